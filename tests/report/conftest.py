@@ -44,6 +44,7 @@ def _keys(measures, text):
             for kind in ("most_sure", "least_sure", "most_wrong", "copying")
             for side in SIDES * 3
         ],
+        "verdicts": [{"question": "detectable", "outcome": "yes", "sentence": "They can be told apart."}],
         "counts": [{"side": side, "status": status} for side in SIDES for status in ("kept", "empty")],
     }
 
@@ -58,7 +59,9 @@ def _table(name, keys, sources, events, rng):
         for key in keys
     ]
     events = (
-        ["all"] if name in ("ranking", "importance", "markers", "examples", "topics") else ["all", *events]
+        ["all"]
+        if name in ("ranking", "importance", "markers", "examples", "topics", "verdicts")
+        else ["all", *events]
     )
     places = pl.DataFrame({"source": sources}).join(pl.DataFrame({"event": events}), how="cross")
     body = pl.DataFrame([{column: row.get(column) for column in schema} for row in rows], schema=schema)
@@ -84,7 +87,7 @@ def _make(
     defaults = {
         "settings": asdict(audit_settings(settings.pop("protocol", "default"), **settings)),
         "reading": {},
-        "versions": {"polars": "2.2.0"},
+        "versions": {"ringtrue": "0.1.0", "polars": "2.2.0"},
         "inputs": [read | {"columns": {"text": "body"}}],
         "sources": list(sources),
         "events": list(events),

@@ -49,16 +49,8 @@ def test_a_changed_or_missing_table_is_named(tmp_path, content):
         read_tables(tmp_path, {"t": SCHEMA})
 
 
-def test_oracles_are_marked_in_every_file_and_read_back_without_the_mark(tmp_path, make_findings):
-    findings = make_findings(["first", "cosine"], oracles=["cosine"])
-    write_report(findings, tmp_path, latex=True)
-    for path in tmp_path.glob("tables/*.csv"):
-        assert set(pl.read_csv(path).select("source", "oracle").rows()) == {
-            ("first", False),
-            ("cosine", True),
-        }
-    for name, table in read_tables(tmp_path).items():
-        assert table.equals(findings.tables[name])
+def test_oracles_are_marked_in_every_figure(tmp_path, make_findings):
+    write_report(make_findings(["first", "cosine"], oracles=["cosine"]), tmp_path, latex=True)
     named = [
         *tmp_path.glob("*/*-cosine.svg"),
         *tmp_path.glob("*/*-cosine.tex"),

@@ -55,7 +55,7 @@ def score_ahead(aligned: Alignment, settings: AuditSettings, share: slice) -> No
     NeuralWork(settings).score_ahead(comparisons, sampled, share)
 
 
-def compare(aligned: Alignment, settings: AuditSettings) -> Compared:
+def compare(aligned: Alignment, settings: AuditSettings, oracles: list[str]) -> Compared:
     corpus = Corpus(aligned.posts, aligned.sources, aligned.events, settings.topic_tokens)
     comparisons = [corpus.comparison(source) for source in corpus.sources]
     groups = cohorts(comparisons, settings.sample)
@@ -110,8 +110,11 @@ def compare(aligned: Alignment, settings: AuditSettings) -> Compared:
     notes = sampling_notes(comparisons, groups, sampled if neural.models else None, settings)
     if named := sum(future.result()[1] for future in marked):
         notes.append(f"Markers leave out terms that are also an author's name: {named:,}.")
+    is_oracle = pl.col("source").is_in(oracles)
     return Compared(
-        tables={name: _frame(name, rows[name], aligned) for name in AUDIT_TABLES},
+        tables={
+            name: _frame(name, rows[name], aligned).with_columns(oracle=is_oracle) for name in AUDIT_TABLES
+        },
         measures=measures,
         neural=neural,
         clustered_by={one.source: one.clustered_by for one in comparisons},
@@ -153,7 +156,7 @@ def _population_tables(comparison: Comparison, settings: AuditSettings) -> _Tabl
 def _frame(name: str, rows: list[Row], aligned: Alignment) -> pl.DataFrame:
     schema = AUDIT_TABLES[name]
     if name == "counts":
-        return aligned.counts.cast(schema)
+        return aligned.counts.with_columns(oracle=False).cast(schema)
     table = table_of(rows, schema)
     if name in ("ranking", "examples"):
         return table

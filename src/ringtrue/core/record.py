@@ -74,6 +74,7 @@ class EventRecord(TypedDict):
 class StudyRecord(TypedDict):
     name: str
     design: dict[str, Any]  # the study file, with every default filled in
+    versions: dict[str, str]
     events: list[EventRecord]
     publics: AuditRecord | None  # of the sources that were read from files or generated from briefs
     users: AuditRecord | None  # of the simulated users

@@ -30,7 +30,7 @@ def _table(*parts: _Columns) -> pl.Schema:
     )
 
 
-AUDIT_TABLES: dict[str, pl.Schema] = {
+_FIRST_RELEASE: dict[str, pl.Schema] = {
     "gaps": _table(
         {"measure": pl.String, "n_observed": pl.Int64, "n_synthetic": pl.Int64},
         _sides("mean", "sd", "median", "iqr"),
@@ -91,6 +91,33 @@ AUDIT_TABLES: dict[str, pl.Schema] = {
     "counts": _table(_texts("side", "status"), {"posts": pl.Int64, "authors": pl.Int64}),
 }
 
+_MARKED: _Columns = {"optimised": pl.Boolean}
+
+# Columns only ever join the end of a table, so that an older folder holds the start of each.
+_ADDED: dict[str, _Columns] = {
+    # The floors are what the two means of absolute values would be if the sides did not differ.
+    "gaps": _floats("standard_error", "mean_absolute_gap_floor", "mean_absolute_d_floor"),
+    "distributions": _MARKED,
+    "detection": _texts("outcome", "held_out") | {"n_purged": pl.Int64},
+    # `flags` names the checks that flatter this source, joined by "; ".
+    "ranking": _MARKED | _texts("outcome", "flags") | {"n_train": pl.Int64, "accuracy_sd": pl.Float64},
+    # The forest's own accuracy on unseen posts, the same in every row.
+    "importance": _MARKED | _interval("accuracy"),
+    "markers": _MARKED,
+    "robustness": _MARKED,
+    # Orders the sources that one check flags, from 0 to 1.
+    "checks": _floats("severity"),
+    "diversity": _MARKED,
+    "verdicts": _MARKED | _texts("flags"),
+}
+
+AUDIT_TABLES: dict[str, pl.Schema] = {
+    name: _table(dict(schema), {"oracle": pl.Boolean}, _ADDED.get(name, {}))  # type: ignore[arg-type]
+    for name, schema in (
+        _FIRST_RELEASE | {"verdicts": _table(_texts("question", "outcome", "sentence"))}
+    ).items()
+}
+
 _CELL = _texts("model", "recipe", "selection") | {"oracle": pl.Boolean}
 _FIDELITY = _interval("median") | _floats("q1", "q3", "p05", "p95")
 
@@ -98,7 +125,12 @@ STUDY_TABLES: dict[str, pl.Schema] = {
     **{name: _table(_CELL, dict(schema)) for name, schema in AUDIT_TABLES.items()},  # type: ignore[arg-type]
     # The change in accuracy from the `previous` recipe of a model's list, on the messages that both have.
     "steps": _table(
-        _CELL, _texts("previous", "detector"), _interval("difference"), _floats("p_value"), {"n": pl.Int64}
+        _CELL,
+        _texts("previous", "detector"),
+        _interval("difference"),
+        _floats("p_value"),
+        {"n": pl.Int64},
+        _MARKED,
     ),
     # Accuracy and median cosine on the half of the authors that had no part in choosing the best recipe.
     "held_out": _table(
@@ -108,6 +140,8 @@ STUDY_TABLES: dict[str, pl.Schema] = {
         _floats("tuning_accuracy"),
         _FIDELITY,
         {"n": pl.Int64, "authors": pl.Int64},
+        _floats("accuracy_sd"),
+        _texts("flags"),
     ),
     # How often `selection` and `other` chose the same candidate.
     "overlap": _table(_CELL, _texts("other"), _floats("overlap", "chance"), {"n": pl.Int64}),
@@ -117,6 +151,8 @@ STUDY_TABLES: dict[str, pl.Schema] = {
         _texts("trait", "value", "measure"),
         {"events": pl.Int64},
         _floats("difference", "mean_absolute_gap", "mean_absolute_d"),
+        _floats("mean_absolute_gap_floor", "mean_absolute_d_floor"),
+        _MARKED,
     ),
     # `status` is `done`, `failed`, or `skipped` where a cell that it needs failed.
     "cells": _table(_CELL, _texts("kind", "status", "message", "folder")),

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import polars as pl
-
 from ringtrue.core.record import Findings
 from ringtrue.report.charts.figure import Figure, save_figures
 from ringtrue.report.html import compose
@@ -14,12 +12,7 @@ from ringtrue.report.tables import write_tables
 
 def write_report(findings: Findings, folder: Path, *, latex: bool) -> None:
     """Fill an empty folder with `report.html`, `figures/` and `tables/`."""
-    tables = findings.tables
-    if oracles := findings.record["oracles"]:
-        tables = {
-            name: table.with_columns(oracle=pl.col("source").is_in(oracles)) for name, table in tables.items()
-        }
-    write_tables(tables, folder)
+    write_tables(findings.tables, folder)
     report = compose(findings)
     (folder / "report.html").write_bytes(report.html().encode())
     save_figures(blocks_of(report.sections, Figure), folder)

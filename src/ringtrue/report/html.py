@@ -61,6 +61,7 @@ class Report:
     source_count: int
     inputs: Section
     methods: Methods
+    version: str  # of the release that computed the figures
 
     @property
     def sections(self) -> list[Section]:
@@ -68,7 +69,7 @@ class Report:
 
     def html(self, template: str = "audit.html", **context: object) -> str:
         """Fewer sources are shown in full where the page would pass 5 MB."""
-        page = render_template(template, report=self, **context)
+        page = render_template(template, report=self, version=self.version, **context)
         fitting = len(self.chapters) * _MAX_BYTES // len(page.encode())
         if max(fitting, 1) >= len(self.chapters):
             return page
@@ -86,6 +87,7 @@ def compose(findings: Findings) -> Report:
         source_count=len(sources),
         inputs=Section("inputs", "What was read", inputs.blocks(findings, sources)),
         methods=methods(findings),
+        version=findings.record["versions"]["ringtrue"],
     )
 
 

@@ -7,7 +7,6 @@ from importlib.resources import files
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import LENGTH, QUICK
-from ringtrue.core.version import VERSION
 from ringtrue.report.source import kept_posts
 from ringtrue.report.words import counted, label, listed
 
@@ -58,7 +57,7 @@ def _posts(findings: Findings) -> Iterator[str]:
     is_paper = record["settings"]["protocol"] == "paper"
     yield (
         f"We compared {counted(observed, 'observed post')} with {counted(synthetic, 'synthetic post')}"
-        f"{scope}, using ringtrue {VERSION} ({'paper' if is_paper else 'default'} protocol, seed "
+        f"{scope}, using ringtrue {record['versions']['ringtrue']} ({'paper' if is_paper else 'default'} protocol, seed "
         f"{record['settings']['seed']}), which builds on the Conversational Human Authenticity Test "
         "(Pagan et al., 2025) and on a population-level audit (Gunjan et al., 2026)."
     )

@@ -5,7 +5,6 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ringtrue.core.version import VERSION
 from ringtrue.report.charts.svg import elements
 from ringtrue.report.words import printable
 
@@ -22,7 +21,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"elements": elements, "kind": lambda block: type(block).__name__}
-    environment.globals |= {"version": VERSION, "stylesheet": _stylesheet}
+    environment.globals |= {"stylesheet": _stylesheet}
     return environment
 
 

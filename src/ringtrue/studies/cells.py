@@ -5,19 +5,20 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from ringtrue.core.errors import ExternalError
 from ringtrue.core.files import write_record
 from ringtrue.core.seeds import content_key
-from ringtrue.core.version import VERSION
 from ringtrue.simulation.store import Store
 from ringtrue.studies.design import Resources
 
 Kind = Literal["read", "simulate", "generate", "select", "score", "audit", "rank"]
 
 _RECORD = "cell.json"
+_SHOWING = ("cli", "report")  # packages that compute nothing
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,22 @@ class Cell:
         return f"{self.kind} {', '.join(filter(None, names)) or 'the files'}"
 
 
+@cache
+def _computing_code() -> str:
+    """A digest of all the code that a figure can depend on."""
+    package = Path(__file__).parents[1]
+    files = (path for path in package.glob("*/**/*.py") if path.relative_to(package).parts[0] not in _SHOWING)
+    return content_key([path.read_text(encoding="utf-8") for path in sorted(files, key=Path.as_posix)])
+
+
 def cell_key(kind: Kind, *content: object) -> str:
-    # With the release, so that a corrected statistic is computed again. Generated text has keys of its own.
-    return f"{kind}-{content_key(VERSION, *content)[:24]}"
+    """Changes with the code, so that a corrected statistic is computed again."""
+    return f"{kind}-{content_key(_computing_code(), *content)[:24]}"
+
+
+def lasting_key(kind: Kind, *content: object) -> str:
+    """The same in every release, for generated text, whose model or server may be gone by then."""
+    return f"{kind}-{content_key('0.1.0', *content)[:24]}"
 
 
 @dataclass(frozen=True)

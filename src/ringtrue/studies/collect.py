@@ -14,6 +14,7 @@ from ringtrue.core.record import AuditRecord, Findings, StudyFindings, StudyReco
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import QUICK
 from ringtrue.core.tables import AUDIT_TABLES, STUDY_TABLES, table_of
+from ringtrue.core.version import VERSION
 from ringtrue.report.words import counted
 from ringtrue.selection.overlap import overlap
 from ringtrue.studies import contrasts
@@ -56,6 +57,7 @@ def collect(plan: Plan, schedule: Schedule) -> StudyFindings:
     record = StudyRecord(
         name=plan.design.study.name,
         design=plan.design.study.model_dump(mode="json"),
+        versions={"ringtrue": VERSION},
         events=[event.record for event in plan.events],
         publics=_joined(plan, [findings.record for cell, findings in audits if not cell.place.selection]),
         users=_joined(plan, [findings.record for cell, findings in audits if cell.place.selection]),

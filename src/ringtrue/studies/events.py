@@ -15,7 +15,7 @@ from ringtrue.posts.reading import read_real
 from ringtrue.posts.sides import read_sides
 from ringtrue.simulation.brief import Brief, read_brief
 from ringtrue.simulation.settings import validated
-from ringtrue.studies.cells import Cell, Place, cell_key
+from ringtrue.studies.cells import Cell, Place, cell_key, lasting_key
 from ringtrue.studies.design import Design, Event
 
 
@@ -25,6 +25,7 @@ class Read:
 
     cell: Cell
     tables: dict[str, pl.DataFrame]
+    origin: str  # names the files and the options, whichever release reads them
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,10 @@ def read_event(design: Design, event: Event) -> ReadEvent:
 def _read(
     event: Event, options: ReadOptions, tables: dict[str, pl.DataFrame], inputs: list[InputRecord], *more: Any
 ) -> Read:
-    key = cell_key("read", event.name, [each["sha256"] for each in inputs], options.stated(), *more)
+    origin = lasting_key("read", event.name, [each["sha256"] for each in inputs], options.stated(), *more)
+    key = cell_key("read", origin, inputs)  # with the inputs' names, which its audits report
     stamped = {name: table.with_columns(event=pl.lit(event.name)) for name, table in tables.items()}
-    return Read(Cell("read", key, Place(event=event.name), {"inputs": inputs}), stamped)
+    return Read(Cell("read", key, Place(event=event.name), {"inputs": inputs}), stamped, origin)
 
 
 def _brief(design: Design, event: Event) -> Brief | None:

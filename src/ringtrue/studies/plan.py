@@ -22,7 +22,7 @@ from ringtrue.simulation.settings import (
 )
 from ringtrue.simulation.split import split_replies
 from ringtrue.simulation.users import check_prompting, warn_of_other_hosts
-from ringtrue.studies.cells import Cell, Cells, Place, cell_key
+from ringtrue.studies.cells import Cell, Cells, Place, cell_key, lasting_key
 from ringtrue.studies.design import Design, Splitting, Writer
 from ringtrue.studies.events import Read, ReadEvent, about, read_event
 from ringtrue.studies.identity import Revisions, audit_models, local_models
@@ -130,7 +130,7 @@ class Plan:
     def _writing(self, kind: Any, place: Place, settings: ModelSettings, writer: Writer, **task: Any) -> Cell:
         return Cell(
             kind,
-            cell_key(kind, self.revisions.of_writing(settings), task),
+            lasting_key(kind, self.revisions.of_writing(settings), task),
             place,
             task | {"settings": settings.model_dump(mode="json")},
             resources=writer.options.slurm,
@@ -197,7 +197,8 @@ class Plan:
             SimulateSettings, design, writer, recipe=recipe, platform=event.event.platform
         )
         place = Place(f"{writer.label} {recipe}", event.event.name, writer.label, recipe)
-        simulation = self._writing("simulate", place, settings, writer, posts=event.real.cell.key)
+        simulation = self._writing("simulate", place, settings, writer, posts=event.real.origin)
+        simulation = replace(simulation, task=simulation.task | {"posts": event.real.cell.key})
         if not (simulation.obstacle or self.store.is_done(simulation.key)):
             warn_of_other_hosts(settings)
             check_prompting(settings)
@@ -210,6 +211,7 @@ class Plan:
             key = cell_key("select", task, embeds and self.revisions.of(EMBEDDING_MODEL))
             yield Cell("select", key, own, task, (simulation.key,), design.audit_resources)
             task = {"simulation": simulation.key, "selection": key, "source": own.source, "event": own.event}
+            task["posts"] = event.real.cell.key
             identity = self.revisions.of_auditing(audit)
             task_with_settings = task | {"settings": asdict(audit)}
             yield Cell(

@@ -15,6 +15,7 @@ from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.files import read_record, staged_folder, write_record
 from ringtrue.core.progress import warn
 from ringtrue.core.record import RECORD_FILE, Findings
+from ringtrue.core.schema import THREAD
 from ringtrue.core.seeds import content_key
 from ringtrue.core.settings import AuditSettings
 from ringtrue.measures.embedding import embed
@@ -94,7 +95,14 @@ def _sides(store: Cells, task: _Task) -> Sides:
     if "simulation" in task:
         real = stored_posts(store, task["simulation"], "observed")
         chosen = stored_posts(store, task["selection"], "chosen").with_columns(source=pl.lit(task["source"]))
-        inputs = read_record(store.folder(task["simulation"]) / "simulation.json")["inputs"]
+        inputs, read = _inputs(store, task["posts"]), stored_table(store, task["posts"], "observed")
+        if THREAD in read and THREAD not in real:  # simulated by a release that kept no threads
+            real = real.join(
+                read.select("id", THREAD).unique("id", keep="first"),
+                on="id",
+                how="left",
+                maintain_order="left",
+            )
         event = pl.lit(task["event"]).alias("event")
         return Sides(real.with_columns(event), chosen.with_columns(event), inputs)
     observed: dict[str, pl.DataFrame] = {}  # by event

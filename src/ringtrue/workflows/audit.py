@@ -1,6 +1,6 @@
 """Audit synthetic posts against observed ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from platform import python_version
@@ -14,7 +14,7 @@ from ringtrue.comparison.neural import check_models
 from ringtrue.core.errors import InputError
 from ringtrue.core.progress import quietly
 from ringtrue.core.record import AuditRecord, Findings
-from ringtrue.core.schema import REFERENCE, SELECTION
+from ringtrue.core.schema import OPTIMISED, REFERENCE, SELECTION
 from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings
 from ringtrue.core.version import VERSION
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names
@@ -78,13 +78,14 @@ def audit(
 
 def audit_sides(sides: Sides, settings: AuditSettings, reading: dict[str, Any]) -> tuple[Findings, Compared]:
     """The audit of posts that are already read."""
-    notes = _check_reference(sides, settings)
+    learned = _learned_from_observed(sides, settings)
+    notes, oracles = list(learned.values()), _oracles(sides.synthetic, learned)
     if settings.device != "auto" and not settings.models:
         notes.append(f"--device {settings.device} had no effect, as no model ran.")
     names = [record["name"] for record in sides.inputs]
     origins = names[0], ", ".join(names[1:] or names)
     aligned = align(sides.observed, sides.synthetic, origins=origins, seed=settings.seed)
-    compared = compare(aligned, settings)
+    compared = compare(aligned, settings, oracles)
     record = AuditRecord(
         settings=asdict(settings) | {"classifiers": list(settings.classifiers)},
         reading=reading,
@@ -97,19 +98,20 @@ def audit_sides(sides: Sides, settings: AuditSettings, reading: dict[str, Any]) 
         not_measured=compared.neural.not_measured,
         clustered_by=compared.clustered_by,
         split_by={source: outcome.trial.split_by for source, outcome in compared.headline.items()},
-        oracles=_oracles(sides.synthetic),
+        oracles=oracles,
         notice=None,
         notes=list(dict.fromkeys(aligned.notes + compared.notes + notes)),
     )
     return Findings(compared.tables, record), compared
 
 
-def _check_reference(sides: Sides, settings: AuditSettings) -> list[str]:
+def _learned_from_observed(sides: Sides, settings: AuditSettings) -> dict[str, str]:
+    """A sentence for each selection that learned from the very posts that it is judged against."""
     if REFERENCE not in sides.synthetic.columns:
-        return []
+        return {}
     from ringtrue.selection.provenance import learned_from
 
-    notes = []
+    notes = {}
     for (source,), posts in sides.synthetic.group_by("source", maintain_order=True):
         if seen := learned_from(posts, sides.observed):
             fact = f"The selection {source!r} learned from {seen:,} of the observed posts, which flatters it"
@@ -118,14 +120,18 @@ def _check_reference(sides: Sides, settings: AuditSettings) -> list[str]:
                     f"{fact}. Audit it against real replies that were not its --reference, "
                     "or give --protocol paper, which allows this."
                 )
-            notes.append(f"{fact}.")
+            notes[source] = f"{fact}."
     return notes
 
 
-def _oracles(synthetic: pl.DataFrame) -> list[str]:
-    if SELECTION not in synthetic.columns:
-        return []
-    return synthetic.filter(pl.col(SELECTION) == "cosine")["source"].unique(maintain_order=True).to_list()
+def _oracles(synthetic: pl.DataFrame, learned: Collection[str]) -> list[str]:
+    """The sources whose selection saw the true replies."""
+    saw_answers = pl.col("source").is_in(list(learned))
+    if SELECTION in synthetic:
+        # Our forest records what it aimed at. One that does not is CHAT's, which learned from the answers.
+        unrecorded = pl.col(OPTIMISED).is_null() if OPTIMISED in synthetic else True
+        saw_answers |= (pl.col(SELECTION) == "cosine") | ((pl.col(SELECTION) == "forest") & unrecorded)
+    return synthetic.filter(saw_answers)["source"].unique(maintain_order=True).to_list()
 
 
 def _versions(libraries: tuple[str, ...]) -> dict[str, str]:

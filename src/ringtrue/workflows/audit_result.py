@@ -4,8 +4,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 from ringtrue.core.files import staged_folder
 from ringtrue.core.record import RECORD_FILE, AuditRecord, Findings
+from ringtrue.core.tables import AUDIT_TABLES
 from ringtrue.report.folder import write_report
 from ringtrue.report.notebook import notebook_html
 from ringtrue.report.tables import read_tables
@@ -34,5 +37,8 @@ class AuditResult(Tabled):
 
 
 def load_findings(folder: Path) -> Findings:
-    record = stored_record(folder / RECORD_FILE, AuditRecord.__annotations__)
-    return Findings(read_tables(folder), record)
+    record, files = stored_record(folder / RECORD_FILE, AuditRecord.__annotations__)
+    tables = read_tables(folder, AUDIT_TABLES, files)
+    # Release 0.1.0 wrote the column `oracle` only where there was one.
+    oracle = pl.col("source").is_in(record["oracles"])
+    return Findings({name: table.with_columns(oracle=oracle) for name, table in tables.items()}, record)

@@ -16,5 +16,5 @@ def load(folder: str | os.PathLike[str]) -> AuditResult | StudyResult:
     path = Path(folder).expanduser()
     if not (path / STUDY_FILE).is_file():
         return AuditResult(load_findings(path))
-    record = stored_record(path / STUDY_FILE, StudyRecord.__annotations__)
-    return StudyResult(StudyFindings(read_tables(path, STUDY_TABLES), record))
+    record, files = stored_record(path / STUDY_FILE, StudyRecord.__annotations__)
+    return StudyResult(StudyFindings(read_tables(path, STUDY_TABLES, files), record))

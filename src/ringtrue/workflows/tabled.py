@@ -37,6 +37,7 @@ class Tabled:
     diversity = Table()
     examples = Table()
     counts = Table()
+    verdicts = Table()
 
     @property
     def record(self) -> Mapping[str, Any]:
@@ -44,8 +45,11 @@ class Tabled:
         return deepcopy(self._findings.record)
 
 
-def stored_record(path: Path, keys: Mapping[str, object]) -> Any:
+def stored_record(path: Path, keys: Mapping[str, object]) -> tuple[Any, list[str]]:
+    """The record, and the files that were written with it."""
     stored = read_record(path)
-    if not stored.get("complete") or not stored.keys() >= keys.keys():
+    # A study's record did not always hold `versions`.
+    stored.setdefault("versions", {"ringtrue": stored["ringtrue"]})
+    if not stored.get("complete") or not stored.keys() >= {*keys, "files"}:
         raise InputError(f"{path.parent} was not saved whole. Run the same command again.")
-    return {key: stored[key] for key in keys}
+    return {key: stored[key] for key in keys}, stored["files"]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from ringtrue.core.record import AuditRecord, StudyFindings
 from ringtrue.core.settings import QUICK
-from ringtrue.core.version import VERSION
 from ringtrue.report.methods import QUICK_DETECTOR, filter_sentences
 from ringtrue.report.study.grid import SELECTIONS, Grid
 from ringtrue.report.words import counted, label, listed
@@ -38,7 +37,7 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
     models, recipes = (list(dict.fromkeys(cell[name] for cell in cells)) for name in ("model", "recipe"))
     yield (
         f"We simulated the users of {counted(len(grids), 'data set')} with "
-        f"{listed([label(model, 80) for model in models], 20)}, using ringtrue {VERSION} "
+        f"{listed([label(model, 80) for model in models], 20)}, using ringtrue {record['versions']['ringtrue']} "
         f"({settings['protocol']} protocol, seed {settings['seed']}) and the recipes {listed(recipes, 20)} "
         "(Pagan et al., 2025). Each author’s replies were split, and no test reply reached a prompt."
     )

@@ -47,7 +47,9 @@ def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
     page = (
         report.html("study.html", **context)
         if report
-        else render_template("study.html", report=None, **context)
+        else render_template(
+            "study.html", report=None, version=findings.record["versions"]["ringtrue"], **context
+        )
     )
     (folder / "report.html").write_bytes(page.encode())
     sections = [*users, *(report.sections if report else []), *last]
