@@ -67,7 +67,7 @@ def shuffled_authors(corpus, rng):
 
 def test_rates(corpus, scheme, splits, rng):
     """Every null hypothesis is true here. Shares are of the tests that were made."""
-    seen = defaultdict(list)
+    seen, ratios = defaultdict(list), defaultdict(list)
     for _ in range(splits):
         comparison = deal(corpus, *scheme(shuffled_authors(corpus, rng), rng))
         design = comparison.design
@@ -81,11 +81,14 @@ def test_rates(corpus, scheme, splits, rng):
                 seen["gap tests below 0.05"].append(p < 0.05)
             if not np.isnan(ratio.low):
                 seen["variance ratio covered"].append(ratio.low <= 1 <= ratio.high)
+                ratios[name].append(seen["variance ratio covered"][-1])
             if name in PAPER_MEASURES:
                 seen["Mann-Whitney below 0.05"].append(mann_whitney(Distributions.of(design, values)) < 0.05)
         topics = mean_difference(design, corpus.measured.topics[comparison.rows])
         seen["topic tests below 0.05"] += list(topics.p_value[~np.isnan(topics.margin)] < 0.05)
     rates = {name: np.mean(values) for name, values in seen.items()}
+    worst = min(ratios, key=lambda name: np.mean(ratios[name]))
+    rates[f"least, for {worst}"] = np.mean(ratios[worst])
     return rates | {"difference covered": 1 - rates["gap tests below 0.05"]}
 
 
@@ -132,7 +135,7 @@ def detector_coverage(posts, splits, rng, *, altered):
 
 
 def show(title, rates):
-    print(title, *(f"  {name:28}{value:7.1%}" for name, value in rates.items()), sep="\n", flush=True)
+    print(title, *(f"  {name:36}{value:7.1%}" for name, value in rates.items()), sep="\n", flush=True)
 
 
 def main():

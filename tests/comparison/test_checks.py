@@ -6,6 +6,7 @@ import pytest
 from ringtrue.comparison.alignment import align
 from ringtrue.comparison.checks import checks
 from ringtrue.comparison.corpus import Corpus
+from ringtrue.comparison.relevance import relevance
 
 WORDS = """The people of this town have often said that they would rather walk than wait for another bus,
 although most children think school should start later when winter comes and roads freeze""".lower().split()
@@ -20,7 +21,8 @@ def posts(seed):
 
 def flagged(synthetic):
     aligned = align(posts(0), synthetic, origins=("", ""), seed=0)
-    found = checks(Corpus(aligned.posts, aligned.sources, aligned.events).comparison("s"))
+    both = Corpus(aligned.posts, aligned.sources, aligned.events).comparison("s")
+    found = checks(both, relevance(both))
     return {row["check"]: row["synthetic"] for row in found.checks if row["flagged"]}
 
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from ringtrue import InputError, read
-from ringtrue.posts.mentions import MENTION, mask_names
+from ringtrue.posts.mentions import MENTION, NameFinder
 
 NAMES = r"(?i)ann[-_ .]?(lee|bsky)|bo[- ]?chen|cyrus9|outsider|automoderator|aaa111|bbb222|1700000000000000"
 
@@ -68,7 +68,8 @@ def test_mentions_are_the_same_for_polars_and_python():
 
 def test_masking_takes_whole_names_only():
     texts = ["Ann Lee and @anyone saw the banner", "İpek, STRASSE and Straße: thanks @ann.see you"]
-    assert mask_names(texts, ["ann lee", "Ann", "the", "İpek", "Straße"]) == [
+    finder = NameFinder(["ann lee", "Ann", "the", "İpek", "Straße"])
+    assert [finder.rewrite(text, lambda _: "[name]") for text in texts] == [
         "[name] and @[name] saw the banner",
         "[name], [name] and [name]: thanks @[name].see you",
     ]

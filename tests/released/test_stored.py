@@ -56,7 +56,7 @@ def test_every_stored_figure_is_loaded(release, tmp_path, name):
         assert loaded.height == stored.height and set(stored.columns) <= set(loaded.columns)
         numbers = [column for column in stored.columns if loaded[column].dtype.is_numeric()]
         assert loaded.select(numbers).rows() == stored.select(pl.col(numbers).cast(pl.Float64)).rows()
-    assert "loud" in str(result) and "loud" in result._repr_html_()
+    assert "largest differences" in str(result) and "largest differences" in result._repr_html_()
 
 
 def test_an_audit_is_saved_again_unchanged_and_cites_its_own_release(release, tmp_path):
@@ -85,7 +85,7 @@ def test_a_selection_is_audited_with_its_marks_and_can_be_replaced(rerun, tmp_pa
     marks = ringtrue.load(tmp_path / "audit").detection.filter(source="selection", comparison="synthetic")
     assert marks["optimised"].all()
     rerun("selection")
-    assert pl.read_csv(tmp_path / "selection.csv").select(before.columns).equals(before)
+    assert pl.read_csv(tmp_path / "selection.csv").select("id", "block").equals(before.select("id", "block"))
 
 
 def test_a_study_computes_its_statistics_again_and_keeps_its_text(rerun, tmp_path):

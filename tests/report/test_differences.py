@@ -80,3 +80,11 @@ def test_every_measure_has_words_for_both_directions(source, measure):
     higher, lower = (differences(source(gap(measure, d)))[0].sentence for d in (0.5, -0.5))
     assert higher != lower
     assert "_" not in higher + lower
+
+
+def test_a_negligible_gap_is_not_among_the_largest_and_length_always_is(source):
+    names = ["mention_count", "hashtag_count", "link_count", "emoji_count", "hedge_count"]
+    found = differences(source(*(gap(name, 1) for name in names), gap("word_count", -0.29)))
+    assert [each.measure for each in found] == [*names[:4], "word_count"]
+    assert differences(source(gap("sentiment", 0.004))) == []
+    assert "None is as large as 0.05" in remarks(source(gap("sentiment", 0.004)))

@@ -49,7 +49,7 @@ def test_missing_values_never_reach_a_sentence_or_a_figure(make_findings, seed):
         for value in shape
     ]
     assert not re.search(
-        r"\b(nan|NaN|None(?! (of|turned))|inf)\b", f"{report.html()} {summary(findings)} {drawn}"
+        r"\b(nan|NaN|None(?! (of|turned|is))|inf)\b", f"{report.html()} {summary(findings)} {drawn}"
     )
 
 
@@ -63,7 +63,7 @@ def test_a_median_cosine_of_few_pairs_says_so(make_findings, pairs):
 def test_tables_without_rows_still_give_a_page(make_findings):
     whole = make_findings()
     findings = Findings({name: table.clear() for name, table in whole.tables.items()}, whole.record)
-    assert "No detector was tested" in text_of(render(findings))
+    assert "This audit holds no verdict" in text_of(render(findings))
 
 
 @pytest.mark.parametrize(("sources", "events"), [(70, 0), (8, 200)])

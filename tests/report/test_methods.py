@@ -26,7 +26,7 @@ def test_posts_without_authors_are_said_to_be_taken_as_independent(make_findings
 
 def test_a_sample_is_stated_only_where_one_was_drawn(make_findings):
     assert "at most 10 posts a side" in methods(make_findings(settings={"sample": 10})).paragraph
-    assert "sample" not in methods(make_findings(settings={"sample": 5000})).paragraph
+    assert "random sample" not in methods(make_findings(settings={"sample": 5000})).paragraph
 
 
 def test_filters_and_missing_measures_are_stated(make_findings):

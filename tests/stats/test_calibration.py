@@ -67,3 +67,10 @@ def test_a_fifth_of_a_standard_deviation_is_found():
     design, rng = Design(np.arange(2000) >= 1000, np.zeros(2000, dtype=int)), np.random.default_rng(3)
     draws = (rng.exponential(size=2000) + 0.2 * design.synthetic for _ in range(200))
     assert np.mean([mean_difference(design, values).p_value.item() < 0.05 for values in draws]) >= 0.9
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_the_variance_ratio_of_a_heavy_tailed_measure_is_covered(scheme):
+    design, rng = people(*SCHEMES[scheme]), np.random.default_rng(4)
+    ratios = [variance_ratio(design, lengths(design, rng) ** 2.5) for _ in range(400)]
+    assert np.mean([each.low <= 1 <= each.high for each in ratios if not np.isnan(each.low)]) >= 0.9

@@ -13,7 +13,7 @@ from ringtrue.stats.design import Design
 from ringtrue.stats.folds import assign_folds, link
 from ringtrue.stats.gaps import bootstrap, cohens_d, moments, variance_ratio
 from ringtrue.stats.multiplicity import q_values
-from ringtrue.stats.ranks import mann_whitney
+from ringtrue.stats.ranks import mann_whitney, rank_sums
 from ringtrue.stats.shape import Distributions, Floor
 
 samples = st.lists(st.integers(0, 40).map(lambda value: value / 4), min_size=3, max_size=60).filter(np.ptp)
@@ -100,3 +100,19 @@ def test_folds_split_no_author_and_no_pair(seed):
     folds = assign_folds(link(authors, pairs), np.arange(100) % 2, 5, rng)
     assert all(len(set(folds[codes == code])) == 1 for codes in (authors, pairs) for code in codes)
     assert set(folds) == set(range(5))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_one_error_fewer_never_widens_a_high_accuracys_interval(seed):
+    rng = np.random.default_rng(seed)
+    design = Design(np.arange(192) >= 96, np.zeros(192, dtype=int), (np.arange(192) // 12,))
+    # Errors that are scattered, or that fall on two authors.
+    errors = rng.permutation(192 if seed % 2 else 24)[:12]
+    intervals = [balanced_accuracy(design, ~np.isin(np.arange(192), errors[:n]), 2.25) for n in range(13)]
+    assert np.all(np.diff([each.low for each in intervals]) < 0)
+    assert np.all(np.diff([each.high - each.low for each in intervals]) > 0)
+
+
+@given(samples, samples)
+def test_rank_sums_of_one_event_are_scipys(observed, synthetic):
+    assert rank_sums(*sides(observed, synthetic)) == pytest.approx(stats.ranksums(observed, synthetic).pvalue)

@@ -180,3 +180,16 @@ def test_a_variant_changes_only_what_it_names(design):
 def test_the_papers_designs_are_valid(name, events, writers):
     design = read_design(Path(__file__).parents[2] / "examples" / f"{name}.toml", {})
     assert (len(design.study.event), len(list(design.writers()))) == (events, writers)
+
+
+def test_the_paper_protocols_forest_is_an_oracle_and_gives_no_held_out_interval(design, tmp_path):
+    result = ringtrue.study(design, out=tmp_path / "out", protocol="paper", quiet=True)
+    assert set(result.held_out.select("selection", "oracle").rows()) == {("first", False), ("forest", True)}
+    assert result.held_out["accuracy_low"].is_null().all() and result.held_out["accuracy_sd"].count() == 4
+    assert "forest (oracle)" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_cells_are_computed_again_when_the_code_changes_and_no_text_is(design, done, monkeypatch):
+    assert ringtrue.study(design, out=done, dry_run=True, quiet=True).n_to_run == 0
+    monkeypatch.setattr("ringtrue.studies.cells._computing_code", lambda: "corrected")
+    assert "To run: 4 select, 4 audit." in str(ringtrue.study(design, out=done, dry_run=True, quiet=True))

@@ -40,6 +40,7 @@ _READING: dict[str, dict[str, tuple[Any, str | None, str]]] = {
         "pair": (_MANY, "COLUMN", "What a real reply shares with the synthetic ones that stand for it."),
         "event": (_MANY, "COLUMN", "The event that it belongs to."),
         "time": (_MANY, "COLUMN", "Its date, or its simulation step."),
+        "thread": (_MANY, "COLUMN", "The conversation that it belongs to."),
     },
     "Reading": {
         "encoding": (_ONE, "NAME", "Encoding of the files that are not Unicode, such as cp1252."),

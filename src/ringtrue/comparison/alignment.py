@@ -6,14 +6,16 @@ import numpy as np
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import BLOCK, MAX_POSTS, OPTIMISED, POOLED, POST_COLUMNS, RUN
+from ringtrue.core.schema import BLOCK, MAX_POSTS, OPTIMISED, POOLED, ROLE_COLUMNS, RUN, SELECTION, THREAD
 from ringtrue.core.seeds import generator
+from ringtrue.posts.placeholders import known
 from ringtrue.posts.prepare import prepare
 from ringtrue.stats.arrays import Codes
 from ringtrue.stats.folds import link
 
 # With fewer runs than this there would be no interval at all.
 _MIN_RUNS = 5
+_STOCK_CHARACTERS = 30
 _OBSERVED = pl.col("side") == 0
 _KEPT = pl.col("dropped").is_null()
 
@@ -21,7 +23,7 @@ _KEPT = pl.col("dropped").is_null()
 @dataclass(frozen=True)
 class Alignment:
     """`posts` has `side` (0 for observed, then each source's number), `prepared` and `link_count`;
-    integer codes for the event, author, parent, pair, block, run and text, unique where unknown;
+    integer codes for the event, author, parent, pair, thread, block, run and text, unique where unknown;
     and `draw`, a seeded order in which samples are taken.
     """
 
@@ -59,14 +61,19 @@ def align(
 
 
 def _needed(posts: pl.DataFrame, side: pl.Expr) -> pl.DataFrame:
-    names = [name for name in (*POST_COLUMNS, RUN, BLOCK, OPTIMISED) if name not in ("id", "time", "source")]
-    return posts.select(
+    names = [
+        name
+        for name in (*ROLE_COLUMNS, RUN, BLOCK, SELECTION, OPTIMISED)
+        if name not in ("id", "time", "source")
+    ]
+    posts = posts.select(
         *(
             (pl.col(name) if name in posts.columns else pl.lit(None)).cast(pl.String).alias(name)
             for name in names
         ),
         side=side,
     )
+    return posts.with_columns(known(pl.col("author", "parent_id", "parent_text", "pair", THREAD)))
 
 
 def _refuse_empty_sides(posts: pl.DataFrame, sources: list[str], origins: tuple[str, str]) -> None:
@@ -206,10 +213,21 @@ def _first_rows(posts: pl.DataFrame, key: pl.Expr, *within: str) -> Codes:
     return keyed.select(first).to_series().to_numpy()
 
 
+def _parent_key() -> pl.Expr:
+    """A parent is known by its text, since two files may number their parents differently."""
+    text = _folded("parent_text")
+    # Several real messages that say only "thanks" are not one message.
+    ids = pl.col("parent_id").filter(_OBSERVED).drop_nulls().n_unique().over(text)
+    is_stock = (text.str.len_chars() < _STOCK_CHARACTERS) & (ids > 1)
+    return pl.coalesce(pl.when(~is_stock).then(text), "\0" + pl.col("parent_id"))
+
+
 def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
     pairs = _first_rows(posts, pl.col("pair"), "event")
-    # The text comes first: two files may number their parents differently.
-    parents = _first_rows(posts, pl.coalesce(_folded("parent_text"), "\0" + pl.col("parent_id")))
+    parents = link(_first_rows(posts, _parent_key()), pairs)
+    # A reply whose thread is unknown is in that of the other replies to its message.
+    thread = pl.coalesce(THREAD, pl.col(THREAD).min().over(pl.Series(parents)))
+    threads = _first_rows(posts, thread) if posts[THREAD].count() else np.arange(posts.height)
     sizes = np.bincount(posts["side"].to_numpy())
     # A stream for each side, so that adding a source changes no other's sample.
     lots = np.concatenate(
@@ -223,7 +241,8 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
             events, range(len(events)), default=0, return_dtype=pl.Int64
         ),
         author_code=_first_rows(posts, _folded("author")),
-        parent_code=link(parents, pairs),
+        parent_code=parents,
+        thread_code=threads,
         pair_code=pairs,
         block_code=_first_rows(posts, pl.col(BLOCK), "side"),
         run_code=_first_rows(posts, pl.col(RUN), "side"),

@@ -4,16 +4,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from ringtrue.comparison import reuse
+from ringtrue.comparison.aims import NGRAMS
 from ringtrue.comparison.artefacts import artefacts
 from ringtrue.comparison.corpus import SIDES, Comparison, Row
+from ringtrue.comparison.near_copies import near_copies
+from ringtrue.comparison.relevance import Relevance
+from ringtrue.core.schema import THREAD
 from ringtrue.posts.language import languages
 from ringtrue.posts.prepare import prepare
 from ringtrue.stats.arrays import Mask
 from ringtrue.stats.gaps import mean_difference
 
 CHECKED_POSTS = 2000  # a side and event
+TWIN_POSTS = 10_000  # a side, among which a post's near-copies are looked for
+# Faults that make a source look more real than it is.
+FLATTERING = ("relevance", "copying", "twins")
+_MANY_TWINS = 0.2
 _LANGUAGE_POSTS = 150
 _ENOUGH_POSTS = 100
 _ENOUGH_AUTHORS = 10
@@ -21,11 +30,17 @@ _EXAMPLES = 3
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Finding:
     values: tuple[float, float]  # observed, synthetic
-    flagged: bool
+    flagged: bool | None  # None where it could not be tested
     message: str
     culprits: Mask | None = None
+    severity: float | None = None  # by default, how far the two values are apart
+
+    def cells(self) -> Row:
+        severity = abs(self.values[1] - self.values[0]) if self.severity is None else self.severity
+        cells = dict(zip(SIDES, self.values, strict=True))
+        return cells | {"flagged": self.flagged, "message": self.message, "severity": severity}
 
 
 @dataclass(frozen=True)
@@ -54,7 +69,7 @@ def _stands_out(sample: Comparison, marked: Mask, side: int, *, by: float, times
     return bool(p_value < 0.01 or own - other >= (0.25 if np.isnan(p_value) else 0.5))
 
 
-def _copying(sample: Comparison, parent: Mask, observed_post: Mask) -> Verdict:
+def _copying(sample: Comparison, parent: Mask, observed_post: Mask) -> Finding:
     marked = parent | observed_post
     observed, synthetic = _shares(sample, marked)
     flagged = any(_stands_out(sample, one, 1, by=0.02, times=1.25) for one in (parent, marked))
@@ -64,10 +79,10 @@ def _copying(sample: Comparison, parent: Mask, observed_post: Mask) -> Verdict:
     message += f", against {_percent(observed)} of observed posts."
     if flagged:
         message += " Copied text is human text, so the synthetic side looks more real than it is."
-    return Verdict((observed, synthetic), flagged, message, marked & sample.design.synthetic)
+    return Finding((observed, synthetic), flagged, message, marked & sample.design.synthetic)
 
 
-def _templates(sample: Comparison, marked: Mask) -> Verdict:
+def _templates(sample: Comparison, marked: Mask) -> Finding:
     observed, synthetic = _shares(sample, marked)
     flagged = _stands_out(sample, marked, 1, by=0.1, times=1.5)
     message = (
@@ -76,16 +91,16 @@ def _templates(sample: Comparison, marked: Mask) -> Verdict:
     )
     if flagged:
         message += " Templates are easy to detect, and posts made from them are not independent."
-    return Verdict((observed, synthetic), flagged, message, marked & sample.design.synthetic)
+    return Finding((observed, synthetic), flagged, message, marked & sample.design.synthetic)
 
 
-def _artefacts(sample: Comparison, found: dict[str, Mask]) -> Verdict:
+def _artefacts(sample: Comparison, found: dict[str, Mask]) -> Finding:
     shares = {name: _shares(sample, marked) for name, marked in found.items()}
     names = sorted(found, key=lambda name: -np.ptp(shares[name]))
     sides = {name: int(np.argmax(shares[name])) for name in names}
     flagged = [name for name in names if _stands_out(sample, found[name], sides[name], by=0.05, times=4)]
     if not flagged:
-        return Verdict(shares[names[0]], False, "No artefact of formatting is confined to one side.")
+        return Finding(shares[names[0]], False, "No artefact of formatting is confined to one side.")
     clauses = [
         f"{_percent(max(shares[name]))} of {SIDES[sides[name]]} posts {name}, against "
         f"{_percent(min(shares[name]))} of {SIDES[1 - sides[name]]} posts."
@@ -93,10 +108,10 @@ def _artefacts(sample: Comparison, found: dict[str, Mask]) -> Verdict:
     ]
     message = " ".join(clauses) + " If the pipeline caused this, detectors are finding the pipeline."
     first = flagged[0]
-    return Verdict(shares[first], True, message, found[first] & (sample.design.synthetic == sides[first]))
+    return Finding(shares[first], True, message, found[first] & (sample.design.synthetic == sides[first]))
 
 
-def _sample_size(comparison: Comparison) -> Verdict:
+def _sample_size(comparison: Comparison) -> Finding:
     sizes, problems = comparison.design.sizes, []
     authors = comparison.column("author_code")
     named = comparison.corpus.posts["author"].is_not_null().to_numpy()[comparison.rows]
@@ -117,10 +132,10 @@ def _sample_size(comparison: Comparison) -> Verdict:
     message = f"There are {observed:,} observed and {synthetic:,} synthetic posts."
     if problems:
         message = f"Real differences may be missed: {'; '.join(problems)}."
-    return Verdict((observed, synthetic), bool(problems), message)
+    return Finding((observed, synthetic), bool(problems), message, severity=1 / min(observed, synthetic))
 
 
-def _language(sample: Comparison, judged: Mask, foreign: Mask) -> Verdict:
+def _language(sample: Comparison, judged: Mask, foreign: Mask) -> Finding:
     totals, others = sample.design.means(judged.astype(float)), sample.design.means(foreign.astype(float))
     english = [1 - other / total if total else np.nan for total, other in zip(totals, others, strict=True)]
     flagged = any(share < 0.5 for share in english)
@@ -132,7 +147,7 @@ def _language(sample: Comparison, judged: Mask, foreign: Mask) -> Verdict:
     )
     if flagged:
         message += " Sentiment, topics, toxicity and the word classes mean nothing in other languages."
-    return Verdict((english[0], english[1]), flagged, message, foreign)
+    return Finding((english[0], english[1]), flagged, message, foreign, 1 - np.fmin(english[0], english[1]))
 
 
 def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
@@ -160,7 +175,49 @@ def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
     return marks | {column.name: column.to_numpy() for column in artefacts(posts)}
 
 
-def _verdicts(whole: Comparison, sample: Comparison, marks: dict[str, Mask]) -> dict[str, Verdict]:
+def dependence(comparison: Comparison) -> Finding:
+    names = "author", "parent_id", "parent_text", "pair", THREAD
+    is_placed = comparison.corpus.posts.select(pl.any_horizontal(pl.col(names).is_not_null())).to_series()
+    shares = _shares(comparison, is_placed.to_numpy()[comparison.rows])
+    message = f"{_percent(shares[0])} of observed posts have an author, parent, pair or thread"
+    if shares[0] >= 0.5:
+        return Finding(shares, False, f"{message}.", severity=0)
+    message = (
+        f"{message if shares[0] else 'No observed post has an author, parent, pair or thread'}, so the posts "
+        "were taken to be independent. If some share a writer or a conversation, the detector learns those "
+        "and can call real people synthetic, and every interval is too narrow. Name such a column with "
+        "--author, --parent, --pair or --thread."
+    )
+    return Finding(shares, True, message, severity=1 - shares[0])
+
+
+def _twins(comparison: Comparison) -> Finding:
+    """A sample of each side is looked for among many more posts of the other."""
+    order = comparison.take(np.argsort(comparison.column("draw")))
+    synthetic, texts = order.design.synthetic, order.column("text_code")
+    places = np.where(synthetic, np.cumsum(synthetic), np.cumsum(~synthetic))
+    probes = np.flatnonzero(places <= CHECKED_POSTS)
+    rows = np.concatenate([probes, np.flatnonzero((places > CHECKED_POSTS) & (places <= TWIN_POSTS))])
+    copies = near_copies(order.corpus.texts(order.rows[rows]), len(probes))
+    observed_share, share = (
+        (copies @ (synthetic[rows] != side) | np.isin(texts[probes], texts[synthetic != side]))[
+            synthetic[probes] == side
+        ].mean()
+        for side in (0, 1)
+    )
+    flagged = bool(max(observed_share, share) >= _MANY_TWINS)
+    message = (
+        f"{_percent(share)} of synthetic posts have a copy or near-copy among the observed posts, and "
+        f"{_percent(observed_share)} of observed posts among the synthetic ones."
+    )
+    if flagged:
+        message += (
+            " Sides that share their posts look alike whatever wrote them. Check that the files differ."
+        )
+    return Finding((observed_share, share), flagged, message, severity=max(observed_share, share))
+
+
+def _findings(whole: Comparison, sample: Comparison, marks: dict[str, Mask]) -> dict[str, Finding]:
     take: Callable[[str], Mask] = marks.pop
     return {
         "copying": _copying(sample, take("parent"), take("copied")),
@@ -181,28 +238,39 @@ def _diversity(sample: Comparison) -> list[Row]:
         return []
     observed, synthetic = (reuse.diversity(words, n) for words in sides)
     return [
-        sample.row(statistic=name, observed=observed[name], synthetic=synthetic[name], n=n)
+        sample.row(
+            statistic=name,
+            observed=observed[name],
+            synthetic=synthetic[name],
+            n=n,
+            optimised=NGRAMS in sample.optimised,
+        )
         for name in observed
     ]
 
 
-def checks(comparison: Comparison) -> Checks:
+def checks(comparison: Comparison, relevant: Relevance) -> Checks:
     sample = comparison.balanced(CHECKED_POSTS)
     marks = _mark(comparison, sample)
     result = Checks([], [], [])
     for whole, part in zip((comparison, *comparison.by_event()), (sample, *sample.by_event()), strict=True):
         inside = np.isin(sample.rows, part.rows)
-        for name, verdict in _verdicts(
+        for name, finding in _findings(
             whole, part, {kind: marked[inside] for kind, marked in marks.items()}
         ).items():
-            cells = dict(zip(SIDES, verdict.values, strict=True))
-            result.checks.append(
-                part.row(check=name, **cells, flagged=verdict.flagged, message=verdict.message)
-            )
-            if verdict.flagged and verdict.culprits is not None and name not in dict(result.examples):
-                culprits = part.take(verdict.culprits)
+            result.checks.append(part.row(check=name, **finding.cells()))
+            if finding.flagged and finding.culprits is not None and name not in dict(result.examples):
+                culprits = part.take(finding.culprits)
                 result.examples.extend(
                     (name, row) for row in culprits.rows[np.argsort(culprits.column("draw"))[:_EXAMPLES]]
                 )
         result.diversity.extend(_diversity(part))
+    pooled = {
+        "dependence": dependence(comparison),
+        "twins": _twins(comparison),
+        "relevance": Finding(
+            relevant.leads, relevant.flagged, relevant.message, severity=1 - abs(relevant.leads[1])
+        ),
+    }
+    result.checks.extend(comparison.row(check=name, **finding.cells()) for name, finding in pooled.items())
     return result

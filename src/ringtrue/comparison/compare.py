@@ -11,24 +11,26 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from ringtrue.comparison.alignment import Alignment
-from ringtrue.comparison.checks import checks
+from ringtrue.comparison.checks import FLATTERING, checks
 from ringtrue.comparison.corpus import Comparison, Corpus, Row
 from ringtrue.comparison.detection import Outcome
-from ringtrue.comparison.detectors import Trials, detection_tables, start_lexical_detectors
+from ringtrue.comparison.detectors import Trials, detection_rows, start_lexical_detectors
 from ringtrue.comparison.examples import examples
 from ringtrue.comparison.importance import importance
 from ringtrue.comparison.markers import markers
 from ringtrue.comparison.neural import NeuralWork
-from ringtrue.comparison.notes import sampling_notes
+from ringtrue.comparison.notes import held_out_notes, sampling_notes
 from ringtrue.comparison.population import population
+from ringtrue.comparison.ranking import ranking
 from ringtrue.comparison.robustness import robustness
 from ringtrue.comparison.samples import cohorts, neural_rows
 from ringtrue.comparison.topics import topics
+from ringtrue.comparison.verdicts import detectable
 from ringtrue.core.progress import bar
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import QUICK, AuditSettings
 from ringtrue.core.tables import AUDIT_TABLES, table_of
-from ringtrue.posts.mentions import NameFinder
+from ringtrue.posts.mentions import NameFinder, parts_of
 
 _Tables = dict[str, list[Row]]
 _Mask = Callable[[Sequence[str]], list[str]]
@@ -55,7 +57,9 @@ def score_ahead(aligned: Alignment, settings: AuditSettings, share: slice) -> No
     NeuralWork(settings).score_ahead(comparisons, sampled, share)
 
 
-def compare(aligned: Alignment, settings: AuditSettings, oracles: list[str]) -> Compared:
+def compare(
+    aligned: Alignment, settings: AuditSettings, oracles: list[str], excluded_authors: Sequence[str]
+) -> Compared:
     corpus = Corpus(aligned.posts, aligned.sources, aligned.events, settings.topic_tokens)
     comparisons = [corpus.comparison(source) for source in corpus.sources]
     groups = cohorts(comparisons, settings.sample)
@@ -68,19 +72,22 @@ def compare(aligned: Alignment, settings: AuditSettings, oracles: list[str]) -> 
     trials = [Trials.of(cohort, comparisons, settings) for cohort in groups]
     tuned = [neural.encoder(own) if settings.detector != QUICK else [] for own in trials]
 
-    finder = NameFinder(aligned.authors)
+    relevant = [neural.relevance(one) for one in comparisons]
+
+    names = [*aligned.authors, *excluded_authors]
+    finder, private = NameFinder(names), [] if settings.examples else parts_of(names)
 
     def mask(texts: Sequence[str]) -> list[str]:
         return [finder.rewrite(text, lambda _: "[name]") for text in texts]
 
     with _workers() as pool:
         detectors = [start_lexical_detectors(own, pool) for own in trials]
-        checked = [pool.submit(checks, one) for one in comparisons]
+        checked = [pool.submit(checks, *each) for each in zip(comparisons, relevant, strict=True)]
         forests = [pool.submit(importance, trial) for own in trials for trial in own.sources]
         populations = [
             pool.submit(_population_tables, _event_sample(one, settings), settings) for one in comparisons
         ]
-        marked = [pool.submit(markers, _event_sample(one, settings), mask) for one in comparisons]
+        marked = [pool.submit(markers, _event_sample(one, settings), mask, private) for one in comparisons]
         tested = [pool.submit(topics, one, settings) for one in comparisons]
         outcomes = [future for own in detectors for futures in own for future in futures]
         _wait([*outcomes, *checked, *forests, *populations, *marked, *tested])
@@ -90,9 +97,8 @@ def compare(aligned: Alignment, settings: AuditSettings, oracles: list[str]) -> 
         results = ([encoder] if encoder else []) + [
             [future.result() for future in futures] for futures in own
         ]
-        detection, ranking = detection_tables(results, ranked=number == 0)
-        rows["detection"] += detection
-        rows["ranking"] += ranking
+        rows["detection"] += detection_rows(results)
+        rows["ranking"] += ranking(results[0][:-1]) if number == 0 else []
         headline |= {outcome.trial.posts.source: outcome for outcome in results[0][:-1]}
     for index, one in enumerate(comparisons):
         found = checked[index].result()
@@ -102,12 +108,22 @@ def compare(aligned: Alignment, settings: AuditSettings, oracles: list[str]) -> 
             "markers": marked[index].result()[0],
             "topics": tested[index].result(),
         }
+        flagged = {row["check"] for row in found.checks if row["flagged"] and row["event"] == POOLED}
+        flags = [name for name in FLATTERING if name in flagged]
+        own_rows = [row for row in rows["detection"] if row["source"] == one.source]
+        verdict = detectable(
+            one, own_rows, headline[one.source].detector, flags, oracle=one.source in oracles
+        )
+        parts["verdicts"] = [verdict]
+        for row in (verdict, *(row for row in rows["ranking"] if row["source"] == one.source)):
+            row["flags"] = "; ".join(flags) or None
         if settings.examples:
             parts["examples"] = examples(one, headline[one.source], found.examples, mask)
         for name, part in parts.items():
             rows[name] += part
 
     notes = sampling_notes(comparisons, groups, sampled if neural.models else None, settings)
+    notes += held_out_notes(list(headline.values()))
     if named := sum(future.result()[1] for future in marked):
         notes.append(f"Markers leave out terms that are also an author's name: {named:,}.")
     is_oracle = pl.col("source").is_in(oracles)
@@ -160,7 +176,7 @@ def _frame(name: str, rows: list[Row], aligned: Alignment) -> pl.DataFrame:
     table = table_of(rows, schema)
     if name in ("ranking", "examples"):
         return table
-    if name != "importance":
+    if name not in ("importance", "verdicts"):
         # A source with one event has one set of figures, which is both that event's and the pool.
         kept = (
             aligned.counts.filter(pl.col("event") != POOLED, status="kept").select("source", "event").unique()

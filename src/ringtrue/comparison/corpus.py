@@ -8,14 +8,16 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from ringtrue.core.schema import OPTIMISED, POOLED
+from ringtrue.comparison.aims import AIMS
+from ringtrue.core.schema import OPTIMISED, POOLED, SELECTION
 from ringtrue.measures.lexical import Measured, measure
-from ringtrue.stats.arrays import Codes, Floats, Mask, recode
+from ringtrue.stats.arrays import Codes, Floats, Mask, is_nested, recode
 from ringtrue.stats.design import Design
 
 Row = dict[str, Any]
 
 SIDES = ("observed", "synthetic")
+_DEPENDENCE = ("author", "parent", "thread", "run")
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,17 @@ class Comparison:
     @cached_property
     def clustered_by(self) -> list[str]:
         """The kinds of dependence that these posts have."""
-        kinds = [kind for kind in ("author", "parent", "run") if _repeats(self.column(f"{kind}_code"))]
+        kinds = [kind for kind in _DEPENDENCE if _repeats(self.column(f"{kind}_code"))]
         # Where everyone answers the same post, the result is about that post.
         if "author" in kinds and "parent" in kinds and np.ptp(self.column("parent_code")) == 0:
             kinds.remove("parent")
+        if "thread" in kinds:
+            threads = self.column("thread_code")
+            # The same holds for an event that is one thread. A thread of one parent adds nothing to it.
+            if is_nested(self.column("event_code"), threads) or is_nested(
+                threads, self.column("parent_code")
+            ):
+                kinds.remove("thread")
         return kinds
 
     @cached_property
@@ -96,10 +105,11 @@ class Comparison:
 
     @cached_property
     def optimised(self) -> set[str]:
-        if OPTIMISED not in self.corpus.posts.columns:
-            return set()
-        cells = self.corpus.posts[OPTIMISED].gather(self.rows[self.design.synthetic]).drop_nulls().unique()
-        return {name for cell in cells for name in cell.split()}
+        """The measures and detectors that this source's selection aimed at."""
+        marks = self.corpus.posts.select(SELECTION, OPTIMISED)[self.rows[self.design.synthetic]].unique()
+        names = {name for cell in marks[OPTIMISED].drop_nulls() for name in cell.split()}
+        # CHAT's own results name their selections, and nothing more.
+        return names.union(*(AIMS.get(method, ()) for method in marks[SELECTION]))
 
     def by_event(self) -> Iterator["Comparison"]:
         """Each of several events. A single event is its own pool, so it yields nothing."""

@@ -1,20 +1,25 @@
-"""How well a detector tells the sides apart, and the ranking of several sources."""
+"""How well a detector tells the sides apart."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from ringtrue.comparison.corpus import Row
-from ringtrue.comparison.population import SIGNIFICANT, interval_cells
-from ringtrue.comparison.trials import Trial
+from ringtrue.comparison.population import interval_cells
+from ringtrue.comparison.samples import MIN_POSTS
+from ringtrue.comparison.trials import BY_ROW, Trial
 from ringtrue.core.schema import POOLED
-from ringtrue.stats.accuracy import auc, balanced_accuracy, credit, paired_difference, training_inflation
+from ringtrue.core.settings import CHANCE
+from ringtrue.stats.accuracy import auc, balanced_accuracy, credit, training_inflation
 from ringtrue.stats.arrays import Codes, Floats, Mask
 from ringtrue.stats.design import Design
+
+YES, NOT_SHOWN, UNTESTED = "yes", "not_shown", "untested"
+
+# A detector that fails on fewer training posts has shown nothing.
+_MIN_TRAINING = 40
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,11 @@ class Outcome:
         return round(np.mean([len(fold.train) for fold in self.trial.folds]))
 
     @property
+    def n_purged(self) -> int:
+        """Posts outside an average test fold that were not trained on, since they are related to it."""
+        return round(np.mean([len(self.trial.groups) - len(f.test) - len(f.train) for f in self.trial.folds]))
+
+    @property
     def inflation(self) -> float:
         return training_inflation(len(np.unique(self.tested)), self.n_train)
 
@@ -65,7 +75,7 @@ def detection(outcome: Outcome, comparison: str, source: str) -> list[Row]:
     optimised = comparison == "synthetic" and outcome.detector in posts.optimised
     head = {"source": source, "detector": outcome.detector, "comparison": comparison, "optimised": optimised}
     if outcome.trial.obstacle:
-        return [head | {"event": POOLED, "n": 0, "note": f"Not measured: {outcome.trial.obstacle}."}]
+        return [head | {"event": POOLED} | _not_measured(outcome.trial.obstacle)]
     rows = [head | {"event": POOLED} | _score(outcome, outcome.scored)]
     if len(posts.event_names) > 1:
         for code, name in enumerate(posts.event_names):
@@ -75,9 +85,13 @@ def detection(outcome: Outcome, comparison: str, source: str) -> list[Row]:
     return rows
 
 
+def _not_measured(reason: str) -> Row:
+    return {"n": 0, "outcome": UNTESTED, "note": f"Not measured: {reason}."}
+
+
 def _score(outcome: Outcome, keep: Mask) -> Row:
     if not keep.any():
-        return {"n": 0, "note": "Not measured: the test posts do not hold both sides."}
+        return _not_measured("the test posts do not hold both sides")
     parts = [keep & (outcome.folds == fold) for fold in range(len(outcome.predictions))]
     parts = [part for part in map(outcome.design.both_sides, parts) if part.any()]
     each = [_hit_rates(outcome, part).mean() for part in parts]
@@ -91,45 +105,48 @@ def _score(outcome: Outcome, keep: Mask) -> Row:
         "false_negative_rate": false_negative,
         "n": len(np.unique(outcome.tested[keep])),
         "n_train": outcome.n_train,
+        "n_purged": outcome.n_purged,
+        "held_out": "; ".join(outcome.trial.held_out) or None,
     }
-    if outcome.trial.split_by == "row":
-        note = f"No interval: {'the mean of three splits' if len(each) > 1 else 'one split'} by row."
-        return row | {"accuracy": np.mean(each or accuracy.value), "auc": area.value, "note": note}
-    if np.isnan(accuracy.low):
-        units = " or ".join(f"{kind}s" for kind in outcome.trial.posts.clustered_by) or "posts"
-        row["note"] = f"No interval: too few {units} among the test posts."
-    return row | interval_cells("accuracy", accuracy) | interval_cells("auc", area)
+    if outcome.trial.split_by == BY_ROW:
+        row |= {"accuracy": np.mean(each or accuracy.value), "auc": area.value}
+        return row | _judged_by_row(outcome, keep, n_splits=len(each))
+    row |= interval_cells("accuracy", accuracy) | interval_cells("auc", area)
+    return row | _judged(outcome, accuracy.low)
+
+
+def _judged(outcome: Outcome, low: float) -> Row:
+    if np.isnan(low):
+        units = [f"{kind}s" for kind in outcome.trial.posts.clustered_by]
+        note = f"No interval: too few {' or '.join(units or ['distinct texts'])} among the test posts."
+        return {"outcome": UNTESTED, "note": note}
+    if low <= CHANCE and outcome.n_train < _MIN_TRAINING:
+        return {"outcome": UNTESTED, "note": f"No test: {outcome.n_train} posts are too few to train on."}
+    return {"outcome": YES if low > CHANCE else NOT_SHOWN}
+
+
+def _judged_by_row(outcome: Outcome, keep: Mask, n_splits: int) -> Row:
+    """A split by row trains on the relatives of test posts, so the test rests on those that had none."""
+    note = f"No interval: {'the mean of three splits' if n_splits > 1 else 'one split'} by row."
+    is_first = np.zeros(len(keep), dtype=bool)  # the splits overlap, and a post counts once
+    clean = np.flatnonzero(keep & outcome.trial.unrelated)
+    is_first[clean[np.unique(outcome.tested[clean], return_index=True)[1]]] = True
+    fair = outcome.design.both_sides(is_first)
+    if np.bincount(outcome.design.synthetic[fair], minlength=2).min() < MIN_POSTS:
+        cause = "too few test posts are free of an author, parent, thread or near-copy in training"
+        return {"outcome": UNTESTED, "note": f"{note} No test: {cause}."}
+    design = outcome.design.take(fair)
+    accuracy = balanced_accuracy(design, credit(design, outcome.probabilities[fair]), outcome.inflation)
+    judged = _judged(outcome, accuracy.low)
+    if judged["outcome"] == NOT_SHOWN and fair.sum() < keep.sum() / 2:
+        judged = {"outcome": UNTESTED, "note": "No test: most test posts have a relative in training."}
+    tested = f"Tested on the {fair.sum():,} posts with no relative in training, at {accuracy.value:.0%}."
+    return {"outcome": judged["outcome"], "note": f"{note} {judged.get('note', tested)}"}
 
 
 def _hit_rates(outcome: Outcome, keep: Mask) -> Floats:
     design = outcome.design.take(keep)
     return design.means(credit(design, outcome.probabilities[keep]))
-
-
-def ranking(outcomes: list[Outcome]) -> list[Row]:
-    """Hardest to detect first. A source's rank is one more than the number of sources clearly ahead of it."""
-    outcomes = [outcome for outcome in outcomes if not outcome.trial.obstacle and outcome.scored.any()]
-    if len(outcomes) < 2:
-        return []
-    rows = [detection(outcome, "synthetic", outcome.trial.posts.source)[0] for outcome in outcomes]
-    return ranked(rows, lambda first, second: _p_value(outcomes[first], outcomes[second]))
-
-
-def ranked(rows: list[Row], p_value: Callable[[int, int], float]) -> list[Row]:
-    """`rows` by rising accuracy, with `rank` and `tied_with`. `p_value` compares two of them by position."""
-    ahead, tied = [0] * len(rows), [list[str]() for _ in rows]
-    order = sorted(range(len(rows)), key=lambda index: rows[index]["accuracy"])
-    for better, worse in combinations(order, 2):
-        if p_value(better, worse) < SIGNIFICANT:
-            ahead[worse] += 1
-        else:
-            tied[better].append(rows[worse]["source"])
-            tied[worse].append(rows[better]["source"])
-    ranks = 1 + np.maximum.accumulate(np.array(ahead)[order])
-    return [
-        rows[i] | {"rank": rank, "tied_with": "; ".join(tied[i]) or None}
-        for i, rank in zip(order, ranks.tolist(), strict=True)
-    ]
 
 
 def answers(outcome: Outcome) -> pl.DataFrame:
@@ -140,16 +157,5 @@ def answers(outcome: Outcome) -> pl.DataFrame:
         synthetic=outcome.design.synthetic,
         credit=credit(outcome.design, outcome.probabilities),
         inflation=outcome.inflation,
+        fold=outcome.folds,
     )
-
-
-def _p_value(first: Outcome, second: Outcome) -> float:
-    """Of the difference in accuracy. Posts, authors and parents that the two share are paired."""
-    kinds = list(dict.fromkeys(first.trial.posts.clustered_by + second.trial.posts.clustered_by))
-    parts = []
-    for outcome in (first, second):
-        posts = outcome.trial.posts.take(outcome.tested[outcome.scored])
-        clusterings = tuple(posts.column(f"{kind}_code") for kind in kinds) or (posts.rows,)
-        design = Design(posts.design.synthetic, posts.design.events, clusterings)
-        parts.append((design, credit(design, outcome.probabilities[outcome.scored])))
-    return paired_difference(parts[0], parts[1], max(first.inflation, second.inflation)).p_value.item()

@@ -7,15 +7,16 @@ from functools import partial
 import numpy as np
 
 from ringtrue.comparison.corpus import Comparison, Row
-from ringtrue.comparison.detection import Outcome, detection, ranking
+from ringtrue.comparison.detection import Outcome, detection
 from ringtrue.comparison.detector import Detector
 from ringtrue.comparison.encoder import EncoderDetector
 from ringtrue.comparison.quick import LengthDetector, QuickDetector
 from ringtrue.comparison.samples import Cohort
+from ringtrue.comparison.style import StyleDetector
 from ringtrue.comparison.trials import Trial, against_itself, against_synthetic
 from ringtrue.core.progress import note
 from ringtrue.core.record import ModelRecord
-from ringtrue.core.settings import LENGTH, QUICK, AuditSettings
+from ringtrue.core.settings import LENGTH, QUICK, STYLE, AuditSettings
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,15 @@ def _run(name: str, detector: Detector | None, trial: Trial) -> Outcome:
     )
 
 
-def _quick(trial: Trial) -> Outcome:
+def run_quick(trial: Trial) -> Outcome:
     corpus, rows = trial.posts.corpus, trial.posts.rows
     measures = corpus.matrix(corpus.measured.values.columns, rows)
     return _run(QUICK, None if trial.obstacle else QuickDetector(corpus.texts(rows), measures), trial)
+
+
+def _style(trial: Trial) -> Outcome:
+    texts = trial.posts.corpus.texts(trial.posts.rows)
+    return _run(STYLE, None if trial.obstacle else StyleDetector(texts), trial)
 
 
 def _length(trial: Trial) -> Outcome:
@@ -59,7 +65,7 @@ def _length(trial: Trial) -> Outcome:
 
 def start_lexical_detectors(trials: Trials, pool: Executor) -> list[list[Future[Outcome]]]:
     """For each detector, an outcome for each source and then the floor's."""
-    return [[pool.submit(run, trial) for trial in trials.every] for run in (_quick, _length)]
+    return [[pool.submit(run, trial) for trial in trials.every] for run in (run_quick, _length, _style)]
 
 
 def run_encoder(trials: Trials, settings: AuditSettings) -> tuple[list[Outcome], ModelRecord | None]:
@@ -93,12 +99,12 @@ def _announce(trials: list[Trial], first: EncoderDetector, settings: AuditSettin
     )
 
 
-def detection_tables(outcomes: list[list[Outcome]], *, ranked: bool) -> tuple[list[Row], list[Row]]:
-    """The rows of `detection` and `ranking`, from a cohort's outcomes with the headline detector first."""
+def detection_rows(outcomes: list[list[Outcome]]) -> list[Row]:
+    """From a cohort's outcomes: for each detector, one for each source and then the floor's."""
     rows: list[Row] = []
     for *sources, floor in outcomes:
         floor_rows = detection(floor, "floor", "")
         for outcome in sources:
             source = outcome.trial.posts.source
             rows += detection(outcome, "synthetic", source) + [row | {"source": source} for row in floor_rows]
-    return rows, ranking(outcomes[0][:-1]) if ranked else []
+    return rows

@@ -4,9 +4,10 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from ringtrue.comparison.corpus import SIDES, Row
-from ringtrue.comparison.trials import Trial
+from ringtrue.comparison.population import interval_cells
+from ringtrue.comparison.trials import BY_ROW, Trial
 from ringtrue.core.seeds import generator
-from ringtrue.stats.accuracy import credit
+from ringtrue.stats.accuracy import balanced_accuracy, credit, training_inflation
 from ringtrue.stats.gaps import cohens_d, moments
 
 _SHUFFLES = 3
@@ -22,7 +23,7 @@ def importance(trial: Trial) -> list[Row]:
     forest = RandomForestClassifier(100, random_state=fold.seed)
     forest.fit(features[fold.train], design.synthetic[fold.train], sample_weight=design.weights[fold.train])
 
-    lost = np.full(len(measures), np.nan)
+    lost, score = np.full(len(measures), np.nan), Row()
     if len(test := np.flatnonzero(design.both_sides(np.isin(np.arange(len(features)), fold.test)))):
         held_out, rng = design.take(test), generator(fold.seed, "shuffles")
         # All shuffled copies go through the forest at once; the last copy stays as it is.
@@ -32,6 +33,11 @@ def importance(trial: Trial) -> list[Row]:
         probabilities = forest.predict_proba(copies.reshape(-1, len(measures)))[:, 1].reshape(len(copies), -1)
         accuracies = (credit(held_out, probabilities) * held_out.weights).sum(axis=1) / 2
         lost = (accuracies[-1] - accuracies[:-1]).reshape(-1, _SHUFFLES).mean(axis=1)
+        inflation = training_inflation(len(test), len(fold.train))
+        accuracy = balanced_accuracy(held_out, credit(held_out, probabilities[-1]), inflation)
+        score = (
+            {"accuracy": accuracy.value} if trial.split_by == BY_ROW else interval_cells("accuracy", accuracy)
+        )
 
     rows = []
     for column in np.argsort(-forest.feature_importances_, kind="stable"):
@@ -42,6 +48,8 @@ def importance(trial: Trial) -> list[Row]:
                 measure=measures[column],
                 impurity=forest.feature_importances_[column],
                 permutation=lost[column],
+                optimised=measures[column] in posts.optimised,
+                **score,
             )
             | {"higher_in": higher, "cohens_d": cohens_d(means, variances)}
         )

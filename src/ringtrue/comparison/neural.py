@@ -9,6 +9,7 @@ import numpy as np
 from ringtrue.comparison.corpus import Comparison, Corpus, Row
 from ringtrue.comparison.detection import Outcome
 from ringtrue.comparison.detectors import Trials, run_encoder
+from ringtrue.comparison.relevance import Relevance, relevance
 from ringtrue.comparison.similarity import FIDELITY, Couples, couples, similarity
 from ringtrue.core.errors import ModelUnavailableError
 from ringtrue.core.record import ModelRecord, NotMeasured
@@ -95,6 +96,12 @@ class NeuralWork:
                 for row in similarity(one, own, lambda wanted: scored.values[np.searchsorted(rows, wanted)])
             ]
         return []
+
+    def relevance(self, comparison: Comparison) -> Relevance:
+        """By meaning where the embedding model could be had, and otherwise by word overlap."""
+        if not any(model["role"] == "similarity" for model in self.models):
+            return relevance(comparison)
+        return relevance(comparison, lambda texts: embed(texts, device=self.settings.device).values)
 
     def encoder(self, trials: Trials) -> list[Outcome]:
         name = f"detector {self.settings.detector}"

@@ -55,10 +55,6 @@ def _counts(symbols: NDArray[Any], sizes: NDArray[Any], lengths: range) -> Any:
     return sparse.csr_array(parts, shape=(len(sizes), len(common)))
 
 
-def _stable_ids(tokens: pl.Series) -> NDArray[Any]:
-    return np.array([zlib.crc32(token.encode()) for token in tokens], dtype=np.uint32)
-
-
 def ends(texts: Sequence[str]) -> list[NDArray[Any]]:
     """The code points of each text's first and last character, with letters and digits as their kind."""
 
@@ -69,18 +65,35 @@ def ends(texts: Sequence[str]) -> list[NDArray[Any]]:
     return [np.array([kind(text[end]) for text in texts]) for end in (slice(1), slice(-1, None))]
 
 
-def views(texts: Sequence[str]) -> list[Any]:
-    """Three sparse matrices with a row for each text."""
-    bounded = pl.Series([f"\x02{text[:MAX_CHARACTERS]}\x03" for text in texts], dtype=pl.String)
-    characters = np.frombuffer("".join(bounded).encode("utf-32-le"), dtype=np.uint32)
-    tokens = bounded.str.extract_all(_TOKEN)
-    flat, sizes = tokens.explode(), tokens.list.len().to_numpy()
+def _bounded(texts: Sequence[str]) -> pl.Series:
+    """With a mark at each end, so that n-grams show how a post begins and ends."""
+    return pl.Series([f"\x02{text[:MAX_CHARACTERS]}\x03" for text in texts], dtype=pl.String)
+
+
+def tokens_of(texts: Sequence[str]) -> tuple[pl.Series, NDArray[Any], NDArray[Any]]:
+    """The distinct tokens; each occurrence as a place among them; and how many each text has."""
+    tokens = _bounded(texts).str.extract_all(_TOKEN)
+    flat = tokens.explode()
     distinct = flat.unique()
     codes = flat.replace_strict(distinct, np.arange(len(distinct))).to_numpy()
+    return distinct, codes, tokens.list.len().to_numpy().astype(np.intp)
+
+
+def token_counts(spellings: pl.Series, codes: NDArray[Any], sizes: NDArray[Any], lengths: range) -> Any:
+    """The n-grams of `tokens_of`, with each distinct token spelled as given."""
+    stable_ids = np.array([zlib.crc32(token.encode()) for token in spellings], dtype=np.uint32)
+    return _counts(stable_ids[codes], sizes, lengths)
+
+
+def views(texts: Sequence[str]) -> list[Any]:
+    """Three sparse matrices with a row for each text."""
+    bounded = _bounded(texts)
+    characters = np.frombuffer("".join(bounded).encode("utf-32-le"), dtype=np.uint32)
+    distinct, codes, sizes = tokens_of(texts)
     shapes = distinct.str.replace_all(r"\p{Ll}+", "x").str.replace_all(r"\p{Lu}{2,}", "XX")
     shapes = shapes.str.replace_all(r"\p{Lu}", "X").str.replace_all(r"\d+", "9")
     return [
         _counts(characters, bounded.str.len_chars().to_numpy(), range(1, 6)),
-        _counts(_stable_ids(distinct)[codes], sizes, range(1, 3)),
-        _counts(_stable_ids(shapes)[codes], sizes, range(1, 5)),
+        token_counts(distinct, codes, sizes, range(1, 3)),
+        token_counts(shapes, codes, sizes, range(1, 5)),
     ]

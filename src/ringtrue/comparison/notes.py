@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from ringtrue.comparison.checks import CHECKED_POSTS
+from ringtrue.comparison.checks import CHECKED_POSTS, TWIN_POSTS
 from ringtrue.comparison.corpus import Comparison
+from ringtrue.comparison.detection import Outcome
+from ringtrue.comparison.markers import MIN_VOICES
 from ringtrue.comparison.ngrams import MAX_CHARACTERS
+from ringtrue.comparison.relevance import REPLIES
 from ringtrue.comparison.samples import Cohort
 from ringtrue.core.settings import AuditSettings
+from ringtrue.core.words import counted, listed
 from ringtrue.stats.arrays import Codes
 
 
@@ -29,7 +33,10 @@ def sampling_notes(
             if cohort is not cohorts[0] or len(cohort.samples) < 2
             for one in cohort.samples
         ]
-        notes.append(f"Not ranked, for want of the same events or of enough posts: {', '.join(apart)}.")
+        notes.append(
+            "Set aside from the ranking, with a detector of its own, for want of the same events or of "
+            f"enough posts: {', '.join(apart)}."
+        )
     if neural_rows is not None and not all(np.isin(one.rows, neural_rows).all() for one in comparisons):
         notes.append(
             f"Neural measures use a seeded sample of up to {settings.sample:,} posts a side; "
@@ -39,6 +46,37 @@ def sampling_notes(
         notes.append(
             f"The checks use equal seeded samples of up to {CHECKED_POSTS:,} posts a side for each event."
         )
+    totals = max(one.design.sizes.sum(axis=0).max() for one in comparisons)
+    if totals > TWIN_POSTS:
+        notes.append(
+            f"The check for twins looks for near-copies among {TWIN_POSTS:,} posts a side, "
+            "and for exact copies among all."
+        )
+    if totals > REPLIES and any(
+        one.corpus.posts["parent_text"].count() or one.column("is_paired").any() for one in comparisons
+    ):
+        notes.append(f"The check for relevance uses up to {REPLIES} replies a side.")
+    notes.append(
+        f"A marker is used by at least {MIN_VOICES} authors of its side, or in {MIN_VOICES} different posts "
+        "without one, and holds no "
+        f"word of an e-mail address{'' if settings.examples else ' or of an author’s name'}."
+    )
+    return notes
+
+
+def held_out_notes(outcomes: list[Outcome]) -> list[str]:
+    """What each source's folds kept apart, and the training posts that this cost."""
+    notes = []
+    for outcome in outcomes:
+        if (trial := outcome.trial).held_out and not trial.obstacle:
+            same = listed(trial.held_out[:-1], conjunction="or") or "text"
+            whose = f" for {trial.posts.source!r}" if len(outcomes) > 1 else ""
+            notes.append(
+                f"The detector’s test posts{whose} were split by {trial.split_by}, and it was trained on no "
+                f"post with the same {same} as a test post, nor on a near-copy. That cost "
+                f"{counted(outcome.n_purged, 'training post')} in an average fold, "
+                f"and left {outcome.n_train:,}."
+            )
     return notes
 
 

@@ -4,16 +4,14 @@ import numpy as np
 
 from ringtrue.comparison.corpus import Comparison, Row, by_side
 from ringtrue.core.seeds import generator
-from ringtrue.core.settings import AuditSettings
-from ringtrue.stats.arrays import Codes, Floats
+from ringtrue.core.settings import SIGNIFICANT, AuditSettings
+from ringtrue.stats.arrays import Codes, Floats, divide
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import Interval, bootstrap, cohens_d, mean_difference, moments, variance_ratio
 from ringtrue.stats.multiplicity import q_values
 from ringtrue.stats.ranks import mann_whitney
 from ringtrue.stats.shape import Distributions, Floor
-
-SIGNIFICANT = 0.05
 
 
 def interval_cells(name: str, interval: Interval) -> Row:
@@ -47,7 +45,7 @@ def population(comparison: Comparison, settings: AuditSettings) -> tuple[list[Ro
         bins += event_bins
     for row in pooled:
         if own := [other for other in by_event if other["measure"] == row["measure"]]:
-            row |= _across_events(own)
+            row |= across_events(own)
     return pooled + by_event, bins
 
 
@@ -75,7 +73,14 @@ def _gaps(
             )
             shares = distributions.binned(own_edges, distributions.mass)
             bins += [
-                part.row(measure=measure, low=low, high=high, observed=observed, synthetic=synthetic)
+                part.row(
+                    measure=measure,
+                    low=low,
+                    high=high,
+                    observed=observed,
+                    synthetic=synthetic,
+                    optimised=measure in part.optimised,
+                )
                 for low, high, (observed, synthetic) in zip(own_edges, own_edges[1:], shares, strict=False)
             ]
     for p_name, q_name in (("p_value", "q_value"), ("adjusted_p", "adjusted_q_value")):
@@ -89,11 +94,11 @@ def _level(comparison: Comparison, values: Floats, settings: AuditSettings) -> R
     means, variances = moments(design, values)
     if settings.intervals == "bootstrap":
         difference, ratio = bootstrap(design, values, generator(settings.seed, "bootstrap"))
-        degrees = np.nan
+        degrees, error = np.nan, float(np.sqrt(variances @ design.means(design.weights)))
     else:
         estimate = mean_difference(design, values)
         difference, ratio = Interval.of(estimate), variance_ratio(design, values)
-        degrees = estimate.degrees_of_freedom.item()
+        degrees, error = estimate.degrees_of_freedom.item(), estimate.standard_error.item()
     return (
         by_side("n", design.sizes.sum(axis=0))
         | by_side("mean", means)
@@ -107,6 +112,7 @@ def _level(comparison: Comparison, values: Floats, settings: AuditSettings) -> R
         }
         | {
             "degrees_of_freedom": degrees,
+            "standard_error": error,
             "note": _why_missing(comparison, variances, degrees, difference, ratio),
         }
     )
@@ -156,12 +162,21 @@ def _shape(distributions: Distributions, edges: Floats, floor: Floor) -> Row:
     return row
 
 
-def _across_events(rows: list[Row]) -> Row:
+def across_events(rows: list[Row]) -> Row:
+    """From one measure's rows of `gaps` in several events, where what is missing is NaN."""
     directions = {np.sign(row["difference"]) for row in rows if row["q_value"] < SIGNIFICANT}
-    # An event in which neither side varies and both agree has no gap, though it has no d either.
-    sizes = [abs(row["cohens_d"]) if row["gap"] else 0.0 for row in rows]
+    gaps, sizes, errors = (
+        np.array([row[name] for row in rows]) for name in ("gap", "cohens_d", "standard_error")
+    )
+    deviations = np.array([np.hypot(row["sd_observed"], row["sd_synthetic"]) for row in rows]) / np.sqrt(2)
+    # An event in which neither side varies and both agree has no gap, though it has no d or error either.
+    is_exact = (gaps == 0) & np.isnan(errors)
+    # The mean absolute value of a normal error.
+    floors = np.where(is_exact, 0, errors) * np.sqrt(2 / np.pi)
     return {
-        "mean_absolute_gap": np.mean([row["gap"] for row in rows]),
-        "mean_absolute_d": np.mean(sizes),
+        "mean_absolute_gap": gaps.mean(),
+        "mean_absolute_d": np.where(gaps == 0, 0, np.abs(sizes)).mean(),
+        "mean_absolute_gap_floor": floors.mean(),
+        "mean_absolute_d_floor": np.where(floors == 0, 0, divide(floors, deviations)).mean(),
         "reverses": len(directions) > 1,
     }

@@ -45,12 +45,11 @@ class LengthDetector:
         return model.predict_proba(self._features[fold.test][:, varying])[:, 1]
 
 
-class QuickDetector:
-    """Ridge scores and familiarity of three kinds of n-gram, stacked with the measures by boosted trees."""
+class StackedDetector:
+    """Ridge scores and familiarity of each view's n-grams, stacked with some measures by boosted trees."""
 
-    def __init__(self, texts: Sequence[str], measures: Floats) -> None:
-        self._views = views(texts)
-        self._measures = np.column_stack([measures, *ends(texts)])
+    def __init__(self, views: list[Any], measures: Floats) -> None:
+        self._views, self._measures = views, measures
 
     def predict(self, fold: Fold, labels: Mask, groups: Codes) -> Floats:
         known = labels[fold.train]
@@ -60,6 +59,11 @@ class QuickDetector:
         train = np.column_stack([held_out for held_out, _ in scores] + [self._measures[fold.train]])
         test = np.column_stack([predicted for _, predicted in scores] + [self._measures[fold.test]])
         return _stack(train, known, test, fold.seed)
+
+
+class QuickDetector(StackedDetector):
+    def __init__(self, texts: Sequence[str], measures: Floats) -> None:
+        super().__init__(views(texts), np.column_stack([measures, *ends(texts)]))
 
 
 def _inner_folds(groups: Codes, labels: Mask, seed: int) -> Codes:

@@ -27,7 +27,7 @@ def robustness(comparison: Comparison, gaps: list[Row]) -> list[Row]:
                 variants = {name: _gap(subset, measure) for name, subset in subsets.items()}
                 variants["median"] = _median_gap(base)
                 rows += [
-                    part.row(measure=measure, variant=name) | _held(base, gap)
+                    part.row(measure=measure, variant=name, optimised=base["optimised"]) | _held(base, gap)
                     for name, gap in variants.items()
                 ]
     _rank_events(rows, main, comparison.event)

@@ -10,6 +10,7 @@ from ringtrue.stats.arrays import Codes
 
 MIN_POSTS = 10  # a side, to train a detector at all
 _MIN_PAIRS = 20
+_SMALL = 100
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,19 @@ def quota(sizes: Codes, total: int) -> Codes:
     return np.minimum(sizes, low)
 
 
+def is_tiny(size: int, largest: int) -> bool:
+    """Under a tenth of the largest source's posts, or under half of them and few."""
+    return size < max(MIN_POSTS, largest / 10, min(largest / 2, _SMALL))
+
+
 def cohorts(comparisons: list[Comparison], sample: int) -> list[Cohort]:
-    """The largest comes first. A source too small for a detector stays apart, so that it shrinks no other."""
+    """The largest comes first. A tiny source stays apart, so that it shrinks no other."""
     members: dict[object, list[Comparison]] = {}
-    for comparison in comparisons:
-        is_tiny = comparison.design.sizes.min(axis=1).sum() < MIN_POSTS
-        members.setdefault(comparison.source if is_tiny else tuple(comparison.event_names), []).append(
-            comparison
-        )
+    sizes = [min(one.design.sizes.min(axis=1).sum(), sample) for one in comparisons]
+    events = [tuple(one.event_names) for one in comparisons]
+    for comparison, size, own in zip(comparisons, sizes, events, strict=True):
+        largest = max(size for size, other in zip(sizes, events, strict=True) if other == own)
+        members.setdefault(comparison.source if is_tiny(size, largest) else own, []).append(comparison)
     return [_sample(group, sample) for group in sorted(members.values(), key=len, reverse=True)]
 
 

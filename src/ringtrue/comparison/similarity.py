@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ringtrue.comparison.aims import SIMILARITY
 from ringtrue.comparison.corpus import Comparison, Row
 from ringtrue.core.seeds import generator
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
@@ -112,7 +113,7 @@ def similarity(
             own = events == event
             cells = summary(cosines[own], recode(events[own]), [codes[own] for codes in clusterings])
             by_event.append(comparison.row(comparison=name, **cells) | {"event": corpus.events[event]})
-    is_aimed_at = "similarity" in comparison.optimised
+    is_aimed_at = SIMILARITY in comparison.optimised
     return [row | {"optimised": is_aimed_at and row["comparison"] == FIDELITY} for row in pooled + by_event]
 
 

@@ -3,13 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from ringtrue.comparison.corpus import Comparison, Row, by_side
 from ringtrue.core.settings import AuditSettings
-from ringtrue.stats.arrays import Floats, Mask
+from ringtrue.stats.arrays import Floats
+from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import mean_difference
 from ringtrue.stats.multiplicity import q_values
+from ringtrue.stats.ranks import rank_sums
 
 
 def topics(comparison: Comparison, settings: AuditSettings) -> list[Row]:
@@ -23,7 +24,7 @@ def _test(comparison: Comparison, settings: AuditSettings) -> list[Row]:
     estimate = mean_difference(design, rates)
     margins, p_values = estimate.margin, estimate.p_value
     if settings.topic_test == "ranksums":
-        margins, p_values = np.full(len(margins), np.nan), _rank_sums(rates.tocsc(), design.synthetic)
+        margins, p_values = np.full(len(margins), np.nan), _rank_sums(rates.tocsc(), design)
     columns = measured.topic_names, means.T, estimate.value, margins, p_values, q_values(p_values)
     return [
         comparison.row(topic=topic, **by_side("mean", mean), p_value=p, q_value=q)
@@ -32,6 +33,7 @@ def _test(comparison: Comparison, settings: AuditSettings) -> list[Row]:
     ]
 
 
-def _rank_sums(rates: Any, synthetic: Mask) -> Floats:
-    columns = (rates[:, [topic]].toarray().ravel() for topic in range(rates.shape[1]))
-    return np.array([stats.ranksums(column[synthetic], column[~synthetic]).pvalue for column in columns])
+def _rank_sums(rates: Any, design: Design) -> Floats:
+    return np.array(
+        [rank_sums(design, rates[:, [topic]].toarray().ravel()) for topic in range(rates.shape[1])]
+    )

@@ -6,8 +6,10 @@ import polars as pl
 POST_COLUMNS = ("id", "text", "author", "parent_id", "parent_text", "pair", "event", "time", "source")
 POST_SCHEMA = pl.Schema(dict.fromkeys(POST_COLUMNS, pl.String))
 
+THREAD = "thread"  # the conversation that a post belongs to. The column is there only where one is known
+ROLE_COLUMNS = (*POST_COLUMNS, THREAD)
+
 # Further columns that one verb writes and another understands. Readers keep them.
-THREAD = "thread"  # the conversation that a post belongs to; only where one is known
 RUN = "run"  # one of several simulation runs of a source
 BLOCK = "block"  # authors whose replies were selected together; detectors never split a block
 SELECTION = "selection"  # the method that chose this candidate

@@ -10,6 +10,9 @@ ProtocolName = Literal["default", "paper"]
 
 QUICK = "quick"
 LENGTH = "length"
+STYLE = "style"
+SIGNIFICANT = 0.05
+CHANCE = 0.5
 BERT = "google-bert/bert-base-uncased"
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TOXICITY = "toxicity=unitary/toxic-bert:toxic"
@@ -38,9 +41,10 @@ class AuditSettings:
             if not isinstance(value := getattr(self, name), Integral) or int(value) < least:
                 raise InputError(f"--{name} must be a whole number of at least {least}, not {value!r}.")
             object.__setattr__(self, name, int(value))
-        if self.detector == LENGTH:
+        if self.detector in (LENGTH, STYLE):
             raise InputError(
-                "The length detector always runs. Give --detector an encoder's name, or leave it out."
+                f"The {self.detector} detector always runs. "
+                "Give --detector an encoder's name, or leave it out."
             )
 
 

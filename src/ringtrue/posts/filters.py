@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.schema import THREAD
 from ringtrue.posts.formats.scan import SKIP
 from ringtrue.posts.language import in_other_language, known_languages
 from ringtrue.posts.mentions import identity
@@ -17,7 +18,7 @@ from ringtrue.posts.request import STEP
 from ringtrue.posts.times import certain_times, spelled
 
 # A reply shares these with its parent, so a filter on one of them never parts the two.
-_OF_A_THREAD = ("subreddit", "channel", "video_id", "thread_id")
+_OF_A_THREAD = ("subreddit", "channel", "video_id", "thread_id", THREAD)
 _SPACED_SCRIPT = rf"(?!{UNSPACED_SCRIPT})\w"
 
 

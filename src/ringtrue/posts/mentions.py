@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
+
+import polars as pl
 
 # For Polars and for `re`. A dotted handle ends in a lower-case domain; `\B` rules out e-mail addresses.
 MENTION = r"\B@(?:(?:[A-Za-z0-9][A-Za-z0-9-]*\.)+[a-z]{2,}\b|\w+)|\b[uU]/[A-Za-z0-9_-]{2,}"
@@ -93,7 +95,8 @@ class NameFinder:
         return None
 
 
-def mask_names(texts: Sequence[str], authors: Collection[str]) -> list[str]:
-    """The texts with every mention, and every name of `authors`, replaced by `[name]`."""
-    finder = NameFinder([author for author in authors if author])
-    return [finder.rewrite(text, lambda _: "[name]") for text in texts]
+def parts_of(names: Collection[str]) -> list[str]:
+    """Each name, with the words that it is made of: `AnnLee_77` also gives `Ann` and `Lee`."""
+    whole = pl.Series(list(names), dtype=pl.String)
+    words = whole.str.replace_all(r"[\P{L}]+", " ")
+    return [*whole, *words, *words.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from ringtrue.core.schema import POST_COLUMNS
+
 # Column of the posts table -> its usual names as `key` spells them, best first.
 USUAL: dict[str, tuple[str, ...]] = {
     column: tuple(names.split())
@@ -21,9 +23,10 @@ USUAL: dict[str, tuple[str, ...]] = {
         "event": "event eventname",
         "time": "createdat createdutc datetime timestamp time date publishedat postedat created",
         "source": "source",
+        "thread": "thread threadid conversationid conversationidstr linkid",
     }.items()
 }
-EVERY_USUAL = frozenset(name for names in USUAL.values() for name in names)
+EVERY_USUAL = frozenset(name for column in POST_COLUMNS for name in USUAL[column])
 
 # Thai, Japanese and Chinese put no space between words.
 UNSPACED_SCRIPT = r"[\u0e00-\u0e7f\u3040-\u9fff]"

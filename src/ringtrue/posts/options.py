@@ -30,6 +30,7 @@ ROLES = {
     "pair": "pair",
     "event": "event",
     "time": "time",
+    "thread": "thread",
 }
 CALENDAR_PERIODS = ("hour", "day", "week", "month", "year")
 
@@ -43,6 +44,7 @@ class ReadingKeywords(TypedDict, total=False):
     pair: Names
     event: Names
     time: Names
+    thread: Names
     encoding: str
     no_header: bool
     sheet: str
@@ -76,6 +78,7 @@ class ReadOptions:
     pair: tuple[str, ...] = ()
     event: tuple[str, ...] = ()
     time: tuple[str, ...] = ()
+    thread: tuple[str, ...] = ()
     encoding: str | None = None
     no_header: bool = False
     sheet: str | None = None

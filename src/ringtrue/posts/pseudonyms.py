@@ -13,13 +13,13 @@ import polars as pl
 
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.progress import bar, note, warn
-from ringtrue.core.schema import BLOCK, OPTIMISED, POST_COLUMNS, REFERENCE, SELECTION
+from ringtrue.core.schema import BLOCK, OPTIMISED, POST_COLUMNS, REFERENCE, SELECTION, THREAD
 from ringtrue.posts.mentions import NameFinder, identity
 from ringtrue.posts.names import find, listing
 from ringtrue.posts.request import KNOWN_COLUMNS
 
 _MIN_KEY_BYTES = 16
-_IDS = ("id", "parent_id", "pair", "thread_id", "video_id", BLOCK)
+_IDS = ("id", "parent_id", "pair", THREAD, "thread_id", "video_id", BLOCK)
 _PEOPLE = ("author", "channel")  # a private chat is named after a person
 _CODES = ("time", "kind", "language", SELECTION, OPTIMISED, REFERENCE)
 # Any other column may hold a display name, a biography or a link, in which no rule finds every name.

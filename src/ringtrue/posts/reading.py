@@ -10,7 +10,8 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.progress import note
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS
+from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, THREAD
+from ringtrue.posts.conversations import with_threads
 from ringtrue.posts.filters import repeats
 from ringtrue.posts.formats.opening import stem
 from ringtrue.posts.names import find, listing
@@ -168,7 +169,11 @@ def assemble(parts: Sequence[Part], request: Request) -> pl.DataFrame:
     posts = pl.concat((part.posts for part in parts), how="diagonal")
     if posts.is_empty() and any(part.record["rows"] for part in parts):
         raise InputError(f"No post is left of {names_of(parts)}. {_why_empty(parts)} Check the filters.")
-    return posts.select(*POST_COLUMNS, pl.exclude(POST_COLUMNS))
+    has_own_id = pl.concat(pl.repeat(part.has_own_ids, part.posts.height, eager=True) for part in parts)
+    if "none" not in map(str.lower, request.options.thread) or THREAD in posts:
+        posts = with_threads(posts, has_own_id)
+    # Last, so that every other column stays in its place.
+    return posts.select(*POST_COLUMNS, pl.exclude(ROLE_COLUMNS), *([THREAD] if THREAD in posts else []))
 
 
 def _left_out(record: InputRecord) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import POST_COLUMNS
+from ringtrue.core.schema import ROLE_COLUMNS, THREAD
 from ringtrue.posts.formats.header import SAMPLE_ROWS, plain_text_column
 from ringtrue.posts.names import UNSPACED_SCRIPT, USUAL, find, key, listing
 from ringtrue.posts.request import Request
@@ -45,11 +45,11 @@ def find_roles(
     if request.wide:
         off |= {"text", "source"}
     taken = {*roles.values(), *(find(column, table.columns) for column in request.wide)}
-    for role in POST_COLUMNS:
+    for role in ROLE_COLUMNS:
         if role in roles or role in off:
             continue
         free = table.select(column for column in table if column.name not in taken).head(20_000)
-        if is_posts_table:
+        if is_posts_table and role != THREAD:
             column = role if role in table.columns else None
         elif role == "text":
             column = _text_column(free, table, name, request, notes)
@@ -58,7 +58,7 @@ def find_roles(
         if column:
             roles[role] = column
             taken.add(column)
-    return {role: roles[role] for role in POST_COLUMNS if role in roles}
+    return {role: roles[role] for role in ROLE_COLUMNS if role in roles}
 
 
 def _candidates(role: str, table: pl.DataFrame) -> list[str]:
@@ -142,6 +142,8 @@ def _doubt(role: str, name: str, values: pl.Series, table: pl.DataFrame) -> str 
         return ""
     if role == "parent_id" and name in USUAL["parent_text"] and not _are_ids(values, table):
         return "it holds neither ids nor sentences; --parent or --parent-id says which"
+    if role == THREAD and _share(values, "^(?i:true|false|yes|no)$") == 1:
+        return "it only says yes or no"
     if role == "source" and _share(values, _CLIENT_APP) > 0.1:
         return "it names apps or web pages"
     if role == "source" and values.n_unique() > _MAX_SOURCES:

@@ -5,7 +5,7 @@ import hashlib
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import MAX_POST_CHARACTERS, POST_COLUMNS
+from ringtrue.core.schema import MAX_POST_CHARACTERS, POST_COLUMNS, ROLE_COLUMNS, THREAD
 from ringtrue.posts.formats.scan import PLACE, SKIP, Scan, too_long
 from ringtrue.posts.names import EVERY_USUAL, find, key, listing
 from ringtrue.posts.request import KNOWN_COLUMNS, Request
@@ -52,7 +52,7 @@ class Shaper:
             + [
                 _blank_as_null(batch[old]).alias(new)
                 for old, new in self.columns.items()
-                if new and new not in POST_COLUMNS
+                if new and new not in ROLE_COLUMNS
             ]
         )
         posts = posts.with_columns(id=posts["id"].fill_null(numbers) if "id" in posts else numbers)
@@ -105,8 +105,9 @@ class Shaper:
     def _new_name(self, column: str, cells: list[str]) -> str | None:
         request = self._request
         role = next((role for role, filler in self.roles.items() if filler == column), None)
-        # A column that gives the event, such as `subreddit`, is one that people go on to filter by.
-        if role and (role != "event" or key(column) in EVERY_USUAL):
+        # People go on to filter by a column that gives the event or the thread, so it keeps its name too.
+        stays = (role == "event" and key(column) not in EVERY_USUAL) or role == THREAD != column
+        if role and not stays:
             return role
         if any(find(name, [column]) for name in request.wide):
             return None
@@ -115,7 +116,7 @@ class Shaper:
         if request.lean and not any(find(name, [column]) for name in request.asked):
             return None
         name = column
-        while name in POST_COLUMNS or (name != column and name in cells):
+        while name in ROLE_COLUMNS or (name != column and name in cells):
             name = f"original_{name}"
         # Polars would take such a name for a pattern.
         return f"{name} " if name == "*" or (name.startswith("^") and name.endswith("$")) else name
@@ -128,7 +129,7 @@ class Shaper:
         cells = _blank_as_null(cells.str.strip_chars())
         if role == "author":
             return cells.replace(["[deleted]", "[removed]"], None)
-        if role in ("id", "parent_id", "pair") and not self._is_posts_table:
+        if role in ("id", "parent_id", "pair", THREAD) and not self._is_posts_table:
             if cells.str.ends_with(".0").any():  # pandas writes ids as floats once one is missing
                 cells = cells.str.replace(r"^(-?\d+)\.0$", "$1")
             cells = cells.replace(_NO_PARENT, None) if role == "parent_id" else cells

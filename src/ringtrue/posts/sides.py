@@ -10,6 +10,7 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, RUN
+from ringtrue.posts.conversations import in_real_threads
 from ringtrue.posts.names import listing
 from ringtrue.posts.options import Data, ReadOptions
 from ringtrue.posts.parts import Part, too_many
@@ -48,7 +49,7 @@ def read_sides(
         raise too_many(" and ".join(part.record["name"] for part in parts))
     real, made = _align(real, made, options.period, parts[0].record)
     tell(parts)
-    return Sides(real, made, [part.record for part in parts])
+    return Sides(real, in_real_threads(made, real), [part.record for part in parts])
 
 
 def _side(parts: Sequence[Part], request: Request) -> pl.DataFrame:

@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 
+from ringtrue.core.words import alike, counted, fixed, label, number, percent, sentence
 from ringtrue.measures.catalogue import describe
 from ringtrue.report.source import Row, Source, is_significant, measure_names
-from ringtrue.report.words import alike, counted, fixed, label, number, percent, sentence
 
 _SHOWN = 5
+_NEGLIGIBLE = 0.05  # Cohen's d; a large sample finds such gaps, but nobody would call them large
 _LENGTH = ("word_count", "char_count")
 _LENGTH_FAMILIES = ("size", "variety")
 # Measures that say nearly the same thing. Only the larger of a pair is shown.
@@ -67,7 +68,11 @@ def largest(source: Source) -> list[Row]:
     distinct: dict[str, Row] = {}
     for row in [*(row for row in rows if row not in restated), *spare]:
         distinct.setdefault(_TWINS.get(row["measure"], row["measure"]), row)
-    chosen = list(distinct.values())[:_SHOWN]
+    sizeable = [
+        row for row in distinct.values() if row["cohens_d"] is None or abs(row["cohens_d"]) >= _NEGLIGIBLE
+    ]
+    # A reader wants the difference in length, even where others are larger.
+    chosen = sorted(sizeable, key=lambda row: row["measure"] not in _LENGTH)[:_SHOWN]
     return [row for row in rows if row in chosen]
 
 
@@ -80,6 +85,8 @@ def remarks(source: Source) -> str:
     shown, parts = largest(source), [_tally(source)]
     if restated := [row for row in _restatements(source) if row not in shown]:
         parts.append(f"Left out here because they follow length: {measure_names(restated, 4)}.")
+    if _beyond_noise(source) and not shown:
+        parts.append(f"None is as large as {_NEGLIGIBLE} standard deviations.")
     if hidden := [row for row in source.gaps if row["reverses"] and row not in shown]:
         parts.append(f"Opposite gaps in different events partly cancel for {measure_names(hidden, 4)}.")
     if untested := [row for row in source.gaps if row["difference"] and row["q_value"] is None]:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ringtrue.core.schema import POOLED
+from ringtrue.core.words import label, listed, sentence, shortened
 from ringtrue.report.page import Quote
 from ringtrue.report.source import Row, Source
-from ringtrue.report.words import label, listed, sentence, shortened
 
 _TITLES = {
     "copying": "Copying",
@@ -13,6 +13,9 @@ _TITLES = {
     "artefacts": "One-sided artefacts",
     "sample_size": "Sample size",
     "language": "Language",
+    "dependence": "Dependence",
+    "twins": "Twins",
+    "relevance": "Relevance",
 }
 
 
@@ -37,8 +40,8 @@ def doubts(sources: list[Source]) -> list[Doubt]:
 
 
 def _doubt(check: str, cases: list[tuple[Source, Row]], source_count: int) -> Doubt:
-    """Worded by its first case; the other events and sources are only named."""
-    source, first = cases[0]
+    """Worded by its worst case; the other events and sources are only named."""
+    source, first = max(cases, key=lambda case: (case[1]["event"] == POOLED, case[1]["severity"] or 0))
     own = [row for each, row in cases if each is source]
     title = check_title(check) + f" in {label(first['event'])}" * (first["event"] != POOLED)
     title += f", for {source.title}" * (source_count > 1)

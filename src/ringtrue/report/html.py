@@ -6,6 +6,7 @@ from ringtrue.core.record import Findings
 from ringtrue.report.methods import Methods, methods
 from ringtrue.report.overview import Largest, Overview, largest, overview
 from ringtrue.report.page import Section
+from ringtrue.report.scorecard import Scorecard, scorecard
 from ringtrue.report.sections import (
     checks,
     detection,
@@ -21,7 +22,6 @@ from ringtrue.report.sections import (
 )
 from ringtrue.report.source import Source, sources_of
 from ringtrue.report.templating import render_template
-from ringtrue.report.verdict import Verdict, verdict
 
 _MAX_BYTES = 4_900_000
 # Sources shown in full, at most.
@@ -48,7 +48,7 @@ class Chapter:
 
     anchor: str
     title: str
-    verdict: Verdict
+    scorecard: Scorecard
     largest: Largest
     sections: list[Section]
 
@@ -98,4 +98,4 @@ def render(findings: Findings) -> str:
 def _chapter(source: Source) -> Chapter:
     sections = [Section(source.named(anchor), title, blocks(source)) for anchor, title, blocks in _SECTIONS]
     filled = [section for section in sections if section.blocks]
-    return Chapter(source.named("source"), source.title, verdict(source), largest(source), filled)
+    return Chapter(source.named("source"), source.title, scorecard([source]), largest(source), filled)

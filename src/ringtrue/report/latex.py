@@ -3,8 +3,8 @@
 import unicodedata
 from pathlib import Path
 
+from ringtrue.core.words import printable
 from ringtrue.report.page import Table
-from ringtrue.report.words import printable
 
 _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

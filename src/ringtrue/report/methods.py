@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 
+import polars as pl
+
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import LENGTH, QUICK
+from ringtrue.core.settings import LENGTH, QUICK, STYLE
+from ringtrue.core.words import counted, label, listed
 from ringtrue.report.source import kept_posts
-from ringtrue.report.words import counted, label, listed
 
 _FILTERS = {
     "where": "column values",
@@ -57,7 +59,8 @@ def _posts(findings: Findings) -> Iterator[str]:
     is_paper = record["settings"]["protocol"] == "paper"
     yield (
         f"We compared {counted(observed, 'observed post')} with {counted(synthetic, 'synthetic post')}"
-        f"{scope}, using ringtrue {record['versions']['ringtrue']} ({'paper' if is_paper else 'default'} protocol, seed "
+        f"{scope}, using ringtrue {record['versions']['ringtrue']} "
+        f"({'paper' if is_paper else 'default'} protocol, seed "
         f"{record['settings']['seed']}), which builds on the Conversational Human Authenticity Test "
         "(Pagan et al., 2025) and on a population-level audit (Gunjan et al., 2026)."
     )
@@ -134,7 +137,7 @@ def _vocabulary(findings: Findings) -> Iterator[str]:
 def _detection(findings: Findings) -> Iterator[str]:
     record = findings.record
     tested = findings.tables["detection"].filter(event=POOLED).drop_nulls("accuracy")
-    names = [name for name in dict.fromkeys(tested["detector"]) if name != LENGTH]
+    names = [name for name in dict.fromkeys(tested["detector"]) if name not in (LENGTH, STYLE)]
     if not names:
         return
     detectors = " and of ".join(QUICK_DETECTOR if name == QUICK else f"fine-tuned {name}" for name in names)
@@ -142,18 +145,36 @@ def _detection(findings: Findings) -> Iterator[str]:
     if record["settings"]["split"] == "row":
         yield "We give its mean and standard deviation over three stratified 80/20 splits by row."
     else:
-        groups = " or ".join(sorted(set(record["split_by"].values())))
-        yield f"Training and test posts were split by {groups}, and copies of test posts were not trained on."
+        yield held_out_sentence(record, tested)
         if tested["accuracy_low"].is_not_null().any():
             yield "Its 95% interval allows for variation in training (Nadeau and Bengio, 2003)."
     baselines = ["a detector that sees only length"] * (LENGTH in tested["detector"])
+    if STYLE in tested["detector"]:
+        baselines.append("one that sees only function words, punctuation and word shapes (Stamatatos, 2017)")
     baselines += ["each detector on two halves of the observed posts"] * ("floor" in tested["comparison"])
     if baselines:
-        yield f"For comparison we ran {', and '.join(baselines)}."
+        yield f"For comparison we ran {'; '.join(baselines)}."
     if _has(findings, "ranking", "rank"):
-        yield "Sources were ranked at equal training sizes, and tied where they differed within noise."
+        ends = findings.tables["ranking"].drop_nulls(["rank", "n_train"])["n_train"].sort()
+        sizes = " to ".join(dict.fromkeys(f"{size:,}" for size in (*ends[:1], *ends[-1:])))
+        trained = f", by detectors trained on {sizes} posts" if sizes else ""
+        yield (
+            f"Sources were ranked on samples of equal size{trained}, "
+            "and tied where they differed within noise."
+        )
     if _has(findings, "importance", "impurity"):
-        yield "A random forest of 100 trees gave the importance of each measure."
+        lacking = "" if "toxicity" in record["measures"] else "; unlike CHAT’s, it did not see toxicity"
+        yield f"A random forest of 100 trees gave the importance of each measure{lacking}."
+
+
+def held_out_sentence(record: AuditRecord, detection: pl.DataFrame) -> str:
+    groups = " or by ".join(sorted(set(record["split_by"].values())))
+    cells = detection.filter(comparison="synthetic")["held_out"].drop_nulls().unique(maintain_order=True)
+    # Only what every source kept apart can be claimed of them all.
+    kinds = [kind for kind in ("author", "parent", "thread") if len(cells) and cells.str.contains(kind).all()]
+    same = f"post with the same {listed(kinds, conjunction='or')} as a test post, and no " if kinds else ""
+    copies = "near-copy" if len(cells) else "copy"
+    return f"Test posts were split by {groups}. Training held no {same}{copies} of a test post."
 
 
 def _similarity(findings: Findings) -> Iterator[str]:
@@ -169,5 +190,15 @@ def _caveats(findings: Findings) -> Iterator[str]:
     record = findings.record
     if oracles := [label(name) for name in record["oracles"]]:
         yield f"The replies of {listed(oracles)} were selected with sight of the real ones (an oracle)."
+    aimed = (
+        findings.tables["gaps"].filter("optimised")["source"],
+        findings.tables["similarity"].filter("optimised")["source"],
+    )
+    if optimised := [label(name) for name in dict.fromkeys(pl.concat(aimed))]:
+        yield (
+            f"The selection of {listed(optimised)} optimised some of the measures and detectors that "
+            "judge it; "
+            "those figures are marked, and are no evidence of realism."
+        )
     if missing := [label(each["measure"]) for each in record["not_measured"]]:
         yield f"We did not measure {' or '.join(missing)}."

@@ -4,16 +4,16 @@ import re
 from dataclasses import dataclass
 
 from ringtrue.core.record import AuditRecord, Findings
+from ringtrue.core.words import counted, label, listed, sentence
 from ringtrue.report.charts.histogram import Histogram
 from ringtrue.report.charts.rows import RowChart
 from ringtrue.report.differences import Difference, differences, remarks
 from ringtrue.report.doubts import Doubt, doubts
+from ringtrue.report.scorecard import Scorecard, scorecard
 from ringtrue.report.sections.detection import verdict_chart
 from ringtrue.report.sections.distributions import histograms
 from ringtrue.report.sections.ranking import ranking_chart
 from ringtrue.report.source import Source, kept_posts
-from ringtrue.report.verdict import Verdict, joint_verdict, verdict
-from ringtrue.report.words import counted, label, listed, sentence
 
 _RANKED = 8
 
@@ -30,7 +30,7 @@ class Largest:
 class Overview:
     facts: list[str]
     notice: str | None
-    verdict: Verdict
+    scorecard: Scorecard
     chart: RowChart | None  # of one source
     ranking: RowChart | None  # of several
     ranking_title: str
@@ -47,7 +47,7 @@ def overview(findings: Findings, sources: list[Source]) -> Overview:
     return Overview(
         facts=_facts(findings, sources),
         notice=record["notice"],
-        verdict=joint_verdict(sources) if several else verdict(first),
+        scorecard=scorecard(sources),
         chart=None if several else verdict_chart(first),
         ranking=ranking_chart(sources[:_RANKED]) if several else None,
         ranking_title=f"The {_RANKED} hardest to detect"

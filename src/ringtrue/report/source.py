@@ -9,13 +9,12 @@ import polars as pl
 
 from ringtrue.core.record import Findings
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import LENGTH, QUICK
+from ringtrue.core.settings import LENGTH, QUICK, SIGNIFICANT, STYLE
+from ringtrue.core.words import distinct_labels, label, listed
 from ringtrue.measures.catalogue import MEASURES, describe
-from ringtrue.report.words import label, listed
 
 Row = dict[str, Any]
 
-ALPHA = 0.05
 DAGGER = "†"
 OPTIMISED_NOTE = f"{DAGGER} The selection optimised this, so a good result here is no evidence of realism."
 
@@ -25,9 +24,23 @@ class Source:
     findings: Findings
     name: str
 
-    @property
+    @cached_property
     def title(self) -> str:
-        return label(self.name, 48) + (" (oracle)" if self.name in self.findings.record["oracles"] else "")
+        name = distinct_labels(self.findings.record["sources"], 48)[self.name]
+        return f"{name} (oracle)" if self.name in self.findings.record["oracles"] else name
+
+    @property
+    def marked_title(self) -> str:
+        """For wherever it is ranked."""
+        flags = [row["flags"] for row in self.rows("verdicts")]
+        return self.title + flag_mark(flags[0] if flags else None)
+
+    def event_title(self, event: str) -> str:
+        return self._event_titles[event]
+
+    @cached_property
+    def _event_titles(self) -> dict[str, str]:
+        return distinct_labels([POOLED, *self.findings.record["events"]], 32)
 
     @property
     def subject(self) -> str:
@@ -72,7 +85,8 @@ class Source:
         }
         if self.findings.record["settings"]["split"] != "row":
             # The spread over folds must not pass for the spread over seeds where an interval is missing.
-            tables["detection"] = tables["detection"].with_columns(accuracy_sd=None)
+            for name in ("detection", "ranking"):
+                tables[name] = tables[name].with_columns(accuracy_sd=None)
         return tables
 
 
@@ -86,7 +100,7 @@ def file_stem(stem: str, name: str, names: list[str]) -> str:
 def sources_of(findings: Findings) -> list[Source]:
     """The hardest to detect first, where they are ranked."""
     ranking = findings.tables["ranking"].filter(event=POOLED).drop_nulls("rank")
-    ranked = ranking.sort("rank", "accuracy", maintain_order=True)["source"]
+    ranked = ranking.sort("rank", maintain_order=True)["source"]
     return [Source(findings, name) for name in dict.fromkeys([*ranked, *findings.record["sources"]])]
 
 
@@ -97,7 +111,15 @@ def kept_posts(findings: Findings) -> tuple[int, int]:
 
 
 def is_significant(row: Row, column: str = "q_value") -> bool:
-    return row[column] is not None and row[column] < ALPHA
+    return row[column] is not None and row[column] < SIGNIFICANT
+
+
+def is_tied(ranking_row: Row, other: Source) -> bool:
+    return f"; {other.name}; " in f"; {ranking_row['tied_with'] or ''}; "
+
+
+def flag_mark(flags: str | None) -> str:
+    return f" (flagged: {flags.replace(';', ',')})" if flags else ""
 
 
 def measure_title(row: Row) -> str:
@@ -105,7 +127,7 @@ def measure_title(row: Row) -> str:
 
 
 def detector_title(name: str) -> str:
-    return {QUICK: "Quick detector", LENGTH: "Length alone"}.get(name, label(name, 48))
+    return {QUICK: "Quick detector", LENGTH: "Length alone", STYLE: "Style alone"}.get(name, label(name, 48))
 
 
 def optimised_note(rows: list[Row]) -> str:

@@ -5,8 +5,8 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ringtrue.core.words import printable
 from ringtrue.report.charts.svg import elements
-from ringtrue.report.words import printable
 
 
 @cache

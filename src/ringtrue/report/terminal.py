@@ -3,9 +3,9 @@
 import textwrap
 
 from ringtrue.core.record import Findings
+from ringtrue.core.words import printable
 from ringtrue.report.overview import overview
 from ringtrue.report.source import sources_of
-from ringtrue.report.words import printable
 
 _WIDTH = 100
 
@@ -14,7 +14,11 @@ def summary(findings: Findings) -> str:
     """Print it as it is: it holds users' text, so it must not be read as Rich markup."""
     first = overview(findings, sources_of(findings))
     blocks = [[wrapped(first.notice)]] if first.notice else []
-    blocks.append([wrapped(first.verdict.headline), wrapped(first.verdict.text)])
+    for question, answers in first.scorecard.questions.items():
+        named = (f"{each.source}: {each.word}" if each.source else each.word for each in answers)
+        items = [wrapped(f"{name}. {each.sentence}", "  ") for name, each in zip(named, answers, strict=True)]
+        blocks.append([question, *items])
+    blocks += [[wrapped(first.scorecard.remark)]] if first.scorecard.remark else []
     if first.ranking:
         room = max(len(row.label) for row in first.ranking.rows)
         items = [f"  {row.label:{room}} {row.value:>7}  {row.detail}".rstrip() for row in first.ranking.rows]

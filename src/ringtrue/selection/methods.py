@@ -7,12 +7,12 @@ from typing import Literal, get_args
 import numpy as np
 import polars as pl
 
+from ringtrue.comparison.aims import AIMS, SIMILARITY
 from ringtrue.core.errors import InputError, ModelUnavailableError
 from ringtrue.core.progress import bar, note, quietly
 from ringtrue.core.schema import BLOCK, OPTIMISED, SELECTION
 from ringtrue.core.seeds import derive_seed
-from ringtrue.core.settings import LENGTH, QUICK, check_protocol
-from ringtrue.measures.catalogue import LEXICAL
+from ringtrue.core.settings import check_protocol
 from ringtrue.measures.embedding import locate_embedding
 from ringtrue.models.loading import check_device
 from ringtrue.selection import pool as pools
@@ -120,16 +120,12 @@ def _reference(reference: pl.DataFrame, pool: pl.DataFrame, settings: SelectionS
 
 
 def _optimised(settings: SelectionSettings) -> str | None:
-    lexical = [*LEXICAL, QUICK, LENGTH]
-    names = {
-        "cosine": ["similarity"],
-        "forest": lexical,
-        "population": lexical + ["similarity"] * settings.models,
-    }
-    return " ".join(names.get(settings.method, [])) or None
+    embeds = settings.method == "population" and settings.models
+    return " ".join([*AIMS.get(settings.method, ()), *([SIMILARITY] if embeds else [])]) or None
 
 
 def _forests(pool: pl.DataFrame, reference: pl.DataFrame, settings: SelectionSettings) -> pl.Series:
+    note("The forest sees the lexical measures. Unlike CHAT's, it does not see toxicity.")
     return pl.concat(
         most_human(cell, pools.reference_for(cell["event"][0], reference), settings.seed)
         for cell in pool.partition_by(pools.CELL)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import POST_COLUMNS
+from ringtrue.core.schema import ROLE_COLUMNS
 from ringtrue.core.seeds import content_key
 from ringtrue.posts.prepare import prepare
 from ringtrue.simulation.cleaning import normal_form, word_runs, words
 from ringtrue.simulation.settings import SimulateSettings
 
+_ROLES = pl.selectors.by_name(ROLE_COLUMNS, require_all=False)
 TEST_SHARE = 0.2
 MIN_REPLIES = 5
 _QUOTE = 8  # words in a row that make one text a quotation of another
@@ -41,7 +42,7 @@ class Split:
 
     def table(self, replies: Sequence[Reply]) -> pl.DataFrame:
         pairs = pl.DataFrame({"pair": [reply.pair for reply in replies]}, schema={"pair": pl.String})
-        return pairs.join(self.posts, on="pair", maintain_order="left").select(POST_COLUMNS)
+        return pairs.join(self.posts, on="pair", maintain_order="left").select(_ROLES)
 
 
 def split_replies(posts: pl.DataFrame, settings: SimulateSettings) -> Split:
@@ -96,7 +97,7 @@ def _usable(posts: pl.DataFrame, settings: SimulateSettings) -> tuple[pl.DataFra
     training = pl.col(given).cast(pl.String) if given else pl.lit(None, pl.String)
     training = training.str.strip_chars().str.to_lowercase()
     posts = posts.select(
-        *POST_COLUMNS, training=training.replace_strict(_GIVEN, default=None, return_dtype=pl.Boolean)
+        _ROLES, training=training.replace_strict(_GIVEN, default=None, return_dtype=pl.Boolean)
     )
     if settings.split == "time":
         needs["time"] = "a date, which --split time needs. Name its column with --time"

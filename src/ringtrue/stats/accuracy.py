@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from ringtrue.stats.arrays import Codes, Floats
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM, Contrast, Estimate
@@ -25,7 +25,7 @@ def credit(design: Design, probabilities: Floats) -> Floats:
 
 
 def balanced_accuracy(design: Design, credits: Floats, inflation: float) -> Interval:
-    return _wilson(design.contrast(0.5, 0.5).estimate(credits), design, inflation)
+    return _wilson(design, credits, inflation)
 
 
 def auc(design: Design, probabilities: Floats, folds: Codes, inflation: float) -> Interval:
@@ -45,22 +45,34 @@ def auc(design: Design, probabilities: Floats, folds: Codes, inflation: float) -
         return Interval(np.nan, np.nan, np.nan)
     design = design.take(compared)
     # Either side's mean placement estimates the AUC, and the errors of the two add up.
-    return _wilson(design.contrast(0.5, 0.5).estimate(placements[compared]), design, inflation, scale=4)
+    return _wilson(design, placements[compared], inflation, scale=4)
 
 
-def _wilson(estimate: Estimate, design: Design, inflation: float, scale: float = 1) -> Interval:
-    """Wilson's interval at the effective sample size, so that even a perfect score has a width."""
-    share, degrees = min(1.0, estimate.value.item()), estimate.degrees_of_freedom.item()
+def _wilson(design: Design, values: Floats, inflation: float, scale: float = 1) -> Interval:
+    """Wilson's interval, with the clustered variance. For independent posts it is the usual one.
+
+    A few errors cannot show how errors cluster. So the degrees of freedom, and the variance of errors
+    that were not seen, come from the design alone. One error fewer then never lowers the lower bound.
+    """
+    contrast = design.contrast(0.5, 0.5)
+    estimate, (unseen, degrees) = contrast.estimate(values), contrast.expected()
+    share = float(np.clip(round(estimate.value.item(), 12), 0, 1))
     if not degrees >= MIN_DEGREES_OF_FREEDOM:
         return Interval(share, np.nan, np.nan)
-    independent = 4 / (design.weights**2).sum()
-    variance = estimate.variance.item() * scale
-    # Without any error to learn from, only the clusters are known to be independent.
-    n = share * (1 - share) / variance if variance > 0 else degrees + 1
-    spread = special.stdtrit(degrees, 0.975) ** 2 * inflation / min(n, independent)
-    centre = (share + spread / 2) / (1 + spread)
-    margin = np.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    return Interval(share, max(0.0, min(share, centre - margin)), min(1.0, max(share, centre + margin)))
+    binomial = share * (1 - share)
+    seen = max(estimate.variance.item() * scale, binomial * (design.weights**2).sum() / 4)
+    reach = special.stdtrit(degrees, 0.975) * np.sqrt(inflation)
+
+    def beyond(truth: float) -> float:
+        own = truth * (1 - truth)
+        variance = seen * own / binomial if own < binomial else seen + unseen * (own - binomial)
+        return abs(truth - share) - reach * np.sqrt(variance)
+
+    def bound(end: float) -> float:
+        start = share + 1e-9 * (end - share)
+        return optimize.brentq(beyond, start, end) if beyond(start) < 0 < beyond(end) else end
+
+    return Interval(share, bound(0.0), bound(1.0))
 
 
 def paired_difference(

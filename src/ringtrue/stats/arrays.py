@@ -18,6 +18,13 @@ def cross(first: Codes, second: Codes) -> Codes:
     return recode(first * (second.max(initial=0) + 1) + second)
 
 
+def is_nested(inner: Codes, outer: Codes) -> bool:
+    """Whether no group of `inner` has members in two groups of `outer`."""
+    outer_of = np.zeros(inner.max(initial=0) + 1, dtype=outer.dtype)
+    outer_of[inner] = outer
+    return bool((outer_of[inner] == outer).all())
+
+
 def divide(top: Floats | float, bottom: Floats | float) -> Floats:
     """A quotient that is NaN where the divisor is 0."""
     return np.asarray(top, dtype=float) / np.where(np.equal(bottom, 0), np.nan, bottom)

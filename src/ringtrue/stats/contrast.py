@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from ringtrue.stats.arrays import Codes, Floats, cross, divide, recode
+from ringtrue.stats.arrays import Codes, Floats, cross, divide, is_nested, recode
 
 # Five equal clusters give 4 degrees of freedom, and five unequal ones a little less.
 MIN_DEGREES_OF_FREEDOM = 3.5
 # With three clusters or fewer, a side's variance is too often tiny by chance.
 _MIN_SIDE_DEGREES = 2.01
+_USUAL_CORRELATION = 0.1
 _ROUNDING = 1e-12
 
 
@@ -65,6 +66,10 @@ class _Way:
         outside[outside == 0] = 1
         plain = (coefficients / np.maximum(sizes, 1))[cells]
         self.scores, self.loadings, self.deletions, working = [], [], [], []
+        # Each side's variance for values of variance 1, were those of a cluster all equal.
+        self.if_equal = np.array(
+            [(np.bincount(clusters, plain * (cells % 2 == s)) ** 2).sum() for s in (0, 1)]
+        )
         for side in (0, 1):
             rows = np.flatnonzero(cells % 2 == side)
             weight = plain[rows] / np.sqrt(outside[rows])
@@ -124,16 +129,12 @@ class _Way:
         return np.minimum(degrees, weakest) if weakest < _MIN_SIDE_DEGREES else degrees
 
 
-def _is_nested(inner: Codes, outer: Codes) -> bool:
-    return bool(cross(inner, outer).max() == inner.max())
-
-
 def _crossing(clusterings: tuple[Codes, ...]) -> list[Codes]:
     """Without those that lie inside another, which already allows for them."""
     kept: list[Codes] = []
     for codes in map(recode, clusterings):
-        if not any(_is_nested(codes, other) for other in kept):
-            kept = [other for other in kept if not _is_nested(other, codes)] + [codes]
+        if not any(is_nested(codes, other) for other in kept):
+            kept = [other for other in kept if not is_nested(other, codes)] + [codes]
     return kept
 
 
@@ -162,6 +163,22 @@ class Contrast:
             return self._combine(means, [way.covariance(values, means) for _, way in self._ways])
         means, residuals = self._centre(values)
         return self._combine(means, [way.covariance(residuals, None) for _, way in self._ways])
+
+    def expected(self) -> tuple[float, float]:
+        """The variance and the degrees of freedom that the design alone leads one to expect.
+
+        For values of variance 1, with a usual correlation within clusters.
+        """
+        squares = self._coefficients**2 / np.maximum(
+            np.bincount(self._cells, minlength=len(self._coefficients)), 1
+        )
+        independent = squares.reshape(-1, 2).sum(axis=0)
+        ways = [way for _, way in self._ways[: self._main]]
+        sides = [independent + _USUAL_CORRELATION * (way.if_equal - independent) for way in ways]
+        degrees = [
+            way.degrees_of_freedom(np.diag(own)[:, :, None]) for way, own in zip(ways, sides, strict=True)
+        ]
+        return float(np.sum(sides, axis=1).max()), float(np.min(degrees))
 
     def log_ratio(self, values: Floats) -> Estimate:
         """The error of log(odd side's mean / even side's), for values scaled to a mean of 1 on each side."""

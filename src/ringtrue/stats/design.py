@@ -50,6 +50,11 @@ class Design:
         """The synthetic mean less the observed mean."""
         return self.contrast(-1, 1)
 
+    @cached_property
+    def expected_degrees(self) -> float:
+        """Those of the difference that the clusters' sizes give, whatever the values."""
+        return self.difference.expected()[1]
+
     def contrast(self, observed: float, synthetic: float) -> Contrast:
         coefficients = np.tile([observed, synthetic], self.n_events) / self.n_events
         return Contrast(self.cells, coefficients, self.clusterings)

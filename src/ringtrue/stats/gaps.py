@@ -74,7 +74,14 @@ def variance_ratio(design: Design, values: Floats) -> Interval:
         return Interval(ratio, np.nan, np.nan)
     side = design.synthetic.astype(int)
     squares = (values - means[side]) ** 2
-    margin = design.difference.log_ratio(squares / design.means(squares)[side]).margin.item()
+    squares /= design.means(squares)[side]
+    estimate = design.difference.log_ratio(squares)
+    # A sample that missed a heavy tail also understates its own error, so each side is given
+    # at least the other's kurtosis.
+    kurtoses = design.means(squares**2)
+    unseen = (kurtoses.max() - kurtoses) @ design.means(design.weights)
+    degrees = np.minimum(estimate.degrees_of_freedom, design.expected_degrees)
+    margin = Estimate(estimate.value, estimate.variance + unseen, degrees).margin.item()
     return Interval(ratio, ratio * np.exp(-margin), ratio * np.exp(margin))
 
 

@@ -1,9 +1,27 @@
 """The papers' rank tests, which take posts to be independent."""
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
+from ringtrue.stats.arrays import Floats
+from ringtrue.stats.design import Design
 from ringtrue.stats.shape import Distributions
+
+
+def rank_sums(design: Design, values: Floats) -> float:
+    """SciPy's `ranksums`, which does not correct for ties.
+
+    Unless the events already weigh the same on each side, posts are ranked within their event and the
+    events are given equal weights.
+    """
+    strata = design.events if np.ptp(design.sizes, axis=0).any() else np.zeros_like(design.events)
+    shift = variance = 0.0
+    for stratum in range(strata.max() + 1):
+        synthetic, ranks = design.synthetic[strata == stratum], stats.rankdata(values[strata == stratum])
+        pairs = float(synthetic.sum()) * (~synthetic).sum()
+        shift += (ranks[synthetic] - ranks.mean()).sum() / pairs
+        variance += (len(ranks) + 1) / (12 * pairs)
+    return float(2 * special.ndtr(-abs(shift) / np.sqrt(variance)))
 
 
 def mann_whitney(distributions: Distributions) -> float:

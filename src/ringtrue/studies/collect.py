@@ -9,13 +9,15 @@ import numpy as np
 import polars as pl
 
 from ringtrue.comparison.corpus import Row
+from ringtrue.comparison.population import across_events
 from ringtrue.core.files import read_record
 from ringtrue.core.record import AuditRecord, Findings, StudyFindings, StudyRecord
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import QUICK
+from ringtrue.core.sharing import shareable
 from ringtrue.core.tables import AUDIT_TABLES, STUDY_TABLES, table_of
 from ringtrue.core.version import VERSION
-from ringtrue.report.words import counted
+from ringtrue.core.words import counted
 from ringtrue.selection.overlap import overlap
 from ringtrue.studies import contrasts
 from ringtrue.studies.cells import Cell, Cells, Place
@@ -63,7 +65,8 @@ def collect(plan: Plan, schedule: Schedule) -> StudyFindings:
         users=_joined(plan, [findings.record for cell, findings in audits if cell.place.selection]),
         notes=list(dict.fromkeys([*plan.notes, *(note for cell in done for note in _notes(store, cell))])),
     )
-    return StudyFindings(tables, record)
+    findings = StudyFindings(tables, record)
+    return shareable(findings) if plan.design.study.audit.no_examples else findings
 
 
 def _ranked_publics(store: Cells, joint: Cell, audits: list[tuple[Cell, Findings]]) -> Iterator[Row]:
@@ -93,7 +96,12 @@ def _judged(store: Cells, cell: Cell, findings: Findings) -> Judged | None:
     detection = rows.filter(detector=asked if asked in rows["detector"] else QUICK).row(0, named=True)
     messages = stored_table(store, cell.key, "messages")
     answers = stored_table(store, cell.key, "answers").join(messages, on="pair", maintain_order="left")
-    return Judged(cell.place, detection, messages, answers) if detection["accuracy"] is not None else None
+    flags, by_row = findings.tables["verdicts"]["flags"][0], findings.record["settings"]["split"] == "row"
+    return (
+        Judged(cell.place, detection, messages, answers, flags, by_row)
+        if detection["accuracy"] is not None
+        else None
+    )
 
 
 def _overlaps(store: Cells, done: list[Cell]) -> Iterator[Row]:
@@ -131,17 +139,21 @@ def _typology(plan: Plan, place: Place, findings: Findings) -> Iterator[Row]:
     for (trait, value), events in sorted(groups.items(), key=lambda group: group[0][0]):
         own = gaps.filter(pl.col("event").is_in(events))
         for (source, measure), rows in own.group_by("source", "measure", maintain_order=True):
-            yield asdict(place) | {
-                "source": source,
-                "event": POOLED,
-                "trait": trait,
-                "value": value,
-                "measure": measure,
-                "events": len(rows),
-                "difference": rows["difference"].mean(),
-                "mean_absolute_gap": rows["gap"].mean(),
-                "mean_absolute_d": np.where(rows["gap"] == 0, 0, np.abs(rows["cohens_d"].to_numpy())).mean(),
-            }
+            figures = across_events(rows.with_columns(pl.col(pl.Float64).fill_null(np.nan)).to_dicts())
+            yield (
+                asdict(place)
+                | figures
+                | {
+                    "source": source,
+                    "event": POOLED,
+                    "trait": trait,
+                    "value": value,
+                    "measure": measure,
+                    "events": len(rows),
+                    "difference": rows["difference"].mean(),
+                    "optimised": rows["optimised"].any(),
+                }
+            )
 
 
 def _notes(store: Cells, cell: Cell) -> Iterator[str]:

@@ -1,16 +1,21 @@
 """Comparing simulated users' audits with each other: steps, ranks and the best recipe."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from itertools import pairwise
+from dataclasses import asdict, dataclass, replace
+from functools import reduce
+from itertools import compress, pairwise
 
 import numpy as np
 import polars as pl
 
 from ringtrue.comparison.corpus import Row
-from ringtrue.comparison.detection import ranked
+from ringtrue.comparison.detection import UNTESTED
 from ringtrue.comparison.population import interval_cells
+from ringtrue.comparison.ranking import ranked
+from ringtrue.comparison.samples import is_tiny
 from ringtrue.comparison.similarity import summary
+from ringtrue.core.settings import CHANCE
+from ringtrue.core.words import known
 from ringtrue.stats.accuracy import balanced_accuracy, paired_difference
 from ringtrue.stats.arrays import Floats
 from ringtrue.stats.contrast import Estimate
@@ -26,19 +31,31 @@ class Judged:
 
     place: Place
     detection: Row  # of the detector that the verdict rests on
-    messages: pl.DataFrame  # `pair`, `author`, `parent`, `tuning`, `cosine`
+    messages: pl.DataFrame  # `pair`, `author`, `parent`, `thread`, `tuning`, `cosine`
     answers: pl.DataFrame  # a row for each test of a reply: the messages' columns, `synthetic`, `credit`
+    flags: str | None  # the checks that flatter it
+    by_row: bool  # split as the paper did, which gives a spread over seeds and no interval
 
     @property
     def inflation(self) -> float:
         return float(self.answers["inflation"][0])
 
     def row(self, **cells: object) -> Row:
-        return asdict(self.place) | {"detector": self.detection["detector"]} | cells
+        return asdict(self.place) | {name: self.detection[name] for name in ("detector", "optimised")} | cells
+
+    def accuracy(self, answers: pl.DataFrame) -> Row:
+        """On some of its answers."""
+        if not (scored := _scored(answers)):
+            return {}
+        if not self.by_row:
+            return interval_cells("accuracy", balanced_accuracy(*scored, self.inflation))
+        splits = filter(None, map(_scored, answers.partition_by("fold")))
+        each = pl.Series([design.means(credits).mean() for design, credits in splits], dtype=pl.Float64)
+        return {"accuracy": each.mean(), "accuracy_sd": each.std()}
 
 
 def _clusterings(table: pl.DataFrame) -> tuple[np.ndarray, ...]:
-    return tuple(table[name].to_numpy().astype(np.intp) for name in ("author", "parent"))
+    return tuple(table[name].to_numpy().astype(np.intp) for name in ("author", "parent", "thread"))
 
 
 def _scored(answers: pl.DataFrame) -> tuple[Design, Floats] | None:
@@ -87,13 +104,37 @@ def steps(judged: list[Judged]) -> Iterator[Row]:
 def ranking(judged: list[Judged]) -> Iterator[Row]:
     """Models and recipes, within each event and selection."""
     for rivals in _groups(judged, "event", "selection"):
-
-        def p_value(first: int, second: int, rivals: list[Judged] = rivals) -> float:
-            found = _change(rivals[first], rivals[second])
-            return found[0].p_value.item() if found else np.nan
-
         if len(rivals) > 1:
-            yield from ranked([one.detection | one.row() for one in rivals], p_value)
+            yield from _ranked(rivals)
+
+
+def _ranked(rivals: list[Judged]) -> list[Row]:
+    """Both the order and the ties rest on the messages that all were tested on."""
+    sizes = [one.answers["pair"].n_unique() for one in rivals]
+    entered = [
+        one.detection["outcome"] != UNTESTED and not is_tiny(size, max(sizes))
+        for one, size in zip(rivals, sizes, strict=True)
+    ]
+    pairs = [set(one.answers["pair"]) for one in compress(rivals, entered)]
+    is_common = pl.col("pair").is_in(list(reduce(set.intersection, pairs)) if pairs else [])
+    common = [replace(one, answers=one.answers.filter(is_common)) for one in rivals]
+    rows = []
+    for one, shared, is_entered in zip(rivals, common, entered, strict=True):
+        figures = one.accuracy(shared.answers) if is_entered else {}
+        is_tested = known(figures.get("accuracy" if one.by_row else "accuracy_low"))
+        own = (
+            {"n": shared.answers.n_unique(["pair", "synthetic"]), **figures}
+            if is_tested
+            else {"outcome": UNTESTED}
+        )
+        rows.append(one.detection | one.row(flags=one.flags) | own)
+
+    def difference(first: int, second: int) -> Estimate:
+        found = _change(common[first], common[second])
+        assert found
+        return found[0]
+
+    return ranked(rows, difference)
 
 
 def held_out(judged: list[Judged]) -> Iterator[Row]:
@@ -101,15 +142,15 @@ def held_out(judged: list[Judged]) -> Iterator[Row]:
     for own in _groups(judged, "event", "model"):
         plain = min(_groups(own, "selection"), key=lambda group: _sight(group[0].place.selection))
         scores = {one.place.recipe: _tuning_accuracy(one) for one in plain}
-        known = [recipe for recipe in scores if not np.isnan(scores[recipe])]
+        tested = [recipe for recipe in scores if not np.isnan(scores[recipe])]
         # Below chance is no more human than at chance.
-        best = min(known, key=lambda recipe: max(scores[recipe], 0.5), default=None)
+        best = min(tested, key=lambda recipe: max(scores[recipe], CHANCE), default=None)
         reference = REFERENCE_RECIPE if REFERENCE_RECIPE in scores else next(iter(scores))
         for one in own:
             yield one.row(
                 is_reference=one.place.recipe == reference,
                 is_best=one.place.recipe == best,
-                optimised=one.detection["optimised"],
+                flags=one.flags,
                 tuning_accuracy=_tuning_accuracy(one),
                 **_held_out_figures(one),
             )
@@ -126,10 +167,11 @@ def _tuning_accuracy(one: Judged) -> float:
 
 
 def _held_out_figures(one: Judged) -> Row:
-    messages, row = one.messages.filter(~pl.col("tuning")), Row()
-    if scored := _scored(one.answers.filter(~pl.col("tuning"))):
-        row |= interval_cells("accuracy", balanced_accuracy(*scored, one.inflation))
-    if len(known := messages.drop_nulls("cosine")):
-        events = np.zeros(len(known), dtype=np.intp)
-        row |= summary(known["cosine"].to_numpy(), events, list(_clusterings(known)))
+    messages, row = (
+        one.messages.filter(~pl.col("tuning")),
+        one.accuracy(one.answers.filter(~pl.col("tuning"))),
+    )
+    if len(embedded := messages.drop_nulls("cosine")):
+        events = np.zeros(len(embedded), dtype=np.intp)
+        row |= summary(embedded["cosine"].to_numpy(), events, list(_clusterings(embedded)))
     return row | {"n": len(messages), "authors": messages["author"].n_unique()}

@@ -127,6 +127,12 @@ class Plan:
                 "which a detector may notice."
             )
 
+    def _excluded(self) -> dict[str, Any]:
+        """Authors whose posts were left out, and whose names an audit must still hide."""
+        return {
+            "excluded_authors": sorted({name for read in self.events for name in read.options.exclude_author})
+        }
+
     def _writing(self, kind: Any, place: Place, settings: ModelSettings, writer: Writer, **task: Any) -> Cell:
         return Cell(
             kind,
@@ -162,7 +168,7 @@ class Plan:
             return
         settings = self.design.audit_settings
         settings = replace(settings, classifiers=(), models=settings.models and settings.detector != QUICK)
-        task = {"parts": [part for cell in audits for part in cell.task["parts"]]}
+        task = self._excluded() | {"parts": [part for cell in audits for part in cell.task["parts"]]}
         key = cell_key("rank", self.revisions.of_auditing(settings), task)
         needs = tuple(cell.key for cell in self.cells if cell.kind == "generate")
         resources = self.design.audit_resources
@@ -173,7 +179,7 @@ class Plan:
         self.reads += [read for read, _ in parts]
         settings = self.design.audit_settings
         keys = [[read.cell.key, cell and cell.key, place.source] for read, cell in parts]
-        task: dict[str, Any] = {"parts": keys}
+        task = self._excluded() | {"parts": keys}
         key = cell_key("audit", self.revisions.of_auditing(settings), task)
         task["settings"] = asdict(settings)
         needs = tuple(cell.key for _, cell in parts if cell)
@@ -211,7 +217,7 @@ class Plan:
             key = cell_key("select", task, embeds and self.revisions.of(EMBEDDING_MODEL))
             yield Cell("select", key, own, task, (simulation.key,), design.audit_resources)
             task = {"simulation": simulation.key, "selection": key, "source": own.source, "event": own.event}
-            task["posts"] = event.real.cell.key
+            task |= self._excluded() | {"posts": event.real.cell.key}
             identity = self.revisions.of_auditing(audit)
             task_with_settings = task | {"settings": asdict(audit)}
             yield Cell(

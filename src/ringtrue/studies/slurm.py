@@ -18,7 +18,7 @@ from typing import Any
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.files import read_record, write_record
 from ringtrue.core.progress import note, warn
-from ringtrue.report.words import counted
+from ringtrue.core.words import counted
 from ringtrue.studies.cells import Cell, Cells
 from ringtrue.studies.design import Resources
 from ringtrue.studies.schedule import Schedule

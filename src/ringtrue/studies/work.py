@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from ringtrue.comparison.alignment import align
-from ringtrue.comparison.compare import score_ahead
+from ringtrue.comparison.compare import Compared, score_ahead
 from ringtrue.comparison.detection import answers
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.files import read_record, staged_folder, write_record
 from ringtrue.core.progress import warn
-from ringtrue.core.record import RECORD_FILE, Findings
+from ringtrue.core.record import RECORD_FILE
 from ringtrue.core.schema import THREAD
 from ringtrue.core.seeds import content_key
 from ringtrue.core.settings import AuditSettings
@@ -128,31 +128,34 @@ def _score(store: Cells, task: _Task, folder: Path) -> None:
 
 def _audit(store: Cells, task: _Task, folder: Path) -> None:
     sides, settings = _sides(store, task), _settings(task)
-    findings, compared = audit_sides(sides, settings, {})
+    findings, compared = audit_sides(sides, settings, {}, task["excluded_authors"])
     with staged_folder(folder, RECORD_FILE, findings.record) as stage:
         write_tables(findings.tables, stage)
     if "simulation" in task:
-        _messages(sides, findings, settings).write_parquet(folder / "messages.parquet")
+        _messages(sides, compared, task["source"], settings).write_parquet(folder / "messages.parquet")
         if not (outcome := compared.headline[task["source"]]).trial.obstacle:
             answers(outcome).write_parquet(folder / "answers.parquet")
 
 
-def _messages(sides: Sides, findings: Findings, settings: AuditSettings) -> pl.DataFrame:
-    """Each message's author and parent as codes, its half of the authors, and its reply's cosine."""
+def _messages(sides: Sides, compared: Compared, source: str, settings: AuditSettings) -> pl.DataFrame:
+    """Each message's author, parent and thread as codes, its half of the authors, and its reply's cosine."""
     authors = sorted(
         sides.observed["author"].unique(), key=lambda name: content_key(settings.seed, "half", name)
     )
-    messages = sides.observed.select(
+    # Rows and codes as the audit has them, so that placeholders join nothing here either.
+    coded = compared.headline[source].trial.posts.corpus.posts.filter(side=0)
+    messages = coded.select(
         "pair",
-        author=pl.col("author").rank("dense"),
-        parent=pl.col("parent_text").rank("dense"),
-        tuning=pl.col("author").is_in(authors[1::2]),
-        real=prepare(sides.observed["text"])["prepared"],
+        author="author_code",
+        parent="parent_code",
+        thread="thread_code",
+        tuning=pl.col("author").is_in(authors[1::2]).fill_null(False),
+        real="prepared",
     )
     chosen = sides.synthetic.select("pair", chosen=prepare(sides.synthetic["text"])["prepared"])
     messages = messages.join(chosen, on="pair", maintain_order="left")
     cosines = np.full(len(messages), np.nan)
-    if any(model["role"] == "similarity" for model in findings.record["models"]):
+    if any(model["role"] == "similarity" for model in compared.neural.models):
         vectors = embed([*messages["real"], *messages["chosen"]], device=settings.device).values
         cosines = np.einsum("ij,ij->i", vectors[: len(messages)], vectors[len(messages) :], dtype=float)
     return messages.drop("real", "chosen").with_columns(

@@ -16,6 +16,7 @@ from ringtrue.core.progress import quietly
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import OPTIMISED, REFERENCE, SELECTION
 from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings
+from ringtrue.core.sharing import shareable
 from ringtrue.core.version import VERSION
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names
 from ringtrue.posts.sides import Sides, read_sides
@@ -73,10 +74,12 @@ def audit(
     with quietly(quiet):
         check_models(settings)
         sides = read_sides(posts, synthetic, source=source, observed_value=observed, options=options)
-        return AuditResult(audit_sides(sides, settings, options.stated())[0])
+        return AuditResult(audit_sides(sides, settings, options.stated(), options.exclude_author)[0])
 
 
-def audit_sides(sides: Sides, settings: AuditSettings, reading: dict[str, Any]) -> tuple[Findings, Compared]:
+def audit_sides(
+    sides: Sides, settings: AuditSettings, reading: dict[str, Any], excluded_authors: Sequence[str] = ()
+) -> tuple[Findings, Compared]:
     """The audit of posts that are already read."""
     learned = _learned_from_observed(sides, settings)
     notes, oracles = list(learned.values()), _oracles(sides.synthetic, learned)
@@ -85,7 +88,7 @@ def audit_sides(sides: Sides, settings: AuditSettings, reading: dict[str, Any]) 
     names = [record["name"] for record in sides.inputs]
     origins = names[0], ", ".join(names[1:] or names)
     aligned = align(sides.observed, sides.synthetic, origins=origins, seed=settings.seed)
-    compared = compare(aligned, settings, oracles)
+    compared = compare(aligned, settings, oracles, excluded_authors)
     record = AuditRecord(
         settings=asdict(settings) | {"classifiers": list(settings.classifiers)},
         reading=reading,
@@ -102,7 +105,8 @@ def audit_sides(sides: Sides, settings: AuditSettings, reading: dict[str, Any]) 
         notice=None,
         notes=list(dict.fromkeys(aligned.notes + compared.notes + notes)),
     )
-    return Findings(compared.tables, record), compared
+    findings = Findings(compared.tables, record)
+    return findings if settings.examples else shareable(findings), compared
 
 
 def _learned_from_observed(sides: Sides, settings: AuditSettings) -> dict[str, str]:

@@ -9,7 +9,6 @@ import polars as pl
 
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import POST_COLUMNS
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, flag
 from ringtrue.posts.reading import files_of, read_real
 from ringtrue.simulation.drawing import tally, valid
@@ -187,7 +186,7 @@ def _tables(simulation: UserSimulation, simulated: Simulated, source: str) -> di
     return {
         "observed": observed,
         "reference": reference.with_columns(pair=pl.lit(None, pl.String), source=pl.lit("reference")),
-        "candidates": candidates.select(POST_COLUMNS),
+        "candidates": candidates.select(observed.columns),
         "personas": pl.DataFrame(personas, {"author": pl.String, "persona": pl.String}, orient="row"),
         **log_tables(simulated.outcomes, "pair"),
     }

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from ringtrue.core.words import known, plain
 from ringtrue.report.charts.shapes import FAINT, MUTED, RULE, Line, Shape, Strip, Text
-from ringtrue.report.words import known, plain
 
 
 @dataclass(frozen=True)

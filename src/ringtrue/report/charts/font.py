@@ -8,7 +8,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
 
-from ringtrue.report.words import label
+from ringtrue.core.words import distinct_labels, label
 
 # Fonts that a PDF reader supplies, by the encoding of the characters that each has.
 _EAST_ASIAN = {"gbk": "STSong-Light", "euc_kr": "HYGothic-Medium"}
@@ -55,6 +55,17 @@ def fitted(text: str, room: float, size: float, bold: bool = False) -> str:
     while limit > 4 and width(shown, size, bold) > room:
         limit -= 1
         shown = label(text, limit)
+    return shown
+
+
+def fitted_apart(texts: list[str], room: float, size: float) -> dict[str, str]:
+    """As `fitted`, but no two texts are cut to the same label."""
+    shown = {text: fitted(text, room, size) for text in texts}
+    limit = max(map(len, shown.values()), default=0)
+    while len(set(shown.values())) < len(shown) or (
+        limit > 8 and any(width(each, size) > room for each in shown.values())
+    ):
+        shown, limit = distinct_labels(texts, limit), limit - 1
     return shown
 
 

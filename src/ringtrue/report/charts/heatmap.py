@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from ringtrue.core.words import known
 from ringtrue.report.charts import font
 from ringtrue.report.charts.shapes import INK, MUTED, Box, Drawing, Shape, Text, side_colour, tint
-from ringtrue.report.words import known
 
 _BLANK = "#f6f7f8"
 
@@ -44,7 +44,8 @@ class Heatmap:
     def draw(self, width: float) -> Drawing:
         left = min(max(font.width(name, 9) for name, _ in self.rows), 0.4 * width) + 8
         each = max((width - left) / len(self.columns), 31)
-        names = [font.fitted(name, 170, 8) for name in self.columns]
+        shown = font.fitted_apart(self.columns, 170, 8)
+        names = [shown[name] for name in self.columns]
         longest = max(font.width(name, 8) for name in names)
         upright = longest > each - 4
         top = longest + 6 if upright else 16

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from ringtrue.core.words import plain
 from ringtrue.report.charts.axis import ticks
 from ringtrue.report.charts.shapes import (
     FAINT,
@@ -18,7 +19,6 @@ from ringtrue.report.charts.shapes import (
     Text,
     place,
 )
-from ringtrue.report.words import plain
 
 
 class Bin(NamedTuple):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ringtrue.core.words import known
 from ringtrue.report.charts import font
 from ringtrue.report.charts.axis import Axis
 from ringtrue.report.charts.shapes import (
@@ -17,7 +18,6 @@ from ringtrue.report.charts.shapes import (
     Text,
     place,
 )
-from ringtrue.report.words import known
 
 _Value = float | None
 ROW_HEIGHT = 20
@@ -113,6 +113,7 @@ class RowChart:
         left = labels + 12
         right = width - 12 - values - (details + 8 if details else 0)
         shapes: list[Shape] = []
+        names = font.fitted_apart([row.label for row in self.rows if row.marks], labels, 9)
         y: float = 0
         for row in self.rows:
             strip, heading = self.strip(row), not row.marks
@@ -122,7 +123,11 @@ class RowChart:
                 shapes.append(Box(0, y, width, y + strip.height, PAPER))
             shapes += [
                 Text(
-                    0, baseline, font.fitted(row.label, width if heading else labels, 9), size=9, bold=heading
+                    0,
+                    baseline,
+                    font.fitted(row.label, width, 9) if heading else names[row.label],
+                    size=9,
+                    bold=heading,
                 ),
                 Text(right + 12 + values, baseline, row.value, anchor="end", size=9),
                 Text(width, baseline, row.detail, MUTED, "end", 8),

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from ringtrue.core.words import known
 from ringtrue.report.charts.axis import Axis
 from ringtrue.report.charts.rows import Estimate
 from ringtrue.report.charts.shapes import FAINT, MUTED, RULE, Dot, Drawing, Line, Shape, Text, place, tint
-from ringtrue.report.words import known
 
 _HEIGHT = 250
 _LEFT = 46

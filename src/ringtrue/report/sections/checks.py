@@ -1,13 +1,13 @@
 """Every check on the comparison, flagged or not."""
 
 from ringtrue.core.schema import POOLED
+from ringtrue.core.words import label, sentence
 from ringtrue.report.doubts import check_title
 from ringtrue.report.page import Block, Quotes, Table
 from ringtrue.report.sections.examples import quotes
 from ringtrue.report.source import Source
-from ringtrue.report.words import label, sentence
 
-_RESULTS = {True: "flagged", False: "passed", None: "not run"}
+_RESULTS = {True: "flagged", False: "passed", None: "not tested"}
 _EVENT_ROWS = 20
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from ringtrue.core.settings import LENGTH, QUICK
+from ringtrue.core.settings import CHANCE, LENGTH, QUICK, STYLE
+from ringtrue.core.words import MISSING, fixed, listed, percent, sentence, span, uncertainty
 from ringtrue.report.charts import rows as charts
 from ringtrue.report.charts.axis import Axis, ticks
 from ringtrue.report.charts.figure import HIGHER_IN, Figure
@@ -10,8 +11,6 @@ from ringtrue.report.charts.rows import Bar, Estimate, RowChart
 from ringtrue.report.charts.shapes import FAINT, INK, SIDE_COLOURS
 from ringtrue.report.page import Block, Footnote, Table
 from ringtrue.report.source import DAGGER, Row, Source, detector_title, measure_title, optimised_note
-from ringtrue.report.verdict import CHANCE, uncertainty
-from ringtrue.report.words import MISSING, fixed, listed, percent, sentence, span
 
 _COMPARISONS = {"synthetic": "Synthetic against observed", "floor": "Floor: two halves of the observed posts"}
 _IMPORTANT = 12
@@ -27,7 +26,9 @@ def accuracy_chart(rows: Iterable[tuple[str, Row | None]]) -> RowChart | None:
             mark = _estimate(row)
             lows += [value for value in (mark.low, mark.value) if value is not None]
             name += DAGGER * bool(row.get("optimised"))
-            lines.append(charts.Row(name, (mark,), percent(row["accuracy"]), uncertainty(row)))
+            detail = "not tested" if row.get("outcome") == "untested" else ""
+            detail = ", ".join(filter(None, [uncertainty(row), detail]))
+            lines.append(charts.Row(name, (mark,), percent(row["accuracy"]), detail))
     if not any(line.marks for line in lines):
         return None
     if min(lows) >= 0.4:
@@ -40,6 +41,7 @@ def accuracy_chart(rows: Iterable[tuple[str, Row | None]]) -> RowChart | None:
 def verdict_chart(source: Source) -> RowChart | None:
     wanted = {
         detector_title(source.detector): (source.detector, "synthetic"),
+        detector_title(STYLE): (STYLE, "synthetic"),
         detector_title(LENGTH): (LENGTH, "synthetic"),
         "Real against real": (source.detector, "floor"),
     }
@@ -66,8 +68,6 @@ def blocks(source: Source) -> list[Block]:
         else "Lines are 95% intervals."
     )
     return [
-        "A detector learns from some posts and is tested on others. The floor shows what it scores when both "
-        "sides are real people, and length alone shows how much of its success needs no reading.",
         Figure(
             source.named("detection"),
             "Detector accuracy",
@@ -76,9 +76,23 @@ def blocks(source: Source) -> list[Block]:
             (),
             source.subject,
         ),
+        "A detector learns from some posts and is tested on others. The floor shows what it scores when both "
+        "sides are real people. Style alone sees function words, punctuation and the shapes of other words, "
+        "so it cannot go by the subject. Length alone shows how much of the success needs no reading.",
+        *_held_out(source),
         _table(source, tested),
         *notes,
         *_importance(source),
+    ]
+
+
+def _held_out(source: Source) -> list[Block]:
+    row = source.detections.get((source.detector, "synthetic"), {})
+    if not row.get("held_out"):
+        return []
+    return [
+        f"Kept out of training: each test post’s {listed(row['held_out'].split('; '))}. In an average fold "
+        f"that cost {fixed(row['n_purged'], 0)} training posts, and left {fixed(row['n_train'], 0)}."
     ]
 
 
@@ -87,7 +101,7 @@ def _notes(rows: list[Row]) -> list[Footnote]:
     for row in rows:
         if row["note"]:
             name = detector_title(row["detector"])
-            name = name.lower() if row["detector"] in (QUICK, LENGTH) else name
+            name = name.lower() if row["detector"] in (QUICK, LENGTH, STYLE) else name
             name += " (floor)" * (row["comparison"] == "floor")
             by_note.setdefault(sentence(row["note"]), []).append(name)
     return [
@@ -100,7 +114,7 @@ def _estimate(row: Row) -> Estimate:
     value, low, high = row["accuracy"], row["accuracy_low"], row["accuracy_high"]
     if low is None and row.get("accuracy_sd") is not None:
         low, high = value - row["accuracy_sd"], value + row["accuracy_sd"]
-    is_baseline = row["detector"] == LENGTH or row.get("comparison") == "floor"
+    is_baseline = row["detector"] in (LENGTH, STYLE) or row.get("comparison") == "floor"
     return Estimate(value, low, high, FAINT if is_baseline else INK)
 
 
@@ -129,10 +143,17 @@ def _table(source: Source, rows: list[Row]) -> Table:
     return Table(source.named("detection"), title, columns, cells, caption, 2, True, source.subject)
 
 
+def forest_caption(row: Row, measures: list[str]) -> str:
+    caption = ""
+    if row["accuracy"] is not None:
+        interval = f" ({uncertainty(row)})" if uncertainty(row) else ""
+        caption = f" The forest’s own accuracy is {percent(row['accuracy'])}{interval}. "
+        caption += "Near 50% these mean nothing."
+    return caption if "toxicity" in measures else f"{caption} Unlike CHAT’s forest, it did not see toxicity."
+
+
 def _importance(source: Source) -> list[Block]:
-    optimised = {row["measure"]: row["optimised"] for row in source.gaps}
     rows = [row for row in source.rows("importance") if row["impurity"]]
-    rows = [row | {"optimised": optimised.get(row["measure"])} for row in rows]
     rows = sorted(rows, key=lambda row: -row["impurity"])[:_IMPORTANT]
     if not rows:
         return []
@@ -152,6 +173,7 @@ def _importance(source: Source) -> list[Block]:
         "The measures on which a random forest leans most. “Shuffled” is the change in its accuracy on "
         "unseen posts, in points, when that measure is shuffled; it is small where another can stand in."
     )
+    caption += forest_caption(rows[0], source.findings.record["measures"])
     chart, title = RowChart(axis, lines), "Which measures give the posts away"
     return [
         Figure(

@@ -1,11 +1,11 @@
 """The whole distribution of each measure."""
 
+from ringtrue.core.words import fixed, plain
 from ringtrue.report.charts.figure import SIDES, Figure
 from ringtrue.report.charts.histogram import Bin, Histogram
 from ringtrue.report.charts.panels import Panel, Panels
 from ringtrue.report.page import Block, Footnote
 from ringtrue.report.source import Row, Source, measure_names, measure_title, optimised_note
-from ringtrue.report.words import fixed, plain
 
 HISTOGRAM_CAPTION = (
     "Shares of each side’s posts: observed filled, synthetic outlined. The end bins hold the tails."

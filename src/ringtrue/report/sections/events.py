@@ -1,5 +1,6 @@
 """How the gaps change from one event to another."""
 
+from ringtrue.core.words import fixed, number, p_value, span
 from ringtrue.report.charts import rows as charts
 from ringtrue.report.charts.axis import Axis, ticks
 from ringtrue.report.charts.figure import HIGHER_IN, SIDES, Figure
@@ -12,7 +13,6 @@ from ringtrue.report.sections.detection import accuracy_chart
 from ringtrue.report.sections.distributions import HISTOGRAM_CAPTION, effect, histograms
 from ringtrue.report.sections.gaps import HEATMAP_CAPTION, gap_heatmap
 from ringtrue.report.source import Row, Source, measure_names, measure_title, optimised_note
-from ringtrue.report.words import fixed, label, number, p_value, span
 
 # The measures of the Caricature paper's pillars of emotion and structure.
 PILLARS = ("sentiment", "toxicity", "word_count", "punctuation_ratio")
@@ -56,7 +56,7 @@ def _heatmap(source: Source) -> list[Block]:
     events, sampled = _chosen(source, _MAPPED)
     rows = source.event_rows("gaps", events)
     chart = gap_heatmap(
-        [(label(event, 32), [row for row in rows if row["event"] == event]) for event in events]
+        [(source.event_title(event), [row for row in rows if row["event"] == event]) for event in events]
     )
     caption = HEATMAP_CAPTION + sampled + optimised_note(rows)
     return (
@@ -70,7 +70,7 @@ def _accuracies(source: Source) -> list[Block]:
     events, sampled = _chosen(source, _MAPPED)
     rows = source.event_rows("detection", events)
     rows = [row for row in rows if (row["detector"], row["comparison"]) == (source.detector, "synthetic")]
-    chart = accuracy_chart((label(row["event"], 32), row) for row in rows)
+    chart = accuracy_chart((source.event_title(row["event"]), row) for row in rows)
     title, caption = (
         "Detector accuracy by event",
         "One detector, scored on each event." + sampled + optimised_note(rows),
@@ -88,7 +88,7 @@ def _facets(source: Source) -> list[Block]:
         for row in _measures(source.rows("gaps", event), PILLARS):
             if row["measure"] in drawn:
                 detail = " · ".join(filter(None, [measure_title(row), effect(row)]))
-                panels.append(Panel(label(event, 32), drawn[row["measure"]], detail))
+                panels.append(Panel(source.event_title(event), drawn[row["measure"]], detail))
                 shown.append(row)
     if not panels:
         return []
@@ -104,7 +104,7 @@ def _whiskers(source: Source) -> list[Block]:
     for measure in dict.fromkeys([*PILLARS, *(row["measure"] for row in largest(source))]):
         own = _measures(rows, (measure,))
         lines = [
-            charts.Row(label(row["event"], 32), tuple(_box(row, side) for side in SIDE_COLOURS))
+            charts.Row(source.event_title(row["event"]), tuple(_box(row, side) for side in SIDE_COLOURS))
             for row in own
         ]
         ends = [row[f"{end}_{side}"] for row in own for end in ("p05", "p95") for side in SIDE_COLOURS]
@@ -143,7 +143,7 @@ def _table(source: Source) -> Table:
     cells = [
         [
             measure_title(row),
-            label(row["event"], 32),
+            source.event_title(row["event"]),
             f"{number(row['mean_observed'])} ({number(row['sd_observed'])})",
             f"{number(row['mean_synthetic'])} ({number(row['sd_synthetic'])})",
             number(row["difference"], signed=True),

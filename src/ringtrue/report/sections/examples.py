@@ -1,8 +1,8 @@
 """The posts that the detector is most and least sure of."""
 
+from ringtrue.core.words import percent, shortened
 from ringtrue.report.page import Block, Quote, Quotes
 from ringtrue.report.source import Row, Source
-from ringtrue.report.words import percent, shortened
 
 _KINDS = {
     "most_sure": "The detector is surest of these",

@@ -2,6 +2,7 @@
 
 import math
 
+from ringtrue.core.words import alike, fixed, number, p_value, plain, sentence, span
 from ringtrue.measures.catalogue import describe
 from ringtrue.report.charts import rows as charts
 from ringtrue.report.charts.axis import Axis, ticks
@@ -19,11 +20,15 @@ from ringtrue.report.source import (
     measure_title,
     optimised_note,
 )
-from ringtrue.report.words import alike, fixed, number, p_value, plain, sentence, span
 
+FLOOR_CAPTION = "A floor is what noise alone would give, if the sides did not differ."
 HEATMAP_CAPTION = (
     "Cohen’s d, synthetic less observed. Grey cells are within noise (q of 0.05 or more) or untested."
 )
+
+
+def with_floor(row: Row, name: str) -> str:
+    return f"{number(row[name], 2)} ({number(row[f'{name}_floor'], 2)})"
 
 
 def gap_heatmap(columns: list[tuple[str, list[Row]]]) -> Heatmap | None:
@@ -163,16 +168,20 @@ def _means_table(source: Source) -> Table:
             fixed(row["cohens_d"], signed=True),
             p_value(row["q_value"]),
             number(row["adjusted_difference"], 2, signed=True),
-            *[number(row["mean_absolute_gap"], 2)] * pools,
+            *([with_floor(row, "mean_absolute_gap"), with_floor(row, "mean_absolute_d")] if pools else []),
         ]
         for row in source.gaps
     ]
     caption = (
         "The Caricature Gap is the difference without its sign. q is the p-value after Benjamini–Hochberg."
     )
-    caption += " The mean absolute gap is over events, so that opposite gaps do not cancel." * pools
+    caption += (
+        f" Means of absolute values are over events, so that opposite gaps do not cancel. {FLOOR_CAPTION}"
+        if pools
+        else ""
+    )
     caption += optimised_note(source.gaps)
-    columns += ["Mean absolute gap"] * pools
+    columns += ["Mean absolute gap (floor)", "Mean |d| (floor)"] if pools else []
     return Table(
         source.named("gaps"), "Means and differences", columns, rows, caption, 1, True, source.subject
     )

@@ -6,9 +6,9 @@ import polars as pl
 
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
+from ringtrue.core.words import MISSING, fixed, label, listed, sentence, shortened
 from ringtrue.report.page import Block, Table
 from ringtrue.report.source import Source
-from ringtrue.report.words import MISSING, fixed, label, listed, sentence, shortened
 
 _ROWS = 60
 _NOTES = 30
@@ -99,9 +99,11 @@ def _shown(value: Any) -> str:
 
 def _reading(record: AuditRecord) -> Table:
     names = {"lexicon": "seed lexicon"}
+    # An author's name never appears on the page.
+    reading = {key: "yes" if key == "exclude_author" else value for key, value in record["reading"].items()}
     rows = [
         [sentence(names.get(key, key.replace("_", " ")))[:-1], shortened(_shown(value), 2 * _CHARACTERS)]
-        for key, value in record["reading"].items()
+        for key, value in reading.items()
     ]
     return Table("filters", "Filters and reading options", ["Option", "Value"], rows, text_columns=2)
 

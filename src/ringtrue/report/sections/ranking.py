@@ -1,14 +1,13 @@
 """Several sources side by side."""
 
+from ringtrue.core.words import MISSING, fixed, listed, percent, uncertainty
 from ringtrue.report.charts.figure import HIGHER_IN, Figure
 from ringtrue.report.charts.rows import BOX_CAPTION, RowChart
 from ringtrue.report.page import Block, Table
 from ringtrue.report.sections.detection import accuracy_chart
 from ringtrue.report.sections.gaps import HEATMAP_CAPTION, gap_heatmap
 from ringtrue.report.sections.similarity import HUMAN_BASELINES, similarity_chart
-from ringtrue.report.source import DAGGER, Row, Source, optimised_note
-from ringtrue.report.verdict import is_tied, uncertainty
-from ringtrue.report.words import MISSING, fixed, listed, percent
+from ringtrue.report.source import DAGGER, Row, Source, is_tied, optimised_note
 
 _RANKED = 60
 _MAPPED = 24
@@ -16,7 +15,7 @@ _MAPPED = 24
 
 def ranking_chart(sources: list[Source]) -> RowChart | None:
     return accuracy_chart(
-        (f"{row['rank']}.\N{NO-BREAK SPACE}{source.title}", row) for source, row in _ranked(sources)
+        (f"{row['rank']}.\N{NO-BREAK SPACE}{source.marked_title}", row) for source, row in _ranked(sources)
     )
 
 
@@ -24,12 +23,15 @@ def blocks(sources: list[Source]) -> list[Block]:
     parts: list[Block] = []
     ranked = _ranked(sources[:_RANKED])
     if chart := ranking_chart(sources[:_RANKED]):
-        caption = "Hardest to detect first. Lines are 95% intervals." + _first(_RANKED, sources)
+        by_seed = all(row["accuracy_low"] is None for _, row in ranked)
+        spread = "one standard deviation over seeds" if by_seed else "95% intervals"
+        caption = f"Hardest to detect first. Lines are {spread}." + _first(_RANKED, sources)
         caption += optimised_note([row for _, row in ranked])
         parts += [
-            "Sources are compared at equal training sizes, and on the messages that all of them answer where "
-            "that is known. Two sources are tied when the difference between them is within noise.",
             Figure("ranking", "Detector accuracy by source", chart, caption),
+            "Sources are compared on samples of equal size, and on the messages that all of them answer "
+            "where that is known. Two are tied when the difference between them is within noise. A source "
+            "shares a rank if it is tied with the first source of that rank, and otherwise takes its place.",
             _table(ranked, sources),
         ]
     columns = [(source.title, source.gaps) for source in sources[:_MAPPED]]
@@ -57,15 +59,7 @@ def _similarities(sources: list[Source]) -> list[Block]:
 
 
 def _ranked(sources: list[Source]) -> list[tuple[Source, Row]]:
-    return [
-        (
-            source,
-            row | {"optimised": source.detections.get((row["detector"], "synthetic"), {}).get("optimised")},
-        )
-        for source in sources
-        for row in source.rows("ranking")
-        if row["rank"] is not None
-    ]
+    return [(source, row) for source in sources for row in source.rows("ranking") if row["rank"] is not None]
 
 
 def _first(limit: int, sources: list[Source]) -> str:
@@ -76,14 +70,15 @@ def _table(ranked: list[tuple[Source, Row]], sources: list[Source]) -> Table:
     rows = [
         [
             str(row["rank"]),
-            source.title + DAGGER * bool(row["optimised"]),
+            source.marked_title + DAGGER * bool(row["optimised"]),
             listed([other.title for other in sources if is_tied(row, other)], 4) or MISSING,
             percent(row["accuracy"]),
             uncertainty(row) or MISSING,
             fixed(row["n"], 0),
+            fixed(row["n_train"], 0),
         ]
         for source, row in ranked
     ]
-    columns = ["Rank", "Source", "Tied with", "Accuracy", "95% interval", "Posts"]
+    columns = ["Rank", "Source", "Tied with", "Accuracy", "Uncertainty", "Tested on", "Trained on"]
     caption = optimised_note([row for _, row in ranked]).strip()
     return Table("ranking", "Ranking and ties", columns, rows, caption, 3, folded=len(rows) > 4)

@@ -1,8 +1,8 @@
 """Whether the gaps hold when they are computed in other ways."""
 
+from ringtrue.core.words import MISSING, number
 from ringtrue.report.page import Block, Table
 from ringtrue.report.source import Row, Source, is_significant, measure_names, measure_title, optimised_note
-from ringtrue.report.words import MISSING, number
 
 VARIANTS = {
     "equal_size": "On equal samples",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ringtrue.core.words import counted, fixed, span
 from ringtrue.report.charts import rows as charts
 from ringtrue.report.charts.axis import Axis, ticks
 from ringtrue.report.charts.figure import Figure
@@ -9,7 +10,6 @@ from ringtrue.report.charts.rows import BOX_CAPTION, BoxPlot, RowChart
 from ringtrue.report.charts.shapes import INK, OBSERVED, SYNTHETIC
 from ringtrue.report.page import Block, Table
 from ringtrue.report.source import DAGGER, Row, Source, optimised_note
-from ringtrue.report.words import counted, fixed, span
 
 _COMPARISONS = {
     "human_vs_synthetic": ("Synthetic and real reply to one message", INK),

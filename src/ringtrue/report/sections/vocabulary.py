@@ -3,6 +3,7 @@
 import math
 
 from ringtrue.core.schema import POOLED
+from ringtrue.core.words import alike, counted, fixed, label, number, p_value, percent
 from ringtrue.report.charts import rows as charts
 from ringtrue.report.charts.axis import Axis, ticks
 from ringtrue.report.charts.figure import HIGHER_IN, NOISE, Figure
@@ -11,8 +12,7 @@ from ringtrue.report.charts.panels import Panel, Panels
 from ringtrue.report.charts.rows import Bar, Estimate, RowChart
 from ringtrue.report.charts.shapes import FAINT, SIDE_COLOURS, side_colour
 from ringtrue.report.page import Block, Table
-from ringtrue.report.source import Row, Source, is_significant
-from ringtrue.report.words import alike, counted, fixed, label, number, p_value, percent
+from ringtrue.report.source import DAGGER, Row, Source, is_significant, optimised_note
 
 _MARKERS = 15
 _TOPICS = 12
@@ -49,19 +49,24 @@ def marker_figure(source: Source, name: str, title: str, event: str, limit: int)
         Panel(f"More in {side} posts", RowChart(axis, list(map(_marker, own)))) for side, own in sides.items()
     ]
     caption = f"On the right is the log-odds z-score. Pale bars, with a score under {_Z}, may be noise."
+    caption += optimised_note([own[0] for own in sides.values()])
     return [Figure(name, title, Panels(panels, 2), caption, (), source.subject)]
+
+
+def _term(row: Row, limit: int) -> str:
+    return label(row["term"], limit) + (DAGGER if row["optimised"] else "")
 
 
 def _marker(row: Row) -> charts.Row:
     bar = Bar(abs(row["tfidf_difference"]), SIDE_COLOURS[row["higher_in"]], faded=abs(row["z"] or 0) < _Z)
-    return charts.Row(label(row["term"], 28), (bar,), fixed(row["z"], 1, signed=True))
+    return charts.Row(_term(row, 28), (bar,), fixed(row["z"], 1, signed=True))
 
 
 def _marker_table(source: Source, rows: list[Row]) -> Table:
     columns = ["Term", "More in", "Observed posts", "Synthetic posts", "TF-IDF difference", "z"]
     cells = [
         [
-            label(row["term"]),
+            _term(row, 60),
             row["higher_in"],
             percent(row["share_observed"]),
             percent(row["share_synthetic"]),
@@ -71,7 +76,14 @@ def _marker_table(source: Source, rows: list[Row]) -> Table:
         for row in rows
     ]
     return Table(
-        source.named("markers"), "How many posts use each word", columns, cells, "", 2, True, source.subject
+        source.named("markers"),
+        "How many posts use each word",
+        columns,
+        cells,
+        optimised_note(rows).strip(),
+        2,
+        True,
+        source.subject,
     )
 
 
@@ -79,7 +91,7 @@ def _diversity(source: Source) -> list[Block]:
     rows = source.rows("diversity")
     cells = [
         [
-            _DIVERSITY[row["statistic"]],
+            _DIVERSITY[row["statistic"]] + (DAGGER if row["optimised"] else ""),
             number(row["observed"]),
             number(row["synthetic"]),
             fixed(row["n"], 0),
@@ -88,6 +100,7 @@ def _diversity(source: Source) -> list[Block]:
     ]
     columns = ["Statistic", "Observed", "Synthetic", "Words a side"]
     title, caption = "Variety across posts", "On samples of equal size. Repetitive text compresses further."
+    caption += optimised_note(rows)
     return (
         [Table(source.named("diversity"), title, columns, cells, caption, subject=source.subject)]
         if rows

@@ -1,5 +1,7 @@
 """How detectable each model, recipe and selection is, and what that costs in fidelity."""
 
+from ringtrue.core.settings import CHANCE
+from ringtrue.core.words import MISSING, fixed, listed, percent, span, uncertainty
 from ringtrue.report.charts import rows as charts
 from ringtrue.report.charts.axis import Axis, ticks
 from ringtrue.report.charts.figure import Figure
@@ -8,10 +10,8 @@ from ringtrue.report.charts.scatter import Point, Scatter
 from ringtrue.report.charts.shapes import FAINT, INK
 from ringtrue.report.page import Block, Table
 from ringtrue.report.sections.detection import accuracy_chart
-from ringtrue.report.source import DAGGER, Row, detector_title, optimised_note
+from ringtrue.report.source import DAGGER, Row, detector_title, flag_mark, is_significant, optimised_note
 from ringtrue.report.study.grid import SELECTIONS, Grid, recipe_title, selection_title
-from ringtrue.report.verdict import CHANCE, uncertainty
-from ringtrue.report.words import MISSING, fixed, listed, percent, span
 
 # More of Okabe and Ito's colours; blue and vermilion stay with the two sides.
 _COLOURS = {"first": INK, "forest": "#e69f00", "population": "#009e73", "cosine": "#cc79a7"}
@@ -74,14 +74,18 @@ def _trade_off(grid: Grid) -> list[Block]:
         Axis(ticks(accuracies, 8), "Detectability: balanced accuracy", CHANCE, percent),
         points,
     )
-    caption = "Lower is harder to detect, and further right is more faithful. Lines are 95% intervals."
+    caption = (
+        "Lower is harder to detect, and further right is more faithful. Lines are 95% intervals, where known."
+    )
     if any(row["optimised"] for row in rows):
         caption += " A ring was selected against this detector, which flatters it."
+    if flagged := [grid.cell_title(row) + flag_mark(row["flags"]) for row in rows if row["flags"]]:
+        caption += f" Flattered by a fault: {listed(flagged, 4)}."
     if numbered:
         key = (f"{n}: {grid.title(model)}, {recipe}" for n, (model, recipe) in enumerate(writers, 1))
         caption += f" {'; '.join(key)}."
     used = {row["selection"] for row in rows}
-    legend = tuple((selection_title(name), _COLOURS[name]) for name in SELECTIONS if name in used)
+    legend = tuple((grid.selection_title(name), _COLOURS[name]) for name in SELECTIONS if name in used)
     title = "Detectability against fidelity"
     return [Figure(grid.named("trade-off"), title, chart, caption, legend, grid.subject)]
 
@@ -92,7 +96,7 @@ def _table(grid: Grid) -> Table:
         [
             grid.title(row["model"]),
             row["recipe"],
-            selection_title(row["selection"]) + DAGGER * bool(row["optimised"]),
+            selection_title(row) + DAGGER * bool(row["optimised"]) + flag_mark(row["flags"]),
             percent(row["accuracy"]),
             uncertainty(row) or MISSING,
             fixed(row["median"], 3),
@@ -129,10 +133,10 @@ def _steps(grid: Grid, references: list[Row]) -> list[Block]:
         for row in rows:
             ends = [row[f"difference{end}"] for end in ("", "_low", "_high")]
             value, low, high = (None if end is None else 100 * end for end in ends)
-            is_clear = row["p_value"] is not None and row["p_value"] < 0.05
+            is_clear = is_significant(row, "p_value")
             mark = Estimate(value, low, high, INK if is_clear else FAINT)
             interval = span(fixed(low, 1), fixed(high, 1))
-            name = f"{row['previous']} → {recipe_title(row)}"
+            name = f"{row['previous']} → {recipe_title(row)}{DAGGER if row['optimised'] else ''}"
             lines.append(charts.Row(name, (mark,), fixed(value, 1, signed=True), interval))
             values += [end for end in (value, low, high) if end is not None]
             shown.append(reference)
@@ -141,7 +145,7 @@ def _steps(grid: Grid, references: list[Row]) -> list[Block]:
     chart = RowChart(Axis(ticks(values), "Change in accuracy, in points", 0), lines)
     caption = (
         "On the same messages. Left of zero, the step made replies harder to detect. Lines are 95% "
-        "intervals, and grey steps are within noise."
+        "intervals, and grey steps are within noise or, without a line, untested."
     ) + optimised_note(shown)
     return [Figure(grid.named("steps"), "From each recipe to the next", chart, caption, (), grid.subject)]
 
@@ -154,7 +158,7 @@ def selected(grid: Grid) -> tuple[list[Row], list[str]]:
     references = [row for row in references if not row["is_best"]]
     best.sort(key=lambda row: SELECTIONS.index(row["selection"]))
     rows = references + best
-    return rows, [f"{row['recipe']}, {selection_title(row['selection'])}" for row in rows]
+    return rows, [f"{row['recipe']}, {selection_title(row)}{flag_mark(row['flags'])}" for row in rows]
 
 
 def selection_blocks(grid: Grid) -> list[Block]:
@@ -168,7 +172,7 @@ def overlap_blocks(grid: Grid) -> list[Block]:
         [
             grid.title(row["model"]),
             row["recipe"],
-            f"{selection_title(row['selection'])} and {selection_title(row['other'])}",
+            f"{selection_title(row)} and {grid.selection_title(row['other'])}",
             percent(row["overlap"]),
             percent(row["chance"]),
             fixed(row["n"], 0),

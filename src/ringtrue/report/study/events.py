@@ -1,12 +1,13 @@
 """A study's events: their data, seed lexicons and typology, and the gaps of each."""
 
 from ringtrue.core.record import EventRecord, Findings, StudyFindings
+from ringtrue.core.words import MISSING, fixed, label, listed, number, shortened
 from ringtrue.report.page import Block, Table
 from ringtrue.report.sections.events import PILLARS
+from ringtrue.report.sections.gaps import FLOOR_CAPTION, with_floor
 from ringtrue.report.sections.robustness import VARIANTS
 from ringtrue.report.sections.vocabulary import marker_figure
-from ringtrue.report.source import Source, file_stem, measure_title, sources_of
-from ringtrue.report.words import MISSING, fixed, label, listed, number, shortened
+from ringtrue.report.source import Source, file_stem, measure_title, optimised_note, sources_of
 
 _MARKED = 20  # figures of markers by event, at most
 
@@ -75,13 +76,22 @@ def _typology(findings: StudyFindings) -> list[Block]:
             measure_title(row),
             fixed(row["events"], 0),
             number(row["difference"], signed=True),
-            number(row["mean_absolute_gap"]),
-            fixed(row["mean_absolute_d"]),
+            with_floor(row, "mean_absolute_gap"),
+            with_floor(row, "mean_absolute_d"),
         ]
         for row in rows
     ]
-    columns = ["Kind of event", "Source", "Measure", "Events", "Mean gap", "Mean absolute gap", "Mean |d|"]
-    caption = "Descriptive only: events are not a random sample of their kind."
+    columns = [
+        "Kind of event",
+        "Source",
+        "Measure",
+        "Events",
+        "Mean gap",
+        "Mean absolute gap (floor)",
+        "Mean |d| (floor)",
+    ]
+    caption = f"Descriptive only: events are not a random sample of their kind. {FLOOR_CAPTION}"
+    caption += optimised_note(rows)
     return [Table("typology-gaps", "Gaps by typology", columns, cells, caption, 3, len(cells) > 24)] * bool(
         cells
     )

@@ -8,8 +8,8 @@ import polars as pl
 from ringtrue.core.record import Findings, StudyFindings
 from ringtrue.core.settings import QUICK
 from ringtrue.core.tables import AUDIT_TABLES
-from ringtrue.report.source import Row, file_stem
-from ringtrue.report.words import label
+from ringtrue.core.words import distinct_labels, label
+from ringtrue.report.source import Row, file_stem, flag_mark
 
 # From the selection that interferes least to the one that sees the answer.
 SELECTIONS = ("first", "forest", "population", "cosine")
@@ -28,17 +28,14 @@ def grids_of(findings: StudyFindings) -> list["Grid"]:
     return [Grid(findings, each["name"]) for each in findings.record["events"] if each["name"] in audited]
 
 
-def model_title(name: str) -> str:
-    return label(name.rstrip("/").rpartition("/")[2], 44)
-
-
-def selection_title(name: str) -> str:
-    return f"{name} (oracle)" if name == "cosine" else name
+def selection_title(row: Row) -> str:
+    return f"{row['selection']} (oracle)" if row["oracle"] else row["selection"]
 
 
 def recipe_title(row: Row) -> str:
     """With its selection, unless nothing was selected."""
-    return row["recipe"] + f", {selection_title(row['selection'])}" * (row["selection"] != "first")
+    selection = "" if row["selection"] == "first" else f", {selection_title(row)}"
+    return row["recipe"] + selection + flag_mark(row.get("flags"))
 
 
 @dataclass(frozen=True)
@@ -61,11 +58,12 @@ class Grid:
 
     def title(self, model: str) -> str:
         """Without its owner, unless that is all that tells it from another model."""
-        alike = {row["model"] for row in self.cells if model_title(row["model"]) == model_title(model)}
-        return model_title(model) if len(alike) == 1 else label(model, 44)
+        short = {name: name.rstrip("/").rpartition("/")[2] for name in self.models}
+        names = {name: own if list(short.values()).count(own) == 1 else name for name, own in short.items()}
+        return distinct_labels(list(names.values()), 44)[names[model]]
 
     def cell_title(self, row: Row) -> str:
-        return f"{self.title(row['model'])}, {row['recipe']}, {selection_title(row['selection'])}"
+        return f"{self.title(row['model'])}, {row['recipe']}, {selection_title(row)}"
 
     @cached_property
     def cells(self) -> list[Row]:
@@ -81,7 +79,11 @@ class Grid:
         medians = dict.fromkeys(("median", "median_low", "median_high"))
         # The spread over folds must not pass for the spread over seeds where an interval is missing.
         spread = {} if users["settings"]["split"] == "row" else {"accuracy_sd": None}
-        return [medians | cosines.get(source, {}) | row | spread for source, row in asked.items()]
+        flags = {row["source"]: row["flags"] for row in self.rows("verdicts")}
+        return [
+            medians | cosines.get(source, {}) | row | spread | {"flags": flags.get(source)}
+            for source, row in asked.items()
+        ]
 
     @cached_property
     def models(self) -> list[str]:
@@ -94,10 +96,9 @@ class Grid:
         found = (next((row for row in rows if row["model"] == model), None) for model in self.models)
         return [row for row in found if row]
 
-    def saw_answers(self, row: Row) -> bool:
-        """The oracle does, and so does the forest of the paper protocol."""
-        is_paper = self.findings.record["design"]["protocol"] == "paper"
-        return bool(row["oracle"] or (is_paper and row["selection"] == "forest"))
+    def selection_title(self, name: str) -> str:
+        seeing = {row["selection"] for row in self.cells if row["oracle"]}
+        return f"{name} (oracle)" if name in seeing else name
 
     def whole(self, row: Row) -> Row:
         """A held-out row's cell, on all of its authors."""

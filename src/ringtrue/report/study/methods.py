@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ringtrue.core.record import AuditRecord, StudyFindings
 from ringtrue.core.settings import QUICK
-from ringtrue.report.methods import QUICK_DETECTOR, filter_sentences
+from ringtrue.core.words import counted, label, listed
+from ringtrue.report.methods import QUICK_DETECTOR, filter_sentences, held_out_sentence
 from ringtrue.report.study.grid import SELECTIONS, Grid
-from ringtrue.report.words import counted, label, listed
 
 _RULES = {
     "first": "the first valid candidate",
@@ -37,7 +37,8 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
     models, recipes = (list(dict.fromkeys(cell[name] for cell in cells)) for name in ("model", "recipe"))
     yield (
         f"We simulated the users of {counted(len(grids), 'data set')} with "
-        f"{listed([label(model, 80) for model in models], 20)}, using ringtrue {record['versions']['ringtrue']} "
+        f"{listed([label(model, 80) for model in models], 20)}, "
+        f"using ringtrue {record['versions']['ringtrue']} "
         f"({settings['protocol']} protocol, seed {settings['seed']}) and the recipes {listed(recipes, 20)} "
         "(Pagan et al., 2025). Each author’s replies were split, and no test reply reached a prompt."
     )
@@ -45,16 +46,21 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
     yield f"Of each message’s candidates we kept {'; or '.join(_RULES[n] for n in SELECTIONS if n in used)}."
     if "forest" in used:
         learned = (
-            "the very replies that it was judged against"
+            "the very replies that it was judged against (an oracle)"
             if settings["protocol"] == "paper"
             else "training replies"
         )
-        yield f"The forest learned from {learned}."
+        yield f"The forest learned from {learned}; unlike CHAT’s, it did not see toxicity."
+    if used & {"forest", "population"}:
+        yield "Figures that a selection optimised are marked, and are no evidence of realism."
     yield from filter_sentences(record)
     detectors = dict.fromkeys(cell["detector"] for cell in cells if cell["accuracy"] is not None)
     if names := [QUICK_DETECTOR if name == QUICK else f"fine-tuned {name}" for name in detectors]:
-        groups = " or ".join(sorted(set(record["split_by"].values())))
-        yield f"Detectability is the balanced accuracy of {' or '.join(names)}, on posts split by {groups}."
+        yield f"Detectability is the balanced accuracy of {' or '.join(names)}."
+        if settings["split"] == "row":
+            yield "We give its mean and standard deviation over three stratified 80/20 splits by row."
+        else:
+            yield held_out_sentence(record, grids[0].findings.tables["detection"].drop_nulls("selection"))
     for model in record["models"]:
         if model["role"] == "similarity":
             yield (

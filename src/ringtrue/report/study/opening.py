@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from ringtrue.core.record import StudyFindings
+from ringtrue.core.settings import CHANCE
+from ringtrue.core.words import counted, fixed, label, listed, percent, sentence, shortened, uncertainty
 from ringtrue.report.doubts import check_title
 from ringtrue.report.overview import not_measured
-from ringtrue.report.source import Row, detector_title
+from ringtrue.report.source import Row, detector_title, flag_mark
 from ringtrue.report.study.grid import Grid, grids_of
-from ringtrue.report.verdict import CHANCE, uncertainty
-from ringtrue.report.words import counted, fixed, label, listed, percent, sentence, shortened
 
 _FAILURES = 5
+_SHARING = "To share this study, leave out its folder work/, which holds every post and every author’s name."
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Opening:
     answers: list[str]  # one paragraph for each event with simulated users
     doubts: list[tuple[str, str]]
     not_measured: list[tuple[str, str]]
+    sharing: str
 
 
 def opening(findings: StudyFindings) -> Opening:
@@ -40,6 +42,7 @@ def opening(findings: StudyFindings) -> Opening:
         answers=list(map(_answer, grids)),
         doubts=_doubts(grids),
         not_measured=not_measured(record["users"]) if record["users"] else [],
+        sharing=_SHARING if record["design"]["audit"]["no_examples"] else "",
     )
 
 
@@ -62,7 +65,7 @@ def _answer(grid: Grid) -> str:
     if not tested:
         return f"On {label(grid.event)}, no detector could be tested."
     # An oracle, or a selection that aimed at this detector, is no evidence of realism.
-    fair = [cell for cell in tested if not (grid.saw_answers(cell) or cell["optimised"])]
+    fair = [cell for cell in tested if not (cell["oracle"] or cell["optimised"])]
     parts = []
     if fair:
         lowest, highest = (pick(fair, key=lambda cell: cell["accuracy"]) for pick in (min, max))
@@ -72,35 +75,41 @@ def _answer(grid: Grid) -> str:
         parts.append(
             f"On {label(grid.event)}, {name}’s accuracy was {sorts}, where {percent(CHANCE)} is chance."
         )
-    if aimed := [cell for cell in tested if cell["optimised"] and not grid.saw_answers(cell)]:
+    if aimed := [cell for cell in tested if cell["optimised"] and not cell["oracle"]]:
         cell = min(aimed, key=lambda cell: cell["accuracy"])
         parts.append(
             f"Selection against this detector, which flatters the figure, reached {_figure(grid, cell)}."
         )
-    if medians := [cell["median"] for cell in grid.cells if cell["median"] and not grid.saw_answers(cell)]:
+    if medians := [cell["median"] for cell in grid.cells if cell["median"] and not cell["oracle"]]:
         ends = dict.fromkeys((fixed(min(medians)), fixed(max(medians))))
         parts.append(f"The median cosine to the real reply was {' to '.join(ends)}.")
-    if seeing := dict.fromkeys(cell["selection"] for cell in tested if grid.saw_answers(cell)):
+    if seeing := dict.fromkeys(cell["selection"] for cell in tested if cell["oracle"]):
         parts.append(f"Left aside here, for having seen the real replies: {listed(list(seeing))}.")
+    if untested := sum(cell["outcome"] == "untested" for cell in grid.cells):
+        parts.append(
+            f"For {untested:,} of the {len(grid.cells):,} audits no test was possible, so their accuracies "
+            "support no claim; verdicts.csv says why."
+        )
     if len(tested) > 2:
         parts.append("The lowest of many figures owes something to chance.")
     return " ".join(parts)
 
 
 def _figure(grid: Grid, cell: Row) -> str:
-    details = filter(None, [uncertainty(cell), grid.cell_title(cell)])
+    details = filter(None, [uncertainty(cell), grid.cell_title(cell) + flag_mark(cell["flags"])])
     return f"{percent(cell['accuracy'])} ({'; '.join(details)})"
 
 
 def _doubts(grids: list[Grid]) -> list[tuple[str, str]]:
-    """Each check is worded by its first case, and the others are counted."""
+    """Each check is worded by its worst case, and the others are counted."""
     cases: dict[str, list[tuple[Grid, Row]]] = {}
     for grid in grids:
         for row in grid.rows("checks", flagged=True):
             cases.setdefault(row["check"], []).append((grid, row))
     doubts = []
     for check, found in cases.items():
-        (grid, row), audits = found[0], {(each["event"], each["source"]) for _, each in found}
+        grid, row = max(found, key=lambda case: case[1]["severity"] or 0)
+        audits = {(each["event"], each["source"]) for _, each in found}
         events = listed(list(dict.fromkeys(label(each.event) for each, _ in found)), 4)
         title = f"{check_title(check)}, in {counted(len(audits), 'audit')} of {events}"
         doubts.append((title, f"For {grid.cell_title(row)}: {sentence(row['message'])}"))

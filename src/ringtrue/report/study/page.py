@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ringtrue.core.record import StudyFindings
+from ringtrue.core.words import label, printable, shortened
 from ringtrue.report import notebook, terminal
 from ringtrue.report.charts.figure import Figure, save_figures
 from ringtrue.report.html import compose
@@ -16,7 +17,6 @@ from ringtrue.report.study.methods import briefs_sentence, users_paragraph
 from ringtrue.report.study.opening import opening
 from ringtrue.report.tables import write_tables
 from ringtrue.report.templating import render_template
-from ringtrue.report.words import label, printable, shortened
 
 _NOTES = 100
 
@@ -103,4 +103,5 @@ def summary(findings: StudyFindings) -> str:
     if first.not_measured and not publics:
         items = [terminal.wrapped(" ".join(entry), "  - ") for entry in first.not_measured]
         blocks.append("\n".join(["Not measured", *items]))
-    return printable("\n\n".join([*blocks, *([terminal.summary(publics)] if publics else [])]))
+    blocks += [terminal.summary(publics) if publics else "", first.sharing]
+    return printable("\n\n".join(filter(None, blocks)))

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
+from ringtrue.core.words import MISSING, fixed, label, number, p_value, percent
 from ringtrue.report.charts.figure import HIGHER_IN, Figure
 from ringtrue.report.charts.heatmap import Cell, Heatmap
 from ringtrue.report.page import Block
-from ringtrue.report.source import Row, is_significant, measure_title
+from ringtrue.report.source import DAGGER, Row, is_significant, measure_title, optimised_note
 from ringtrue.report.study.grid import Grid, recipe_title
-from ringtrue.report.words import MISSING, fixed, label, number, p_value
 
 _SHOWN = 10
 _Column = tuple[str, dict[str, Row]]  # a model's title, and its rows by measure or topic
@@ -44,7 +44,10 @@ def _importance(grid: Grid, role: str, columns: list[_Column], caption: str) -> 
         if row is None or row["impurity"] is None:
             return Cell(MISSING)
         sign = {"synthetic": 1, "observed": -1}.get(row["higher_in"])
-        return Cell(fixed(row["impurity"]), sign * row["impurity"] / most if sign else None)
+        return Cell(
+            fixed(row["impurity"]) + (DAGGER if row["optimised"] else ""),
+            sign * row["impurity"] / most if sign else None,
+        )
 
     lines = [
         (measure_title({"measure": measure}), [cell(rows.get(measure)) for _, rows in columns])
@@ -52,12 +55,23 @@ def _importance(grid: Grid, role: str, columns: list[_Column], caption: str) -> 
     ]
     chart = Heatmap([title for title, _ in columns], lines)
     title = f"Which measures give each model away, with the {role} recipe"
-    caption = f"A random forest’s mean decrease in impurity; the largest {len(lines)}. {caption}"
+    forests = [(name, next(iter(rows.values()))) for name, rows in columns if rows]
+    accuracies = "; ".join(f"{name} {percent(row['accuracy'])}" for name, row in forests)
+    caption = (
+        f"A random forest’s mean decrease in impurity; the largest {len(lines)}. {caption} The forests’ own "
+        f"accuracies: {accuracies}. Near 50% these mean nothing."
+    )
+    caption += "" if "toxicity" in totals else " Unlike CHAT’s, they did not see toxicity."
+    caption += optimised_note([row for _, rows in columns for row in rows.values()])
     return [Figure(grid.named(f"{role}-importance"), title, chart, caption, HIGHER_IN, grid.subject)]
 
 
 def _topics(grid: Grid, role: str, columns: list[_Column], caption: str) -> list[Block]:
     found = [row for _, rows in columns for row in rows.values() if is_significant(row) and row["difference"]]
+    if not any(
+        row["q_value"] is not None and row["difference"] for _, rows in columns for row in rows.values()
+    ):
+        return [f"With the {role} recipe, no difference in topic could be tested."]
     if not found:
         return [
             f"With the {role} recipe, no topic differs beyond noise. Smaller differences are not ruled out."

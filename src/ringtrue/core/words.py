@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
-from typing import TypeGuard
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import Any, TypeGuard
 
 MISSING = "–"
 # Control characters act on a terminal and are invalid in XML; the others reverse the text after them.
@@ -70,11 +72,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str], limit: int = 6) -> str:
+def listed(names: Sequence[str], limit: int = 6, conjunction: str = "and") -> str:
     """`a, b and c`; a longer list than `limit` ends with how many more there are."""
     if len(names) > limit:
         names = [*names[: limit - 1], f"{len(names) - limit + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def sentence(text: str | None) -> str:
@@ -88,6 +90,30 @@ def printable(text: str) -> str:
 
 def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def uncertainty(row: Mapping[str, Any]) -> str:
+    """The interval of an accuracy or, failing that, its spread over seeds."""
+    if known(row.get("accuracy_sd")) and not known(row.get("accuracy_low")):
+        return f"SD {fixed(100 * row['accuracy_sd'], 1)} points"
+    interval = span(percent(row.get("accuracy_low")), percent(row.get("accuracy_high")))
+    return "" if interval == MISSING else interval
+
+
+def distinct_labels(names: Sequence[str], limit: int) -> dict[str, str]:
+    """A `label` for each name. Names that it would cut to the same one show the part where they differ."""
+    labels = {name: label(name, limit) for name in names}
+    for shared in [each for each, count in Counter(labels.values()).items() if count > 1]:
+        alike = [name for name in labels if labels[name] == shared]
+        same = takewhile(lambda letters: len(set(letters)) == 1, zip(*alike, strict=False))
+        start = max(len(list(same)) - limit // 4, 0)
+        for name in alike:
+            labels[name] = shortened(label(f"…{name[start:]}" if start else name, len(name) + 1), limit)
+    repeats = Counter(labels.values())
+    return {
+        name: f"{shown} ({number})" if repeats[shown] > 1 else shown
+        for number, (name, shown) in enumerate(labels.items(), 1)
+    }
 
 
 def label(name: str, limit: int = 60) -> str:

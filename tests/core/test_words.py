@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ringtrue.report import words
+from ringtrue.core import words
 from ringtrue.report.charts.axis import ticks
 
 

@@ -1,0 +1,122 @@
+"""The scorecard: each question with its answer from the table `verdicts`."""
+
+from dataclasses import dataclass
+
+from ringtrue.core.settings import LENGTH
+from ringtrue.core.words import listed, percent
+from ringtrue.report.source import DAGGER, Row, Source, is_tied
+
+_QUESTIONS = {"detectable": ("Can the posts be told from real ones?", "detection")}
+_OUTCOMES = {"yes": "Yes", "not_shown": "Not shown", "untested": "Not tested"}
+_HEADLINES = {
+    "yes": "The synthetic posts can be told from the real ones.",
+    "not_shown": "This detector did not tell the synthetic posts from the real ones.",
+    "untested": "These posts cannot show whether the two sides can be told apart.",
+}
+_LISTED = 3  # sources whose answers fit on the first screen
+
+
+@dataclass(frozen=True)
+class Answer:
+    source: str  # empty where there is only one
+    outcome: str
+    sentence: str
+    anchor: str
+
+    @property
+    def word(self) -> str:
+        return _OUTCOMES.get(self.outcome, "Mixed")
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    headline: str
+    questions: dict[str, list[Answer]]
+    remark: str
+
+
+def scorecard(sources: list[Source]) -> Scorecard:
+    """Of one source, or of several with the hardest to detect first."""
+    questions = {}
+    for question, (words, section) in _QUESTIONS.items():
+        answers = [_answer(source, question, section, named=len(sources) > 1) for source in sources]
+        questions[words] = answers if len(answers) <= _LISTED else [_tally(answers)]
+    outcomes = [_verdict(source, "detectable")["outcome"] for source in sources]
+    if len(sources) == 1:
+        headline = _HEADLINES[outcomes[0]] if sources[0].rows("verdicts") else "This audit holds no verdict."
+        return Scorecard(headline, questions, _baselines(sources[0]))
+    return Scorecard(_joint_headline(outcomes), questions, _ranking(sources))
+
+
+def _verdict(source: Source, question: str) -> Row:
+    for row in source.rows("verdicts"):
+        if row["question"] == question and row["outcome"] and row["sentence"]:
+            return row
+    release = source.findings.record["versions"]["ringtrue"]
+    return {
+        "outcome": "untested",
+        "sentence": f"ringtrue {release} gave no verdict, and its detector could be trained on the relatives "
+        "of a test post. Run the audit again to get one.",
+    }
+
+
+def _answer(source: Source, question: str, section: str, *, named: bool) -> Answer:
+    row = _verdict(source, question)
+    return Answer(source.title if named else "", row["outcome"], row["sentence"], source.named(section))
+
+
+def _tally(answers: list[Answer]) -> Answer:
+    by_word: dict[str, list[str]] = {}
+    for answer in answers:
+        by_word.setdefault(answer.word, []).append(answer.source)
+    if len(by_word) == 1:
+        return Answer("", answers[0].outcome, f"The same for all {len(answers):,} sources.", "each-source")
+    parts = (f"{word} for {listed(names, 3)}." for word, names in by_word.items())
+    return Answer("", "mixed", " ".join(parts), "each-source")
+
+
+def _joint_headline(outcomes: list[str]) -> str:
+    total, caught, untested = len(outcomes), outcomes.count("yes"), outcomes.count("untested")
+    if caught == total:
+        return f"{'Both' if total == 2 else f'All {total:,}'} sources can be told from the real posts."
+    if untested == total:
+        return f"No verdict could be given on any of the {total:,} sources."
+    rest = f"; {untested:,} could not be tested." if untested else "."
+    if caught:
+        return f"{caught:,} of the {total:,} sources can be told from the real posts{rest}"
+    return (
+        f"This detector did not tell {total - untested:,} of the {total:,} sources from the real posts{rest}"
+    )
+
+
+def _baselines(source: Source) -> str:
+    length = source.detections.get((LENGTH, "synthetic"), {}).get("accuracy")
+    floor = source.detections.get((source.detector, "floor"), {}).get("accuracy")
+    parts = []
+    if length is not None:
+        parts.append(f"Length alone gives {percent(length)}.")
+    if floor is not None:
+        parts.append(f"On two halves of the real posts, the detector scores {percent(floor)}.")
+    return " ".join(parts)
+
+
+def _ranking(sources: list[Source]) -> str:
+    ranked = [
+        (source, row) for source in sources for row in source.rows("ranking") if row["rank"] is not None
+    ]
+    if len(ranked) < 2:
+        return "The sources could not be ranked."
+    first, best = ranked[0]
+    ties = [source.marked_title for source, _ in ranked[1:] if is_tied(best, source)]
+    if not ties:
+        parts = [f"The hardest to detect is {first.marked_title}."]
+    elif len(ranked) == 2:
+        parts = ["The difference between the two ranked sources is within noise."]
+    else:
+        parts = [f"The hardest to detect, {first.marked_title}, is within noise of {listed(ties, 4)}."]
+    names = {source.name for source, _ in ranked}
+    if unranked := [source.title for source in sources if source.name not in names]:
+        parts.append(f"The ranking leaves out {listed(unranked)}.")
+    if optimised := [source.title for source, row in ranked if row["optimised"]]:
+        parts.append(f"The figure flatters {listed(optimised)}, selected against this detector ({DAGGER}).")
+    return " ".join(parts)

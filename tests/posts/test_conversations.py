@@ -1,0 +1,63 @@
+import polars as pl
+import pytest
+
+import ringtrue
+from ringtrue.posts.options import ReadOptions
+from ringtrue.posts.sides import read_sides
+
+
+def threads(**columns):
+    options = columns.pop("options", {})
+    size = len(next(iter(columns.values())))
+    posts = ringtrue.read(pl.DataFrame({"text": ["a post"] * size} | columns), quiet=True, **options)
+    return posts["thread"].to_list() if "thread" in posts else None
+
+
+@pytest.mark.parametrize("name", ["thread", "thread_id", "Conversation ID", "link_id"])
+def test_a_usual_name_gives_the_thread_and_the_column_stays(name):
+    posts = ringtrue.read(pl.DataFrame({"text": ["a", "b"], name: ["7", "8"]}), quiet=True)
+    assert posts["thread"].to_list() == posts[name].to_list() == ["7", "8"]
+
+
+def test_the_flag_names_any_column():
+    assert threads(topic=["a", "b"], thread_id=["1", "1"], options={"thread": "topic"}) == ["a", "b"]
+
+
+def test_none_turns_it_off_even_where_replies_would_give_it():
+    assert (
+        threads(id=["a", "b"], parent_id=[None, "a"], thread_id=["1", "1"], options={"thread": "none"})
+        is None
+    )
+
+
+def test_it_follows_replies_to_a_root_a_missing_parent_or_a_named_thread():
+    found = threads(
+        id=["c", "b", "a", "x", "y", "m", "n"],
+        parent_id=["b", "a", None, "gone", "x", None, "m"],
+        thread_id=[None, None, None, None, None, "named", None],
+    )
+    assert found == ["a", "a", "a", "gone", "gone", "named", "named"]
+
+
+def test_a_circle_and_a_long_chain_end():
+    assert threads(id=["a", "b", "c"], parent_id=["b", "a", "c"]) == ["a", "a", "c"]
+    ids = [f"p{number}" for number in range(100_000)]
+    assert set(threads(id=ids, parent_id=[None, *ids[:-1]])) == {"p0"}
+
+
+def test_a_rows_number_is_nobodys_parent():
+    assert threads(parent_id=["2", "3", "9"]) is None
+
+
+def test_synthetic_replies_to_a_real_post_are_in_its_thread():
+    real = pl.DataFrame({"id": ["a", "b"], "parent_id": [None, "a"], "text": ["root", "reply"]})
+    made = pl.DataFrame({"id": ["s", "t"], "parent_id": ["b", "s"], "text": ["one", "two"]})
+    sides = read_sides(real, made, source=None, observed_value=None, options=ReadOptions())
+    assert sides.synthetic["thread"].to_list() == ["a", "a"]
+
+
+def test_a_simulation_keeps_the_threads(make_replies, tiny, tmp_path):
+    replies = make_replies(2, 10).with_columns(thread_id="t" + pl.col("author"))
+    options = {"n_replies": 1, "n_candidates": 1, "max_new_tokens": 24, "quiet": True}
+    result = ringtrue.simulate(replies, model=tiny["base"], out=tmp_path / "out", **options)
+    assert set(result.observed["thread"]) == set(result.candidates["thread"]) == {"tuser0", "tuser1"}
