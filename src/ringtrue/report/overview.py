@@ -53,7 +53,7 @@ def overview(findings: Findings, sources: list[Source]) -> Overview:
         ranking_title=f"The {_RANKED} hardest to detect"
         if len(sources) > _RANKED
         else "Hardest to detect first",
-        largest=[largest(source, named=several) for source in (sources if len(sources) == 2 else [first])],
+        largest=[largest(source, named=several) for source in (sources if len(sources) <= 3 else [first])],
         doubts=doubts(sources),
         no_doubts=f"None of the {checks} checks was flagged." if checks > 1 else "No check was flagged.",
         not_measured=not_measured(record),
