@@ -18,7 +18,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import ringtrue
 from ringtrue.measures.lexical import measure
-from ringtrue.posts.prepare import prepare
+from ringtrue.posts.text.prepare import prepare
 
 
 def distinct_texts(data: Path) -> pl.Series:

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.detector import Fold
-from ringtrue.comparison.quick import QuickDetector
+from ringtrue.comparison.detectors.detector import Fold
+from ringtrue.comparison.detectors.quick import QuickDetector
 from ringtrue.measures.lexical import measure
-from ringtrue.posts.prepare import prepare
+from ringtrue.posts.text.prepare import prepare
 
 
 def main():

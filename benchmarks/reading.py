@@ -18,7 +18,7 @@ from pathlib import Path
 from xopen import xopen
 
 READ = (
-    "import sys; from ringtrue.posts.reading import read_posts;"
+    "import sys; from ringtrue.posts.joining.reading import read_posts;"
     "from ringtrue.posts.options import ReadOptions;"
     "read_posts(sys.argv[1], ReadOptions())"
 )

@@ -21,12 +21,12 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from ringtrue import score
 from ringtrue.core.schema import MAX_POST_CHARACTERS
-from ringtrue.posts.prepare import prepare
+from ringtrue.posts.text.prepare import prepare
 
 MEASURE_ONLY = """
 import sys, polars as pl
 from ringtrue.measures.lexical import measure
-from ringtrue.posts.prepare import prepare
+from ringtrue.posts.text.prepare import prepare
 posts = prepare(pl.read_csv(sys.argv[1], columns=["text"], n_rows=int(sys.argv[2]))["text"])
 measure(posts["prepared"], posts["link_count"])
 """

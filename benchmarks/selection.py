@@ -20,11 +20,11 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import ringtrue
-from ringtrue.comparison.detector import Fold
-from ringtrue.comparison.encoder import EncoderDetector
+from ringtrue.comparison.detectors.detector import Fold
+from ringtrue.comparison.detectors.encoder import EncoderDetector
 from ringtrue.core.settings import BERT
 from ringtrue.measures.embedding import embed
-from ringtrue.posts.prepare import prepare
+from ringtrue.posts.text.prepare import prepare
 from ringtrue.selection.methods import METHODS
 
 TUNED = 3  # blocks on which the weights of `population` were chosen, and on which BERT trains

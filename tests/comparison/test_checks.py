@@ -3,10 +3,10 @@ import random
 import polars as pl
 import pytest
 
-from ringtrue.comparison.alignment import align
-from ringtrue.comparison.checks import checks
-from ringtrue.comparison.corpus import Corpus
-from ringtrue.comparison.relevance import relevance
+from ringtrue.comparison.analyses.checks import checks
+from ringtrue.comparison.analyses.relevance import relevance
+from ringtrue.comparison.corpus.alignment import align
+from ringtrue.comparison.corpus.sides import Corpus
 
 WORDS = """The people of this town have often said that they would rather walk than wait for another bus,
 although most children think school should start later when winter comes and roads freeze""".lower().split()

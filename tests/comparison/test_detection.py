@@ -6,11 +6,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
-from ringtrue.comparison.alignment import align
-from ringtrue.comparison.corpus import Corpus
-from ringtrue.comparison.markers import log_odds_z, markers
-from ringtrue.comparison.quick import ridge
-from ringtrue.comparison.trials import against_synthetic
+from ringtrue.comparison.analyses.markers import log_odds_z, markers
+from ringtrue.comparison.corpus.alignment import align
+from ringtrue.comparison.corpus.sides import Corpus
+from ringtrue.comparison.corpus.trials import against_synthetic
+from ringtrue.comparison.detectors.quick import ridge
 from ringtrue.core.settings import AuditSettings
 
 

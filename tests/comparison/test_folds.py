@@ -6,11 +6,11 @@ import pytest
 from fixtures.forum import dealt, forum
 
 import ringtrue
-from ringtrue.comparison.alignment import align
-from ringtrue.comparison.corpus import Corpus
-from ringtrue.comparison.near_copies import near_copies
-from ringtrue.comparison.trials import against_itself, against_synthetic
+from ringtrue.comparison.corpus.alignment import align
+from ringtrue.comparison.corpus.sides import Corpus
+from ringtrue.comparison.corpus.trials import against_itself, against_synthetic
 from ringtrue.core.settings import AuditSettings
+from ringtrue.measures.near_copies import near_copies
 
 POSTS = forum()
 

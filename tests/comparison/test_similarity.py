@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ringtrue.comparison.alignment import align
-from ringtrue.comparison.corpus import Corpus
-from ringtrue.comparison.similarity import couples, similarity
+from ringtrue.comparison.analyses.similarity import couples, similarity
+from ringtrue.comparison.corpus.alignment import align
+from ringtrue.comparison.corpus.sides import Corpus
 
 
 def test_each_comparison_pairs_the_posts_that_its_name_says(make_replies):

@@ -9,10 +9,10 @@ import pytest
 from fixtures.forum import dealt, forum
 
 import ringtrue
-from ringtrue.comparison.alignment import align
-from ringtrue.comparison.corpus import Corpus, Row
-from ringtrue.comparison.ranking import ranked
-from ringtrue.comparison.verdicts import detectable
+from ringtrue.comparison.analyses.ranking import ranked
+from ringtrue.comparison.analyses.verdicts import detectable
+from ringtrue.comparison.corpus.alignment import align
+from ringtrue.comparison.corpus.sides import Corpus, Row
 from ringtrue.stats.contrast import Estimate
 
 POSTS = forum(800, authors=40, threads=400)

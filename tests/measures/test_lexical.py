@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from ringtrue.core.schema import MAX_POST_CHARACTERS
 from ringtrue.measures.catalogue import MEASURES, describe
 from ringtrue.measures.lexical import Words, measure
-from ringtrue.posts import chunks
-from ringtrue.posts.prepare import prepare
+from ringtrue.posts.text import chunks
+from ringtrue.posts.text.prepare import prepare
 
 
 def measured(texts):

@@ -8,7 +8,7 @@ from vaderSentiment import vaderSentiment as vader
 
 from ringtrue.measures.sentiment import sentiment
 from ringtrue.measures.tokens import tokenise
-from ringtrue.posts.prepare import SPACE
+from ringtrue.posts.text.prepare import SPACE
 
 ANALYZER = vader.SentimentIntensityAnalyzer()
 

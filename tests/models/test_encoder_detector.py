@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from ringtrue.comparison.detector import Fold
-from ringtrue.comparison.encoder import EncoderDetector, Schedule, schedule
+from ringtrue.comparison.detectors.detector import Fold
+from ringtrue.comparison.detectors.encoder import EncoderDetector, Schedule, schedule
 from ringtrue.core.seeds import generator
 from ringtrue.models.loading import load, locate
 
@@ -29,8 +29,12 @@ def test_training_equals_a_plain_loop_over_padded_batches(tiny_classifier, monke
 
     folder = str(tiny_classifier(("a", "b"), hidden_dropout_prob=0, attention_probs_dropout_prob=0))
     texts, labels = posts(60, share=0.3)
-    monkeypatch.setattr("ringtrue.comparison.encoder.batch_limits", lambda _: {"budget": 40, "overhead": 1})
-    monkeypatch.setattr("ringtrue.comparison.encoder.schedule", lambda *_: Schedule(2, 3e-3, 16, 6, 1, 0.1))
+    monkeypatch.setattr(
+        "ringtrue.comparison.detectors.encoder.batch_limits", lambda _: {"budget": 40, "overhead": 1}
+    )
+    monkeypatch.setattr(
+        "ringtrue.comparison.detectors.encoder.schedule", lambda *_: Schedule(2, 3e-3, 16, 6, 1, 0.1)
+    )
     ours = EncoderDetector(texts, folder, device="cpu").predict(fold(40, 20), labels, np.arange(60))
 
     model, tokenizer = load(locate(folder), "detector", "cpu")

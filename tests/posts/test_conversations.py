@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 import ringtrue
+from ringtrue.posts.joining.sides import read_sides
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.sides import read_sides
 
 
 def threads(**columns):

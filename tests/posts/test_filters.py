@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from ringtrue import InputError, read
+from ringtrue.posts.joining.reading import read_posts
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.reading import read_posts
 
 
 @pytest.mark.parametrize(

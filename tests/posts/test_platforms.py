@@ -9,8 +9,8 @@ from xopen import xopen
 
 import ringtrue
 from ringtrue import InputError
+from ringtrue.posts.joining.reading import read_posts
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.reading import read_posts
 
 
 def read(*paths, **options):
@@ -194,7 +194,7 @@ def test_database_of_another_schema(tmp_path):
 
 
 def test_too_many_posts(saved, monkeypatch):
-    monkeypatch.setattr("ringtrue.posts.parts.MAX_POSTS", 3)
+    monkeypatch.setattr("ringtrue.posts.joining.parts.MAX_POSTS", 3)
     path = saved("a.csv", "text,keep\n" + "one,yes\ntwo,no\n" * 2)
     with pytest.raises(InputError, match="over the limit of 3 posts"):
         ringtrue.read(path)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ringtrue.posts.prepare import SPACE, prepare
+from ringtrue.posts.text.prepare import SPACE, prepare
 
 
 def prepared(text):

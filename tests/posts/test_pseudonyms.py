@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from ringtrue import InputError, read
-from ringtrue.posts.mentions import MENTION, NameFinder
+from ringtrue.posts.text.mentions import MENTION, NameFinder
 
 NAMES = r"(?i)ann[-_ .]?(lee|bsky)|bo[- ]?chen|cyrus9|outsider|automoderator|aaa111|bbb222|1700000000000000"
 

@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from ringtrue import InputError, read
+from ringtrue.posts.joining.sides import read_sides
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.sides import read_sides
 
 
 def sides(observed, synthetic=None, source=None, value=None, **options):

@@ -6,8 +6,8 @@ import pytest
 import xlsxwriter
 
 from ringtrue import InputError, read
+from ringtrue.posts.joining.reading import read_posts
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.reading import read_posts
 
 CLEAN = 'id,author,text\n1656247381085762037,ann,"Café, then; ""home""\nby six"\n1656247381085762039,bo,NA\n'
 EXPECTED = [("1656247381085762037", "ann", 'Café, then; "home"\nby six'), ("1656247381085762039", "bo", "NA")]

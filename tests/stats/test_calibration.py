@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from ringtrue.comparison.detector import Fold
-from ringtrue.comparison.quick import LengthDetector
-from ringtrue.comparison.similarity import summary
+from ringtrue.comparison.analyses.similarity import summary
+from ringtrue.comparison.detectors.detector import Fold
+from ringtrue.comparison.detectors.quick import LengthDetector
 from ringtrue.stats.accuracy import balanced_accuracy, credit, training_inflation
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import mean_difference, variance_ratio

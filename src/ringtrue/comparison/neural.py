@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ringtrue.comparison.corpus import Comparison, Corpus, Row
-from ringtrue.comparison.detection import Outcome
-from ringtrue.comparison.detectors import Trials, run_encoder
-from ringtrue.comparison.relevance import Relevance, relevance
-from ringtrue.comparison.similarity import FIDELITY, Couples, couples, similarity
+from ringtrue.comparison.analyses.relevance import Relevance, relevance
+from ringtrue.comparison.analyses.similarity import FIDELITY, Couples, couples, similarity
+from ringtrue.comparison.corpus.sides import Comparison, Corpus, Row
+from ringtrue.comparison.detectors.outcome import Outcome
+from ringtrue.comparison.detectors.running import Trials, run_encoder
 from ringtrue.core.errors import ModelUnavailableError
 from ringtrue.core.record import ModelRecord, NotMeasured
 from ringtrue.core.settings import QUICK, TOXICITY, AuditSettings

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ringtrue.comparison.checks import CHECKED_POSTS, TWIN_POSTS
-from ringtrue.comparison.corpus import Comparison
-from ringtrue.comparison.detection import Outcome
-from ringtrue.comparison.markers import MIN_VOICES
-from ringtrue.comparison.ngrams import MAX_CHARACTERS
-from ringtrue.comparison.relevance import REPLIES
-from ringtrue.comparison.samples import Cohort
+from ringtrue.comparison.analyses.checks import CHECKED_POSTS, TWIN_POSTS
+from ringtrue.comparison.analyses.markers import MIN_VOICES
+from ringtrue.comparison.analyses.relevance import REPLIES
+from ringtrue.comparison.corpus.samples import Cohort
+from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.words import counted, listed
+from ringtrue.measures.ngrams import MAX_CHARACTERS
 from ringtrue.stats.arrays import Codes
 
 

@@ -12,7 +12,7 @@ from ringtrue.measures.sentiment import sentiment
 from ringtrue.measures.style import style
 from ringtrue.measures.tokens import Words, tokenise
 from ringtrue.measures.topics import topic_names, topic_rates
-from ringtrue.posts.chunks import map_chunks
+from ringtrue.posts.text.chunks import map_chunks
 
 __all__ = ["Measured", "Words", "measure"]
 

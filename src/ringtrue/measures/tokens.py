@@ -10,8 +10,8 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from ringtrue.posts.mentions import MENTION
-from ringtrue.posts.prepare import SPACE
+from ringtrue.posts.text.mentions import MENTION
+from ringtrue.posts.text.prepare import SPACE
 
 # One match for a flag, a keycap, or pictures with their modifiers and joiners. Unassigned pictographs are
 # emoji of a later Unicode than the regex engine's.

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from ringtrue.comparison.ngrams import views
 from ringtrue.measures.embedding import embed
 from ringtrue.measures.lexical import Words, measure
+from ringtrue.measures.ngrams import views
 from ringtrue.stats.arrays import Codes, Floats
 
 Vectors = NDArray[np.float32]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import solve
 from sklearn.linear_model import LogisticRegression
 
-from ringtrue.comparison.quick import ridge
+from ringtrue.comparison.detectors.quick import ridge
 from ringtrue.selection.block import Block, Vectors, standardised
 from ringtrue.stats.arrays import Codes, Floats, Mask
 

@@ -6,7 +6,7 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.progress import note
 from ringtrue.core.schema import BLOCK, POST_SCHEMA, RUN
 from ringtrue.core.seeds import content_key
-from ringtrue.posts.prepare import prepare
+from ringtrue.posts.text.prepare import prepare
 
 CELL = ("source", RUN, "event")  # each combination is a selection of its own
 MESSAGE = (*CELL, "pair")

@@ -15,8 +15,8 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 from sklearn.preprocessing import normalize
 
-from ringtrue.comparison.reuse import copies_observed, copies_parent, plain_words
 from ringtrue.core.seeds import generator
+from ringtrue.measures.copies import copies_observed, copies_parent, plain_words
 from ringtrue.selection.block import Block, standardised
 from ringtrue.selection.discriminator import folds_of, humanness, rarity
 from ringtrue.selection.matching import FORBIDDEN, Problem, one_for_each, subset

@@ -11,7 +11,7 @@ from base64 import urlsafe_b64encode
 import polars as pl
 
 from ringtrue.core.schema import REFERENCE
-from ringtrue.posts.prepare import prepare
+from ringtrue.posts.text.prepare import prepare
 
 MAX_PER_ROW = 2500  # fingerprints; a spreadsheet's cell holds 32,767 characters
 

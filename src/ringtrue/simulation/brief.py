@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator, Field
 
 from ringtrue.core.files import read_toml
-from ringtrue.posts.language import known_languages
+from ringtrue.posts.text.language import known_languages
 from ringtrue.simulation.settings import Count, Name, Strict, validated
 
 

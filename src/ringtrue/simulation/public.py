@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.seeds import content_key
-from ringtrue.posts.language import UNDETERMINED, languages
+from ringtrue.posts.text.language import UNDETERMINED, languages
 from ringtrue.simulation.brief import Brief, Group
 from ringtrue.simulation.cleaning import Ending, normal_form, words
 from ringtrue.simulation.drawing import ROUNDS, Drawing, Drawn, Task, valid

@@ -10,7 +10,7 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import ROLE_COLUMNS
 from ringtrue.core.seeds import content_key
-from ringtrue.posts.prepare import prepare
+from ringtrue.posts.text.prepare import prepare
 from ringtrue.simulation.cleaning import normal_form, word_runs, words
 from ringtrue.simulation.settings import SimulateSettings
 

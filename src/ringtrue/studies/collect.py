@@ -8,8 +8,8 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.corpus import Row
-from ringtrue.comparison.population import across_events
+from ringtrue.comparison.analyses.gaps import across_events
+from ringtrue.comparison.corpus.sides import Row
 from ringtrue.core.files import read_record
 from ringtrue.core.record import AuditRecord, Findings, StudyFindings, StudyRecord
 from ringtrue.core.schema import POOLED

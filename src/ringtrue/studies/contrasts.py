@@ -8,12 +8,12 @@ from itertools import compress, pairwise
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.corpus import Row
-from ringtrue.comparison.detection import UNTESTED
-from ringtrue.comparison.population import interval_cells
-from ringtrue.comparison.ranking import ranked
-from ringtrue.comparison.samples import is_tiny
-from ringtrue.comparison.similarity import summary
+from ringtrue.comparison.analyses.gaps import interval_cells
+from ringtrue.comparison.analyses.ranking import ranked
+from ringtrue.comparison.analyses.similarity import summary
+from ringtrue.comparison.corpus.samples import is_tiny
+from ringtrue.comparison.corpus.sides import Row
+from ringtrue.comparison.detectors.outcome import UNTESTED
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.words import known
 from ringtrue.stats.accuracy import balanced_accuracy, paired_difference

@@ -10,9 +10,9 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.record import EventRecord, InputRecord
+from ringtrue.posts.joining.reading import read_real
+from ringtrue.posts.joining.sides import read_sides
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.reading import read_real
-from ringtrue.posts.sides import read_sides
 from ringtrue.simulation.brief import Brief, read_brief
 from ringtrue.simulation.settings import validated
 from ringtrue.studies.cells import Cell, Place, cell_key, lasting_key

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import product
 from typing import Any, TypeVar
 
-from ringtrue.comparison.alignment import align
+from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.neural import check_models
 from ringtrue.core.errors import InputError
 from ringtrue.core.settings import EMBEDDING_MODEL, QUICK

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.alignment import align
-from ringtrue.comparison.compare import Compared, score_ahead
-from ringtrue.comparison.detection import answers
+from ringtrue.comparison.corpus.alignment import align
+from ringtrue.comparison.detectors.outcome import answers
+from ringtrue.comparison.runner import Compared, score_ahead
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.files import read_record, staged_folder, write_record
 from ringtrue.core.progress import warn
@@ -19,11 +19,11 @@ from ringtrue.core.schema import THREAD
 from ringtrue.core.seeds import content_key
 from ringtrue.core.settings import AuditSettings
 from ringtrue.measures.embedding import embed
+from ringtrue.posts.joining.parts import read_part
+from ringtrue.posts.joining.sides import Sides
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.parts import read_part
-from ringtrue.posts.prepare import prepare
 from ringtrue.posts.request import Request
-from ringtrue.posts.sides import Sides
+from ringtrue.posts.text.prepare import prepare
 from ringtrue.report.tables import write_tables
 from ringtrue.selection.methods import SelectionSettings, select_posts
 from ringtrue.simulation.brief import Brief

@@ -8,9 +8,9 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from ringtrue.comparison.alignment import align
-from ringtrue.comparison.compare import Compared, compare
+from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.neural import check_models
+from ringtrue.comparison.runner import Compared, compare
 from ringtrue.core.errors import InputError
 from ringtrue.core.progress import quietly
 from ringtrue.core.record import AuditRecord, Findings
@@ -18,8 +18,8 @@ from ringtrue.core.schema import OPTIMISED, REFERENCE, SELECTION
 from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings
 from ringtrue.core.sharing import shareable
 from ringtrue.core.version import VERSION
+from ringtrue.posts.joining.sides import Sides, read_sides
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names
-from ringtrue.posts.sides import Sides, read_sides
 from ringtrue.workflows.audit_result import AuditResult
 
 _LIBRARIES = ("polars", "numpy", "scipy", "scikit-learn", "vaderSentiment", "empath", "ftfy", "py3langid")

@@ -5,8 +5,8 @@ from pathlib import Path
 from ringtrue.core.progress import quietly
 from ringtrue.core.record import Findings
 from ringtrue.core.settings import audit_settings
+from ringtrue.posts.joining.sides import read_sides
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.sides import read_sides
 from ringtrue.workflows.audit import audit_sides
 from ringtrue.workflows.audit_result import AuditResult
 

@@ -15,10 +15,10 @@ from ringtrue.measures.classifier import Classifier, classify, parse_classifiers
 from ringtrue.measures.lexical import Measured, measure
 from ringtrue.measures.topics import topic_names
 from ringtrue.models.loading import check_device
+from ringtrue.posts.joining.reading import files_of, read_posts
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names
-from ringtrue.posts.prepare import prepare
-from ringtrue.posts.reading import files_of, read_posts
-from ringtrue.posts.writing import check_destination, write_table
+from ringtrue.posts.output.writing import check_destination, write_table
+from ringtrue.posts.text.prepare import prepare
 
 # A table that has these columns is an earlier run's, and may be replaced.
 _MARKS = ("id", "text", "dropped", "word_count", "trigram_repeats")

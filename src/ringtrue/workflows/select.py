@@ -12,12 +12,20 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, OPTIMISED, SELECTION
 from ringtrue.core.settings import ProtocolName
+from ringtrue.posts.joining.periods import cut_into_periods
+from ringtrue.posts.joining.reading import (
+    as_real,
+    assemble,
+    check_names,
+    files_of,
+    read_parts,
+    read_posts,
+    tell,
+)
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
-from ringtrue.posts.periods import cut_into_periods
+from ringtrue.posts.output.writing import check_destination, write_table
 from ringtrue.posts.platforms import chat
-from ringtrue.posts.reading import as_real, assemble, check_names, files_of, read_parts, read_posts, tell
 from ringtrue.posts.request import Request
-from ringtrue.posts.writing import check_destination, write_table
 from ringtrue.selection.methods import Method, SelectionSettings, select_posts
 from ringtrue.selection.overlap import overlap
 

@@ -9,8 +9,8 @@ import polars as pl
 
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import InputRecord
+from ringtrue.posts.joining.reading import files_of, read_real
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, flag
-from ringtrue.posts.reading import files_of, read_real
 from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.persona import SAMPLING
 from ringtrue.simulation.settings import NEEDS_PART, SimulateSettings, from_keywords

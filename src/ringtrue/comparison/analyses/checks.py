@@ -1,0 +1,276 @@
+"""Checks on the comparison itself: findings that would make the other figures misleading."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ringtrue.comparison.aims import NGRAMS
+from ringtrue.comparison.analyses.artefacts import artefacts
+from ringtrue.comparison.analyses.relevance import Relevance
+from ringtrue.comparison.corpus.sides import SIDES, Comparison, Row
+from ringtrue.core.schema import THREAD
+from ringtrue.measures import copies
+from ringtrue.measures.near_copies import near_copies
+from ringtrue.posts.text.language import languages
+from ringtrue.posts.text.prepare import prepare
+from ringtrue.stats.arrays import Mask
+from ringtrue.stats.gaps import mean_difference
+
+CHECKED_POSTS = 2000  # a side and event
+TWIN_POSTS = 10_000  # a side, among which a post's near-copies are looked for
+# Faults that make a source look more real than it is.
+FLATTERING = ("relevance", "copying", "twins")
+_MANY_TWINS = 0.2
+_LANGUAGE_POSTS = 150
+_ENOUGH_POSTS = 100
+_ENOUGH_AUTHORS = 10
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    values: tuple[float, float]  # observed, synthetic
+    flagged: bool | None  # None where it could not be tested
+    message: str
+    culprits: Mask | None = None
+    severity: float | None = None  # by default, how far the two values are apart
+
+    def cells(self) -> Row:
+        severity = abs(self.values[1] - self.values[0]) if self.severity is None else self.severity
+        cells = dict(zip(SIDES, self.values, strict=True))
+        return cells | {"flagged": self.flagged, "message": self.message, "severity": severity}
+
+
+@dataclass(frozen=True)
+class Checks:
+    checks: list[Row]
+    diversity: list[Row]
+    examples: list[tuple[str, int]]  # a check's name, and a row
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share == 0 or share >= 0.0095 else "under 1%"
+
+
+def _shares(sample: Comparison, marked: Mask) -> tuple[float, float]:
+    observed, synthetic = np.clip(sample.design.means(marked.astype(float)), 0, 1)
+    return observed, synthetic
+
+
+def _stands_out(sample: Comparison, marked: Mask, side: int, *, by: float, times: float) -> bool:
+    """Whether one side's share is well above the other's, and not by the habit of a few authors."""
+    shares = _shares(sample, marked)
+    own, other = shares[side], shares[1 - side]
+    if own - other < by or own < times * other or marked[sample.design.synthetic == side].sum() < 3:
+        return False
+    p_value = mean_difference(sample.design, marked.astype(float)).p_value.item()
+    return bool(p_value < 0.01 or own - other >= (0.25 if np.isnan(p_value) else 0.5))
+
+
+def _copying(sample: Comparison, parent: Mask, observed_post: Mask) -> Finding:
+    marked = parent | observed_post
+    observed, synthetic = _shares(sample, marked)
+    flagged = any(_stands_out(sample, one, 1, by=0.02, times=1.25) for one in (parent, marked))
+    message = f"{_percent(synthetic)} of synthetic posts repeat their parent or an observed post"
+    if parent.any():
+        message += f" ({_percent(_shares(sample, parent)[1])} their parent)"
+    message += f", against {_percent(observed)} of observed posts."
+    if flagged:
+        message += " Copied text is human text, so the synthetic side looks more real than it is."
+    return Finding((observed, synthetic), flagged, message, marked & sample.design.synthetic)
+
+
+def _templates(sample: Comparison, marked: Mask) -> Finding:
+    observed, synthetic = _shares(sample, marked)
+    flagged = _stands_out(sample, marked, 1, by=0.1, times=1.5)
+    message = (
+        f"{_percent(synthetic)} of synthetic posts share half their words with other posts, in runs of "
+        f"{copies.RUN_WORDS} or more, against {_percent(observed)} of observed posts."
+    )
+    if flagged:
+        message += " Templates are easy to detect, and posts made from them are not independent."
+    return Finding((observed, synthetic), flagged, message, marked & sample.design.synthetic)
+
+
+def _artefacts(sample: Comparison, found: dict[str, Mask]) -> Finding:
+    shares = {name: _shares(sample, marked) for name, marked in found.items()}
+    names = sorted(found, key=lambda name: -np.ptp(shares[name]))
+    sides = {name: int(np.argmax(shares[name])) for name in names}
+    flagged = [name for name in names if _stands_out(sample, found[name], sides[name], by=0.05, times=4)]
+    if not flagged:
+        return Finding(shares[names[0]], False, "No artefact of formatting is confined to one side.")
+    clauses = [
+        f"{_percent(max(shares[name]))} of {SIDES[sides[name]]} posts {name}, against "
+        f"{_percent(min(shares[name]))} of {SIDES[1 - sides[name]]} posts."
+        for name in flagged
+    ]
+    message = " ".join(clauses) + " If the pipeline caused this, detectors are finding the pipeline."
+    first = flagged[0]
+    return Finding(shares[first], True, message, found[first] & (sample.design.synthetic == sides[first]))
+
+
+def _sample_size(comparison: Comparison) -> Finding:
+    sizes, problems = comparison.design.sizes, []
+    authors = comparison.column("author_code")
+    named = comparison.corpus.posts["author"].is_not_null().to_numpy()[comparison.rows]
+    for side, name in enumerate(SIDES):
+        total, fewest = sizes[:, side].sum(), sizes[:, side].min()
+        if total < _ENOUGH_POSTS:
+            problems.append(f"the {name} side has only {total} post{'s' * int(total > 1)}")
+        elif fewest < _ENOUGH_POSTS / 5:
+            problems.append(
+                f"an event with {fewest} {name} post{'s' * int(fewest > 1)} weighs as much as any other"
+            )
+        written = np.unique(authors[named & (comparison.design.synthetic == side)], return_counts=True)[1]
+        if 0 < len(written) < _ENOUGH_AUTHORS and written.sum() > max(total / 2, 1):
+            problems.append(f"the {name} side has only {len(written)} author{'s' * (len(written) > 1)}")
+        elif written.max(initial=0) > max(total / 3, 1):
+            problems.append(f"one author wrote {_percent(written.max() / total)} of the {name} posts")
+    observed, synthetic = sizes.sum(axis=0)
+    message = f"There are {observed:,} observed and {synthetic:,} synthetic posts."
+    if problems:
+        message = f"Real differences may be missed: {'; '.join(problems)}."
+    return Finding((observed, synthetic), bool(problems), message, severity=1 / min(observed, synthetic))
+
+
+def _language(sample: Comparison, judged: Mask, foreign: Mask) -> Finding:
+    totals, others = sample.design.means(judged.astype(float)), sample.design.means(foreign.astype(float))
+    english = [1 - other / total if total else np.nan for total, other in zip(totals, others, strict=True)]
+    flagged = any(share < 0.5 for share in english)
+    parts = [f"{_percent(share)} of {side}" for share, side in zip(english, SIDES, strict=True) if share >= 0]
+    message = (
+        f"{' and '.join(parts)} posts are in English."
+        if parts
+        else "The posts are too short to tell their language."
+    )
+    if flagged:
+        message += " Sentiment, topics, toxicity and the word classes mean nothing in other languages."
+    return Finding((english[0], english[1]), flagged, message, foreign, 1 - np.fmin(english[0], english[1]))
+
+
+def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
+    """What is wrong with each post of a balanced sample. Reuse is looked for within the post's event."""
+    corpus, design = comparison.corpus, sample.design
+    posts = corpus.posts.select("text", "prepared", "parent_text")[sample.rows]
+    words = copies.plain_words(corpus.measured.words.take(sample.rows))
+    copied, templated = np.zeros((2, len(sample.rows)), dtype=bool)
+    for event in range(design.n_events):
+        own = design.events == event
+        observed = copies.plain_words(
+            corpus.measured.words.take(comparison.rows[comparison.design.cells == 2 * event])
+        )
+        copied[own] = copies.copies_observed(words.take(own), ~design.synthetic[own], observed)
+        for side in (own & design.synthetic, own & ~design.synthetic):
+            templated[side] = copies.templated(words.take(side))
+    # Language identifiers guess on a few words, and Chinese or Japanese has few "words" in many letters.
+    judged = sample.sampled(_LANGUAGE_POSTS) & (posts["prepared"].str.len_bytes().to_numpy() >= 30)
+    foreign = np.zeros(len(judged), dtype=bool)
+    foreign[judged] = [
+        code != "en" for code in languages([text[:500] for text in corpus.texts(sample.rows[judged])])
+    ]
+    parent = copies.copies_parent(posts["prepared"], prepare(posts["parent_text"])["prepared"])
+    marks = {"parent": parent, "copied": copied, "templated": templated, "judged": judged, "foreign": foreign}
+    return marks | {column.name: column.to_numpy() for column in artefacts(posts)}
+
+
+def dependence(comparison: Comparison) -> Finding:
+    names = "author", "parent_id", "parent_text", "pair", THREAD
+    is_placed = comparison.corpus.posts.select(pl.any_horizontal(pl.col(names).is_not_null())).to_series()
+    shares = _shares(comparison, is_placed.to_numpy()[comparison.rows])
+    message = f"{_percent(shares[0])} of observed posts have an author, parent, pair or thread"
+    if shares[0] >= 0.5:
+        return Finding(shares, False, f"{message}.", severity=0)
+    message = (
+        f"{message if shares[0] else 'No observed post has an author, parent, pair or thread'}, so the posts "
+        "were taken to be independent. If some share a writer or a conversation, the detector learns those "
+        "and can call real people synthetic, and every interval is too narrow. Name such a column with "
+        "--author, --parent, --pair or --thread."
+    )
+    return Finding(shares, True, message, severity=1 - shares[0])
+
+
+def _twins(comparison: Comparison) -> Finding:
+    """A sample of each side is looked for among many more posts of the other."""
+    order = comparison.take(np.argsort(comparison.column("draw")))
+    synthetic, texts = order.design.synthetic, order.column("text_code")
+    places = np.where(synthetic, np.cumsum(synthetic), np.cumsum(~synthetic))
+    probes = np.flatnonzero(places <= CHECKED_POSTS)
+    rows = np.concatenate([probes, np.flatnonzero((places > CHECKED_POSTS) & (places <= TWIN_POSTS))])
+    near = near_copies(order.corpus.texts(order.rows[rows]), len(probes))
+    observed_share, share = (
+        (near @ (synthetic[rows] != side) | np.isin(texts[probes], texts[synthetic != side]))[
+            synthetic[probes] == side
+        ].mean()
+        for side in (0, 1)
+    )
+    flagged = bool(max(observed_share, share) >= _MANY_TWINS)
+    message = (
+        f"{_percent(share)} of synthetic posts have a copy or near-copy among the observed posts, and "
+        f"{_percent(observed_share)} of observed posts among the synthetic ones."
+    )
+    if flagged:
+        message += (
+            " Sides that share their posts look alike whatever wrote them. Check that the files differ."
+        )
+    return Finding((observed_share, share), flagged, message, severity=max(observed_share, share))
+
+
+def _findings(whole: Comparison, sample: Comparison, marks: dict[str, Mask]) -> dict[str, Finding]:
+    take: Callable[[str], Mask] = marks.pop
+    return {
+        "copying": _copying(sample, take("parent"), take("copied")),
+        "templates": _templates(sample, take("templated")),
+        "language": _language(sample, take("judged"), take("foreign")),
+        "artefacts": _artefacts(sample, marks),
+        "sample_size": _sample_size(whole),
+    }
+
+
+def _diversity(sample: Comparison) -> list[Row]:
+    shuffled = sample.take(np.argsort(sample.column("draw")))
+    sides = [
+        copies.plain_words(sample.corpus.measured.words.take(shuffled.rows[shuffled.design.synthetic == s]))
+        for s in (0, 1)
+    ]
+    if not (n := min(200_000, *(len(words.ids) for words in sides))):
+        return []
+    observed, synthetic = (copies.diversity(words, n) for words in sides)
+    return [
+        sample.row(
+            statistic=name,
+            observed=observed[name],
+            synthetic=synthetic[name],
+            n=n,
+            optimised=NGRAMS in sample.optimised,
+        )
+        for name in observed
+    ]
+
+
+def checks(comparison: Comparison, relevant: Relevance) -> Checks:
+    sample = comparison.balanced(CHECKED_POSTS)
+    marks = _mark(comparison, sample)
+    result = Checks([], [], [])
+    for whole, part in zip((comparison, *comparison.by_event()), (sample, *sample.by_event()), strict=True):
+        inside = np.isin(sample.rows, part.rows)
+        for name, finding in _findings(
+            whole, part, {kind: marked[inside] for kind, marked in marks.items()}
+        ).items():
+            result.checks.append(part.row(check=name, **finding.cells()))
+            if finding.flagged and finding.culprits is not None and name not in dict(result.examples):
+                culprits = part.take(finding.culprits)
+                result.examples.extend(
+                    (name, row) for row in culprits.rows[np.argsort(culprits.column("draw"))[:_EXAMPLES]]
+                )
+        result.diversity.extend(_diversity(part))
+    pooled = {
+        "dependence": dependence(comparison),
+        "twins": _twins(comparison),
+        "relevance": Finding(
+            relevant.leads, relevant.flagged, relevant.message, severity=1 - abs(relevant.leads[1])
+        ),
+    }
+    result.checks.extend(comparison.row(check=name, **finding.cells()) for name, finding in pooled.items())
+    return result

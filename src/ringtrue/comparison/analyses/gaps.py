@@ -1,0 +1,182 @@
+"""The population audit: for each measure, the gap in level, spread and shape."""
+
+import numpy as np
+
+from ringtrue.comparison.corpus.sides import Comparison, Row, by_side
+from ringtrue.core.seeds import generator
+from ringtrue.core.settings import SIGNIFICANT, AuditSettings
+from ringtrue.stats.arrays import Codes, Floats, divide
+from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM
+from ringtrue.stats.design import Design
+from ringtrue.stats.gaps import Interval, bootstrap, cohens_d, mean_difference, moments, variance_ratio
+from ringtrue.stats.multiplicity import q_values
+from ringtrue.stats.ranks import mann_whitney
+from ringtrue.stats.shape import Distributions, Floor
+
+
+def interval_cells(name: str, interval: Interval) -> Row:
+    return {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
+
+
+def length_classes(word_counts: Floats) -> Codes:
+    """Exact up to 30 words, where a word matters; then steps of 5%."""
+    longer = 30 + np.ceil(np.log(np.maximum(word_counts, 30) / 30) / np.log(1.05))
+    return np.where(word_counts <= 30, word_counts, longer).astype(np.intp)
+
+
+def measure_groups(comparison: Comparison) -> list[tuple[Comparison, list[str]]]:
+    """The lexical measures with every post, and the neural ones with their sample."""
+    groups = [(comparison, comparison.corpus.measured.values.columns)]
+    if names := list(comparison.corpus.classified):
+        scored = comparison.design.both_sides(~np.isnan(comparison.values(names[0])))
+        if scored.any():
+            groups.append((comparison.take(scored), names))
+    return groups
+
+
+def population(comparison: Comparison, settings: AuditSettings) -> tuple[list[Row], list[Row]]:
+    """The rows of `gaps` and of `distributions`, pooled and for each event."""
+    edges: dict[str, Floats] = {}
+    pooled, bins = _gaps(comparison, settings, edges)
+    by_event: list[Row] = []
+    for event in comparison.by_event():
+        gaps, event_bins = _gaps(event, settings, edges)
+        by_event += gaps
+        bins += event_bins
+    for row in pooled:
+        if own := [other for other in by_event if other["measure"] == row["measure"]]:
+            row |= across_events(own)
+    return pooled + by_event, bins
+
+
+def _gaps(
+    comparison: Comparison, settings: AuditSettings, edges: dict[str, Floats]
+) -> tuple[list[Row], list[Row]]:
+    """The first comparison to meet a measure sets its bins in `edges`, so that all events share them."""
+    gaps, bins = [], []
+    for part, measures in measure_groups(comparison):
+        design = part.design
+        floor = Floor(design, generator(settings.seed, "floor"))
+        equal_length = design.within(length_classes(part.values("word_count")))
+        for measure in measures:
+            values = part.values(measure)
+            distributions = Distributions.of(design, values)
+            own_edges = edges.setdefault(measure, distributions.bin_edges())
+            adjusted = Interval(np.nan, np.nan, np.nan)
+            if equal_length and measure != "word_count":
+                adjusted = Interval.of(equal_length[1].estimate(values[equal_length[0]]))
+            gaps.append(
+                part.row(measure=measure, optimised=measure in part.optimised, adjusted_p=adjusted.p_value)
+                | _level(part, values, settings)
+                | _shape(distributions, own_edges, floor)
+                | interval_cells("adjusted_difference", adjusted)
+            )
+            shares = distributions.binned(own_edges, distributions.mass)
+            bins += [
+                part.row(
+                    measure=measure,
+                    low=low,
+                    high=high,
+                    observed=observed,
+                    synthetic=synthetic,
+                    optimised=measure in part.optimised,
+                )
+                for low, high, (observed, synthetic) in zip(own_edges, own_edges[1:], shares, strict=False)
+            ]
+    for p_name, q_name in (("p_value", "q_value"), ("adjusted_p", "adjusted_q_value")):
+        for row, q in zip(gaps, q_values(np.array([row[p_name] for row in gaps])), strict=True):
+            row[q_name] = q
+    return gaps, bins
+
+
+def _level(comparison: Comparison, values: Floats, settings: AuditSettings) -> Row:
+    design = comparison.design
+    means, variances = moments(design, values)
+    if settings.intervals == "bootstrap":
+        difference, ratio = bootstrap(design, values, generator(settings.seed, "bootstrap"))
+        degrees, error = np.nan, float(np.sqrt(variances @ design.means(design.weights)))
+    else:
+        estimate = mean_difference(design, values)
+        difference, ratio = Interval.of(estimate), variance_ratio(design, values)
+        degrees, error = estimate.degrees_of_freedom.item(), estimate.standard_error.item()
+    return (
+        by_side("n", design.sizes.sum(axis=0))
+        | by_side("mean", means)
+        | by_side("sd", np.sqrt(variances))
+        | interval_cells("difference", difference)
+        | interval_cells("variance_ratio", ratio)
+        | {
+            "p_value": difference.p_value,
+            "gap": abs(difference.value),
+            "cohens_d": cohens_d(means, variances),
+        }
+        | {
+            "degrees_of_freedom": degrees,
+            "standard_error": error,
+            "note": _why_missing(comparison, variances, degrees, difference, ratio),
+        }
+    )
+
+
+def too_few_clusters(comparison: Comparison, design: Design, degrees: float) -> str:
+    units = " or ".join(f"{kind}s" for kind in comparison.clustered_by) or "posts"
+    where = "a side of an event" if design.n_events > 1 else "a side"
+    if design.sizes.min() < 2:
+        return f"No interval: {where} has a single post."
+    if degrees == 0:
+        return f"No interval: {where} has too few {units} to show how they vary."
+    return f"No interval: too few {units} ({degrees:.1f} degrees of freedom, where about 4 are needed)."
+
+
+def _why_missing(
+    comparison: Comparison, variances: Floats, degrees: float, difference: Interval, ratio: Interval
+) -> str | None:
+    if not variances.any():
+        return "No interval: the measure is constant on each side."
+    if comparison.design.sizes.min() < 2 or degrees < MIN_DEGREES_OF_FREEDOM:
+        return too_few_clusters(comparison, comparison.design, degrees)
+    if np.isnan(difference.low):
+        return "No interval: the difference is the same in every cluster."
+    if not variances.all():
+        return "No interval for the variance ratio: the measure is constant on one side."
+    if np.isnan(ratio.low):
+        return "No interval for the variance ratio: too few posts or clusters hold a side's variation."
+    return None
+
+
+def _shape(distributions: Distributions, edges: Floats, floor: Floor) -> Row:
+    p05, q1, median, q3, p95 = distributions.quantiles([0.05, 0.25, 0.5, 0.75, 0.95]).T
+    row: Row = {"mann_whitney_p": mann_whitney(distributions)}
+    for name, values in {
+        "p05": p05,
+        "q1": q1,
+        "median": median,
+        "q3": q3,
+        "p95": p95,
+        "iqr": q3 - q1,
+    }.items():
+        row |= by_side(name, values)
+    mass = distributions.mass
+    row["wasserstein"], row["jensen_shannon"] = distributions.distances(edges, mass[:, :1], mass[:, 1:])
+    row["wasserstein_floor"], row["jensen_shannon_floor"] = floor.distances(distributions, edges)
+    return row
+
+
+def across_events(rows: list[Row]) -> Row:
+    """From one measure's rows of `gaps` in several events, where what is missing is NaN."""
+    directions = {np.sign(row["difference"]) for row in rows if row["q_value"] < SIGNIFICANT}
+    gaps, sizes, errors = (
+        np.array([row[name] for row in rows]) for name in ("gap", "cohens_d", "standard_error")
+    )
+    deviations = np.array([np.hypot(row["sd_observed"], row["sd_synthetic"]) for row in rows]) / np.sqrt(2)
+    # An event in which neither side varies and both agree has no gap, though it has no d or error either.
+    is_exact = (gaps == 0) & np.isnan(errors)
+    # The mean absolute value of a normal error.
+    floors = np.where(is_exact, 0, errors) * np.sqrt(2 / np.pi)
+    return {
+        "mean_absolute_gap": gaps.mean(),
+        "mean_absolute_d": np.where(gaps == 0, 0, np.abs(sizes)).mean(),
+        "mean_absolute_gap_floor": floors.mean(),
+        "mean_absolute_d_floor": np.where(floors == 0, 0, divide(floors, deviations)).mean(),
+        "reverses": len(directions) > 1,
+    }

@@ -1,0 +1,138 @@
+"""Whether replies answer their messages. Real replies to other messages would fool every detector."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+
+from ringtrue.comparison.corpus.samples import quota
+from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.measures.tokens import tokenise
+from ringtrue.posts.text.prepare import prepare
+from ringtrue.posts.text.stop_words import is_stop_word
+from ringtrue.stats.arrays import Codes, Floats
+from ringtrue.stats.contrast import Contrast, Estimate
+
+Vectors = Callable[[list[str]], Any]  # a row of unit length for each text
+
+REPLIES = 500  # a side
+_MIN_REPLIES = 20
+_MIN_PAIRS = 100  # without real replies to compare with, only a large sample can show that nothing is there
+_CLEAR = 0.01
+_HARDLY = 0.25  # of the real replies' lead
+
+
+@dataclass(frozen=True)
+class Relevance:
+    """A lead is the mean cosine of replies to their own message, less that to the other replies' messages."""
+
+    leads: tuple[float, float]  # observed, synthetic
+    flagged: bool | None  # None where it could not be tested
+    message: str
+
+
+def word_vectors(texts: list[str]) -> Any:
+    """TF-IDF without stop words, whose cosine is the overlap of two posts' words."""
+    words = tokenise(pl.Series(texts, dtype=pl.String)).words
+    counts = words.keep(~is_stop_word(words.vocabulary).to_numpy()).counts()
+    counts.sum_duplicates()
+    return (
+        sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts)) if counts.nnz else counts
+    )
+
+
+def relevance(comparison: Comparison, embed: Vectors | None = None) -> Relevance:
+    """By `embed`, or else by word overlap. Without parents, the true reply stands for the message."""
+    vectors, how = (embed, "in meaning") if embed else (word_vectors, "in their words")
+    corpus = comparison.corpus
+    has_parent = corpus.posts["parent_text"].is_not_null().to_numpy()[comparison.rows]
+    replies = comparison.take(comparison.design.both_sides(has_parent))
+    if np.bincount(replies.column("side") > 0, minlength=2).min() >= _MIN_REPLIES:
+        sample = replies.take(replies.sampled(quota(replies.design.sizes.max(axis=1), REPLIES)))
+        parents = prepare(corpus.posts["parent_text"].gather(sample.rows))["prepared"].to_list()
+        return _to_parents(sample, _leads(sample, parents, vectors), how)
+    paired = comparison.take(comparison.design.synthetic & comparison.column("is_paired"))
+    if len(paired.rows) >= _MIN_PAIRS:
+        sample = paired.take(np.argsort(paired.column("draw"))[:REPLIES])
+        # A pair's code is the row of its real reply.
+        return _to_true_replies(
+            sample, _leads(sample, corpus.texts(sample.column("pair_code")), vectors), how
+        )
+    needs = (
+        f"{_MIN_REPLIES} replies a side with their parent's text (--parent), or {_MIN_PAIRS} pairs (--pair)"
+    )
+    return Relevance((np.nan, np.nan), None, f"Not tested: it needs {needs}.")
+
+
+def _leads(sample: Comparison, messages: list[str], vectors: Vectors) -> Floats:
+    """Each reply's part of its side's lead: its product with its message, both centred within the event."""
+    both, n = vectors([*sample.corpus.texts(sample.rows), *messages]), len(messages)
+    leads, cells = np.empty(n), sample.design.cells
+    for cell in np.unique(cells):
+        rows = np.flatnonzero(cells == cell)
+        own, answered = both[rows], both[n + rows]
+        mean_own, mean_answered = own.mean(axis=0), answered.mean(axis=0)
+        products = (own * answered).sum(axis=1)
+        leads[rows] = products - own @ mean_answered - answered @ mean_own + mean_own @ mean_answered
+    return leads
+
+
+def _mean(sample: Comparison, leads: Floats, side: int) -> Estimate:
+    own = sample.design.synthetic == side
+    # Each lead belongs to one reply and its message, and hardly follows its thread or author.
+    clusters: Codes = sample.column("parent_code")[own]
+    return Contrast(np.zeros(own.sum(), dtype=np.intp), np.array([1.0, 0]), (clusters,)).estimate(leads[own])
+
+
+def _is_positive(estimate: Estimate) -> bool:
+    return bool(estimate.value.item() > 1e-9 and estimate.p_value.item() < _CLEAR)
+
+
+def _to_parents(sample: Comparison, leads: Floats, how: str) -> Relevance:
+    real, made = (_mean(sample, leads, side) for side in (0, 1))
+    values = real.value.item(), made.value.item()
+    if not _is_positive(real):
+        cause = f"even real replies are not clearly closer {how} to their own message than to others"
+        return Relevance(values, None, f"Not tested: {cause}.")
+    figures = f"their cosine to it is higher by {values[1]:.2f}, and that of real replies by {values[0]:.2f}"
+    figures = figures.replace("-0.00", "0.00")
+    if _is_positive(made) and values[1] >= _HARDLY * values[0]:
+        return Relevance(
+            values,
+            False,
+            f"Synthetic replies are closer {how} to their own message than to others: {figures}.",
+        )
+    shortfall = Estimate(
+        real.value - made.value,
+        real.variance + made.variance,
+        np.minimum(real.degrees_of_freedom, made.degrees_of_freedom),
+    )
+    if not _is_positive(shortfall):
+        return Relevance(
+            values, None, "Not tested: there are too few replies to show whether they answer their messages."
+        )
+    return Relevance(
+        values,
+        True,
+        f"Synthetic replies are hardly closer {how} to their own message than to any other: {figures}. "
+        "A detector reads a reply alone, so it cannot see that they do not answer.",
+    )
+
+
+def _to_true_replies(sample: Comparison, leads: Floats, how: str) -> Relevance:
+    made = _mean(sample, leads, 1)
+    values = np.nan, made.value.item()
+    if _is_positive(made):
+        return Relevance(
+            values, False, f"Synthetic replies are closer {how} to their true reply than to others."
+        )
+    return Relevance(
+        values,
+        True,
+        f"Synthetic replies are not shown to be closer {how} to their true reply than to any other. "
+        "A detector reads a reply alone, so it cannot see whether they answer their messages.",
+    )

@@ -1,0 +1,82 @@
+"""Whether the gaps hold on equal samples, without duplicates, and by median and IQR."""
+
+import numpy as np
+from scipy import stats
+
+from ringtrue.comparison.analyses.gaps import measure_groups
+from ringtrue.comparison.corpus.sides import Comparison, Row
+from ringtrue.stats.arrays import Floats, Mask, cross, divide
+from ringtrue.stats.gaps import moments
+
+_EQUAL_SIZE = 1500
+
+_Gap = tuple[float, float]  # the difference and the variance ratio
+
+
+def robustness(comparison: Comparison, gaps: list[Row]) -> list[Row]:
+    main = {(row["event"], row["measure"]): row for row in gaps}
+    rows = []
+    for part in (comparison, *comparison.by_event()):
+        for group, measures in measure_groups(part):
+            subsets = {
+                "equal_size": group.balanced(_EQUAL_SIZE),
+                "without_duplicates": group.take(_first_occurrences(group)),
+            }
+            for measure in measures:
+                base = main[part.event, measure]
+                variants = {name: _gap(subset, measure) for name, subset in subsets.items()}
+                variants["median"] = _median_gap(base)
+                rows += [
+                    part.row(measure=measure, variant=name, optimised=base["optimised"]) | _held(base, gap)
+                    for name, gap in variants.items()
+                ]
+    _rank_events(rows, main, comparison.event)
+    return rows
+
+
+def _first_occurrences(comparison: Comparison) -> Mask:
+    keep = np.zeros(len(comparison.rows), dtype=bool)
+    keep[np.unique(cross(comparison.design.cells, comparison.column("text_code")), return_index=True)[1]] = (
+        True
+    )
+    return keep
+
+
+def _gap(comparison: Comparison, measure: str) -> _Gap:
+    means, variances = moments(comparison.design, comparison.values(measure))
+    difference = 0.0 if np.isclose(means[0], means[1], rtol=1e-12, atol=0) else means[1] - means[0]
+    return difference, float(divide(variances[1], variances[0]))
+
+
+def _median_gap(row: Row) -> _Gap:
+    ratio = float(divide(row["iqr_synthetic"], row["iqr_observed"])) ** 2
+    return row["median_synthetic"] - row["median_observed"], ratio
+
+
+def _same_sign(first: float, second: float) -> bool | None:
+    return None if np.isnan(first * second) or first * second == 0 else bool(first * second > 0)
+
+
+def _held(base: Row, gap: _Gap) -> Row:
+    difference, ratio = gap
+    return {
+        "difference": difference,
+        "variance_ratio": ratio,
+        "same_direction": _same_sign(base["difference"], difference),
+        "same_spread": _same_sign(base["variance_ratio"] - 1, ratio - 1),
+    }
+
+
+def _rank_events(rows: list[Row], main: dict[tuple[str, str], Row], pooled: str) -> None:
+    """Say on each pooled row whether the events keep their order by the size of the gap."""
+    sizes: dict[tuple[str, str], list[tuple[float, float]]] = {}
+    for row in rows:
+        if row["event"] != pooled:
+            pair = main[row["event"], row["measure"]]["gap"], abs(row["difference"])
+            sizes.setdefault((row["measure"], row["variant"]), []).append(pair)
+    for row in rows:
+        if row["event"] == pooled and (own := sizes.get((row["measure"], row["variant"]))):
+            ranks: Floats = stats.rankdata(own, axis=0)
+            if np.ptp(ranks, axis=0).all():
+                row["same_ranking"] = bool((ranks[:, 0] == ranks[:, 1]).all())
+                row["rank_correlation"] = stats.pearsonr(ranks[:, 0], ranks[:, 1]).statistic

@@ -1,0 +1,39 @@
+"""A test of each Empath category."""
+
+from typing import Any
+
+import numpy as np
+
+from ringtrue.comparison.corpus.sides import Comparison, Row, by_side
+from ringtrue.core.settings import AuditSettings
+from ringtrue.stats.arrays import Floats
+from ringtrue.stats.design import Design
+from ringtrue.stats.gaps import mean_difference
+from ringtrue.stats.multiplicity import q_values
+from ringtrue.stats.ranks import rank_sums
+
+
+def topics(comparison: Comparison, settings: AuditSettings) -> list[Row]:
+    return [row for part in (comparison, *comparison.by_event()) for row in _test(part, settings)]
+
+
+def _test(comparison: Comparison, settings: AuditSettings) -> list[Row]:
+    measured, design = comparison.corpus.measured, comparison.design
+    rates = measured.topics[comparison.rows]
+    means = np.stack([design.weights * ~design.synthetic, design.weights * design.synthetic]) @ rates
+    estimate = mean_difference(design, rates)
+    margins, p_values = estimate.margin, estimate.p_value
+    if settings.topic_test == "ranksums":
+        margins, p_values = np.full(len(margins), np.nan), _rank_sums(rates.tocsc(), design)
+    columns = measured.topic_names, means.T, estimate.value, margins, p_values, q_values(p_values)
+    return [
+        comparison.row(topic=topic, **by_side("mean", mean), p_value=p, q_value=q)
+        | {"difference": value, "difference_low": value - margin, "difference_high": value + margin}
+        for topic, mean, value, margin, p, q in zip(*columns, strict=True)
+    ]
+
+
+def _rank_sums(rates: Any, design: Design) -> Floats:
+    return np.array(
+        [rank_sums(design, rates[:, [topic]].toarray().ravel()) for topic in range(rates.shape[1])]
+    )

@@ -1,0 +1,111 @@
+"""Trials of a detector: which posts it is trained and tested on."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from sklearn.model_selection import train_test_split
+
+from ringtrue.comparison.corpus.relatives import NEAR_COPY, Relatives, best_split, inner_groups
+from ringtrue.comparison.corpus.samples import MIN_POSTS
+from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.comparison.detectors.detector import Fold
+from ringtrue.core.seeds import derive_seed, generator
+from ringtrue.core.settings import AuditSettings
+from ringtrue.stats.arrays import Codes, Mask
+from ringtrue.stats.design import Design
+from ringtrue.stats.folds import assign_folds, link
+
+BY_ROW = "row"
+
+_PAPER_SEEDS = (42, 123, 456)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`design.synthetic` is the label to find. Folds index `posts.rows`; without any, `obstacle` says why."""
+
+    posts: Comparison
+    design: Design
+    split_by: str
+    groups: Codes  # that a detector keeps whole in folds of its own
+    folds: list[Fold] = field(default_factory=list)
+    relatives: Relatives | None = None
+    obstacle: str | None = None
+
+    def first_fold(self) -> "Trial":
+        return replace(self, folds=self.folds[:1])
+
+    @property
+    def held_out(self) -> list[str]:
+        """What no training post shares with a test post."""
+        return [] if self.split_by == BY_ROW or not self.relatives else [*self.relatives.kinds, NEAR_COPY]
+
+    @cached_property
+    def unrelated(self) -> Mask:
+        """For each fold's test posts in turn, whether training held no relative. Only a split by row can."""
+        assert self.relatives
+        rows = np.arange(len(self.groups))
+        return np.concatenate(
+            [~self.relatives.to(np.isin(rows, fold.train))[fold.test] for fold in self.folds]
+        )
+
+
+def against_synthetic(sample: Comparison, settings: AuditSettings) -> Trial:
+    return _trial(sample, sample.design, settings)
+
+
+def against_itself(comparison: Comparison, sample: Comparison, settings: AuditSettings) -> Trial:
+    """The floor: two halves of the observed posts, each up to the size of a side of `sample`."""
+    wanted = sample.design.sizes[:, 0]
+    real = comparison.take(comparison.sampled(2 * wanted) & ~comparison.design.synthetic)
+    kind = next((kind for kind in ("author", "thread", "parent") if kind in real.clustered_by), "pair")
+    groups = link(real.column(f"{kind}_code"))
+    halves = assign_folds(groups, real.design.events, 2, generator(settings.seed, "halves")) == 1
+    design = replace(real.design, synthetic=halves)
+    both = design.both_sides(np.ones(len(halves), dtype=bool))
+    if not both.any():
+        return Trial(real, design, kind, groups, obstacle=f"the observed posts cannot be halved by {kind}")
+    return _trial(real.take(both), design.take(both), settings)
+
+
+def _trial(posts: Comparison, design: Design, settings: AuditSettings) -> Trial:
+    labels = design.synthetic
+    trial = Trial(posts, design, BY_ROW if settings.split == BY_ROW else "post", np.arange(len(labels)))
+    if design.sizes.sum(axis=0).min() < MIN_POSTS:
+        return replace(trial, obstacle=f"a detector needs {MIN_POSTS} posts a side")
+    relatives = Relatives.of(posts)
+    # A detector errs alike on near-copies, so together they are worth no more than a cluster.
+    design = replace(design, clusterings=(*design.clusterings, relatives.families))
+    trial = replace(trial, design=design, relatives=relatives)
+    if settings.split == BY_ROW:
+        return replace(trial, folds=_by_row(labels, settings.seed))
+    if not (split := best_split(relatives, design, settings.seed)):
+        return replace(trial, obstacle=_why_no_split(relatives, labels))
+    folds = [
+        Fold(train, test, derive_seed(settings.seed, "detector", number))
+        for number, (train, test) in enumerate(split.folds)
+    ]
+    return replace(trial, split_by=split.by, groups=inner_groups(relatives, split.groups), folds=folds)
+
+
+def _why_no_split(relatives: Relatives, labels: Mask) -> str:
+    for kind, codes in relatives.kinds.items():
+        if kind != "block" and min(len(np.unique(codes[labels == side])) for side in (0, 1)) < 2:
+            return (
+                f"a side has a single {kind}, so none can be held out; --{kind} none takes the posts "
+                "as independent"
+            )
+    return (
+        "too few posts are left to train on once the copies and other relatives of the test posts are set "
+        "aside; give more posts, by more authors and in more threads"
+    )
+
+
+def _by_row(labels: Mask, seed: int) -> list[Fold]:
+    seeds = [(paper_seed + seed) % 2**32 for paper_seed in _PAPER_SEEDS]
+    splits = (
+        train_test_split(np.arange(len(labels)), test_size=0.2, stratify=labels, random_state=s)
+        for s in seeds
+    )
+    return [Fold(train, test, own) for (train, test), own in zip(splits, seeds, strict=True)]

@@ -1,0 +1,110 @@
+"""Running every detector on every source, with its floor."""
+
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ringtrue.comparison.corpus.samples import Cohort
+from ringtrue.comparison.corpus.sides import Comparison, Row
+from ringtrue.comparison.corpus.trials import Trial, against_itself, against_synthetic
+from ringtrue.comparison.detectors.detector import Detector
+from ringtrue.comparison.detectors.encoder import EncoderDetector
+from ringtrue.comparison.detectors.outcome import Outcome, detection
+from ringtrue.comparison.detectors.quick import LengthDetector, QuickDetector
+from ringtrue.comparison.detectors.style import StyleDetector
+from ringtrue.core.progress import note
+from ringtrue.core.record import ModelRecord
+from ringtrue.core.settings import LENGTH, QUICK, STYLE, AuditSettings
+
+
+@dataclass(frozen=True)
+class Trials:
+    """A cohort's trials: one for each source, and the floor that they share."""
+
+    sources: list[Trial]
+    floor: Trial
+
+    @classmethod
+    def of(cls, cohort: Cohort, comparisons: list[Comparison], settings: AuditSettings) -> "Trials":
+        first = cohort.samples[0]
+        whole = next(comparison for comparison in comparisons if comparison.source == first.source)
+        return cls(
+            [against_synthetic(one, settings) for one in cohort.samples],
+            against_itself(whole, first, settings),
+        )
+
+    @property
+    def every(self) -> list[Trial]:
+        return [*self.sources, self.floor]
+
+
+def _run(name: str, detector: Detector | None, trial: Trial) -> Outcome:
+    labels = trial.design.synthetic
+    return Outcome(
+        name, trial, [detector.predict(f, labels, trial.groups) for f in trial.folds] if detector else []
+    )
+
+
+def run_quick(trial: Trial) -> Outcome:
+    corpus, rows = trial.posts.corpus, trial.posts.rows
+    measures = corpus.matrix(corpus.measured.values.columns, rows)
+    return _run(QUICK, None if trial.obstacle else QuickDetector(corpus.texts(rows), measures), trial)
+
+
+def _style(trial: Trial) -> Outcome:
+    texts = trial.posts.corpus.texts(trial.posts.rows)
+    return _run(STYLE, None if trial.obstacle else StyleDetector(texts), trial)
+
+
+def _length(trial: Trial) -> Outcome:
+    lengths = trial.posts.corpus.matrix(["word_count", "char_count"], trial.posts.rows)
+    return _run(LENGTH, LengthDetector(lengths), trial)
+
+
+def start_lexical_detectors(trials: Trials, pool: Executor) -> list[list[Future[Outcome]]]:
+    """For each detector, an outcome for each source and then the floor's."""
+    return [[pool.submit(run, trial) for trial in trials.every] for run in (run_quick, _length, _style)]
+
+
+def run_encoder(trials: Trials, settings: AuditSettings) -> tuple[list[Outcome], ModelRecord | None]:
+    """An outcome for each source and then the floor's. Says first how long that will take.
+
+    Fine-tuning is too slow to cross-validate, so one fold is held out. The paper's three seeds all run.
+    """
+    planned = [trial if settings.split == "row" else trial.first_fold() for trial in trials.sources]
+    planned.append(trials.floor.first_fold())
+    make = partial(
+        EncoderDetector, model=settings.detector, device=settings.device, training=settings.training
+    )
+    encoders = [None if one.obstacle else make(one.posts.corpus.texts(one.posts.rows)) for one in planned]
+    record = None
+    if first := next(filter(None, encoders), None):
+        _announce([trial for trial in planned if not trial.obstacle], first, settings)
+        record = first.record | {"truncated": sum(one.record["truncated"] for one in encoders[:-1] if one)}
+    return [_run(settings.detector, *pair) for pair in zip(encoders, planned, strict=True)], record
+
+
+def _announce(trials: list[Trial], first: EncoderDetector, settings: AuditSettings) -> None:
+    def words(trial: Trial) -> float:
+        return sum(trial.posts.values("word_count")[fold.train].sum() for fold in trial.folds)
+
+    minutes = first.estimate_seconds(trials[0].folds) * sum(map(words, trials)) / words(trials[0]) / 60
+    duration = f"{minutes / 60:.1f} hours" if minutes > 90 else f"{np.ceil(minutes):.0f} min"
+    runs = sum(len(trial.folds) for trial in trials)
+    note(
+        f"Fine-tuning {settings.detector} {runs} times will take about {duration}. "
+        "A smaller --sample is quicker."
+    )
+
+
+def detection_rows(outcomes: list[list[Outcome]]) -> list[Row]:
+    """From a cohort's outcomes: for each detector, one for each source and then the floor's."""
+    rows: list[Row] = []
+    for *sources, floor in outcomes:
+        floor_rows = detection(floor, "floor", "")
+        for outcome in sources:
+            source = outcome.trial.posts.source
+            rows += detection(outcome, "synthetic", source) + [row | {"source": source} for row in floor_rows]
+    return rows

@@ -1,0 +1,101 @@
+"""Reused text: copies of other posts, shared runs of words, and lack of variety."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ringtrue.measures.ngrams import Hashes, runs
+from ringtrue.measures.tokens import Words, tokenise
+from ringtrue.stats.arrays import Codes, Floats, Mask
+
+RUN_WORDS = 5
+_COPIED = 0.8  # of a post's words lie in runs from the other text
+_TEMPLATED = 0.5
+_MIN_OWN_WORDS = 3  # "thanks" may answer "thanks"
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Every run of `RUN_WORDS` words in some posts."""
+
+    words: Words
+    starts: Codes
+    hashes: Hashes
+
+    @classmethod
+    def of(cls, words: Words) -> "Runs":
+        return cls(words, *next(iter(runs(words.ids, words.rows, [RUN_WORDS]))))
+
+    @property
+    def posts(self) -> Codes:
+        return self.words.rows[self.starts].astype(np.intp)
+
+    def coverage(self, marked: Mask) -> Floats:
+        """The share of each post's words that lie in a marked run."""
+        covered = np.zeros(len(self.words.ids), dtype=bool)
+        for offset in range(RUN_WORDS):
+            covered[self.starts[marked] + offset] = True
+        return np.bincount(self.words.rows, covered, minlength=len(self.words)) / np.maximum(
+            self.words.lengths, 1
+        )
+
+
+def plain_words(words: Words) -> Words:
+    """Without mentions and hashtags, which people repeat in long rows."""
+    return words.keep(~words.vocabulary.str.contains("^(@|#|u/)").to_numpy())
+
+
+def _posts_per_run(hashes: Hashes, posts: Codes) -> pl.DataFrame:
+    return pl.DataFrame({"run": hashes, "post": posts}).unique().group_by("run").len("posts")
+
+
+def _look_up(hashes: Hashes, table: pl.DataFrame) -> Codes:
+    found = pl.DataFrame({"run": hashes}).join(table, on="run", how="left", maintain_order="left")
+    return found["posts"].fill_null(0).to_numpy().astype(np.intp)
+
+
+def copies_observed(sample: Words, is_observed: Mask, observed: Words) -> Mask:
+    """Which posts of `sample` are nearly all words from `observed`, not counting an observed post's own."""
+    own, others = Runs.of(sample), Runs.of(observed)
+    wanted = pl.Series(others.hashes).is_in(pl.Series(own.hashes).implode()).to_numpy()
+    holders = _look_up(own.hashes, _posts_per_run(others.hashes[wanted], others.posts[wanted]))
+    return own.coverage(holders > is_observed[own.posts]) >= _COPIED
+
+
+def copies_parent(texts: pl.Series, parents: pl.Series) -> Mask:
+    """Which replies are their parent word for word, or nearly all words from it. Both are prepared."""
+    n = len(texts)
+    if not (parents != "").any():
+        return np.zeros(n, dtype=bool)
+    words = plain_words(tokenise(pl.concat([texts, parents])).words)
+    reply, parent = Runs.of(words.take(np.arange(n))), Runs.of(words.take(np.arange(n, 2 * n)))
+    # Adding the row keeps each reply to its own parent.
+    shared = np.isin(
+        reply.hashes + reply.posts.astype(np.uint64), parent.hashes + parent.posts.astype(np.uint64)
+    )
+    copied = reply.coverage(shared) >= _COPIED
+    lengths = reply.words.lengths
+    for row in np.flatnonzero(
+        (lengths < RUN_WORDS) & (lengths >= _MIN_OWN_WORDS) & (lengths == parent.words.lengths)
+    ):
+        own, answered = (words.ids[words.offsets[r] : words.offsets[r + 1]] for r in (row, row + n))
+        copied[row] = np.array_equal(own, answered)
+    return copied | ((texts == parents) & (texts != "")).to_numpy()
+
+
+def templated(words: Words) -> Mask:
+    """Which posts have half their words in runs that another of these posts has too."""
+    own = Runs.of(words)
+    return own.coverage(_look_up(own.hashes, _posts_per_run(own.hashes, own.posts)) > 1) >= _TEMPLATED
+
+
+def diversity(words: Words, n_words: int) -> dict[str, float]:
+    """Of the first `n_words` words: the share of distinct n-grams, and how well they compress."""
+    ids, posts = words.ids[:n_words], words.rows[:n_words]
+    result = {}
+    for size, (_, hashes) in enumerate(runs(ids, posts, (1, 2, 3)), start=1):
+        result[f"distinct_{size}"] = len(np.unique(hashes)) / len(hashes) if len(hashes) else np.nan
+    text = " ".join(words.vocabulary.gather(ids)).encode()
+    return result | {"compression_ratio": len(text) / len(zlib.compress(text, 6))}

@@ -1,0 +1,1 @@
+"""From the rows of each input to one table: parents, threads, periods and sides."""

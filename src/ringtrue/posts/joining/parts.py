@@ -1,0 +1,182 @@
+"""Reading one input: a file, a frame or a list."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+import polars as pl
+
+from ringtrue.core.errors import InputError
+from ringtrue.core.progress import bar
+from ringtrue.core.record import InputRecord
+from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS
+from ringtrue.posts.formats.frames import in_memory, scan_frame
+from ringtrue.posts.formats.recognise import locate, scan_file
+from ringtrue.posts.formats.scan import PLACE, Scan
+from ringtrue.posts.names import find, key
+from ringtrue.posts.platforms import chat
+from ringtrue.posts.request import STEP, Request
+from ringtrue.posts.rows.filters import Sieve, has_filters
+from ringtrue.posts.rows.shaping import Shaper
+from ringtrue.posts.rows.times import UnclearTimeError, are_steps, certain_times, read_times, spelled
+
+_COUNT_FROM = 500_000  # posts; from here on it pays to count the rest before keeping them
+
+
+@dataclass
+class Part:
+    """One input's posts, and what joining them to those of other inputs takes."""
+
+    posts: pl.DataFrame
+    record: InputRecord
+    label: str  # sets its ids apart from those of another input
+    global_ids: bool
+    has_own_ids: bool
+    columns: list[str]  # as the input names them
+    sieve: Sieve
+    unfiltered: Callable[[], Iterator[pl.DataFrame]]
+
+    @property
+    def sources(self) -> list[str]:
+        return self.posts["source"].drop_nulls().unique(maintain_order=True).to_list()
+
+    def drop(self, rows: pl.Series, reason: str) -> None:
+        if count := int(rows.sum()):
+            self.record["dropped"][reason] = self.record["dropped"].get(reason, 0) + count
+            self.posts = self.posts.filter(~rows)
+
+
+def too_many(name: str) -> InputError:
+    return InputError(
+        f"{name}: over the limit of {MAX_POSTS:,} posts (10 million). Keep fewer, with --where, --since, "
+        "--until or --lexicon, or take a sample first."
+    )
+
+
+def read_part(item: object, name: str, label: str, request: Request) -> Part:
+    try:
+        return _read(item, name, label, request)
+    except MemoryError:
+        raise InputError(
+            f"{name} does not fit in memory. Split it, or save it as JSON Lines and filter it."
+        ) from None
+
+
+def _read(item: object, name: str, label: str, request: Request) -> Part:
+    source = locate(item) if isinstance(item, Path) else in_memory(item, name)
+
+    def open_scan() -> Scan:
+        return scan_file(source, request) if isinstance(source, Path) else scan_frame(*source)
+
+    def unfiltered() -> Iterator[pl.DataFrame]:
+        again = open_scan()
+        return map(Shaper(name, again, request).posts, again.batches)
+
+    scan = open_scan()
+    shaper = Shaper(name, scan, request)
+    sieve = Sieve(request.options, shaper.column)
+    posts, rows = _stream(name, scan, shaper, sieve, request)
+    posts = _with_times(posts, name, scan, request)
+    roles = {role: column for role, column in shaper.roles.items() if role == "text" or _is_used(role, posts)}
+    posts = sieve.settle(posts).drop(PLACE)
+    record = InputRecord(
+        name=name,
+        format=scan.format,
+        sha256=_digest(source if isinstance(source, Path) else source[0]),
+        rows=rows,
+        columns=roles,
+        dropped=dict(sieve.dropped),
+        notes=[*scan.notes, *sieve.notes(), *_remarks(posts, shaper, request)],
+    )
+    columns = [*shaper.columns, *request.stamps, *(["source"] if request.wide else [])]
+    part = Part(posts, record, label, scan.global_ids, "id" in shaper.roles, columns, sieve, unfiltered)
+    if scan.format == chat.NAME:
+        part.drop(~posts["id"].is_first_distinct(), "repeats an earlier record")
+    return part
+
+
+def _is_used(role: str, posts: pl.DataFrame) -> bool:
+    return posts[role].null_count() < posts.height or (role == "time" and STEP in posts)
+
+
+def _stream(
+    name: str, scan: Scan, shaper: Shaper, sieve: Sieve, request: Request
+) -> tuple[pl.DataFrame, int]:
+    kept = [pl.DataFrame(schema={PLACE: pl.Int64, **dict.fromkeys(POST_COLUMNS, pl.String)})]
+    rows, size, is_counted = 0, 0, has_filters(request.options)
+    with bar(f"Reading {name}", None):
+        for batch in scan.batches:
+            if not is_counted and size + batch.height > _COUNT_FROM:
+                is_counted = True
+                if scan.has_more_than(MAX_POSTS + 1):  # one line may be the header
+                    raise too_many(name)
+            posts = shaper.posts(batch.with_columns(batch[PLACE].cast(pl.Int64)))
+            rows += posts.height
+            sifted = sieve.sift(posts)
+            shaper.check_lengths(sifted)
+            if (size := size + sifted.height) > MAX_POSTS:
+                raise too_many(name)
+            if sifted.height or len(kept) == 1:
+                kept.append(sifted if sifted.height == posts.height else compact(sifted))
+    return pl.concat(kept, how="diagonal"), rows
+
+
+def compact(posts: pl.DataFrame) -> pl.DataFrame:
+    """A copy. Filtered strings are views, which would keep their whole batch in memory."""
+    buffer = BytesIO()
+    posts.write_ipc(buffer, compat_level=pl.CompatLevel.oldest())
+    return pl.read_ipc(buffer.getvalue())
+
+
+def _with_times(posts: pl.DataFrame, name: str, scan: Scan, request: Request) -> pl.DataFrame:
+    values = spelled(posts["time"])
+    if values.null_count() == values.len():
+        return posts.with_columns(time=values)
+    if (date := find("date", posts.columns)) and values.drop_nulls().head(100).str.contains(
+        r"^\d\d?:\d\d"
+    ).all():
+        values = spelled(posts[date]).str.strip_suffix(" 00:00:00") + (" " + values).fill_null("")
+    if are_steps(values) and not request.options.time_format:
+        scan.notes.append("Its times are small whole numbers, and were read as simulation steps.")
+        return posts.with_columns(values.str.replace(r"\.0+$", "").alias(STEP), time=pl.lit(None, pl.String))
+    try:
+        times, order = read_times(values, None if scan.is_platform else request.options.time_format)
+    except UnclearTimeError as error:
+        problem = f"{scan.unit} {posts[PLACE][error.row]:,}: {error}"
+        if scan.is_platform and (times := certain_times(values, None)).null_count() < times.len() / 2:
+            # A platform's users can set their own clocks, and nobody can mend a dump.
+            scan.notes.append(
+                f"{times.null_count() - values.null_count():,} posts have an invalid time, left empty."
+            )
+            return posts.with_columns(time=times)
+        if request.time_matters:
+            raise InputError(f"{name}, {problem}.") from error
+        scan.notes.append(f"Its times were left as they are, in the column original_time; on {problem}.")
+        return posts.with_columns(original_time=pl.col("time"), time=pl.lit(None, pl.String))
+    if order:
+        scan.notes.append(f"Its dates were read as {order}.")
+    return posts.with_columns(time=times)
+
+
+def _remarks(posts: pl.DataFrame, shaper: Shaper, request: Request) -> Iterator[str]:
+    if shaper.empty_rows:
+        yield f"Skipped {shaper.empty_rows:,} rows that are empty or repeat the header."
+    if "id" in shaper.roles and posts["id"].head(1000).str.contains(r"^\d[.,]\d+[eE]\+?\d\d$").any():
+        yield "Its ids were rounded by a spreadsheet (1.6E+18), and no longer tell posts apart."
+    if request.options.exclude_author and "author" not in shaper.roles:
+        yield "--exclude-author was not applied to it, since it has no authors."
+    given = {key(name) for name in request.options.text}
+    if given and "text" in shaper.roles and key(shaper.roles["text"]) not in given:
+        yield f"It has none of the columns that --text names, so {shaper.roles['text']!r} was taken."
+
+
+def _digest(source: Path | pl.DataFrame) -> str:
+    if isinstance(source, Path):
+        with source.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    for rows in source.iter_slices(100_000):
+        digest.update(rows.write_ndjson().encode())
+    return digest.hexdigest()

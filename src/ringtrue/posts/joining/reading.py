@@ -1,0 +1,209 @@
+"""Any input as the posts table."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from ringtrue.core.errors import InputError
+from ringtrue.core.progress import note
+from ringtrue.core.record import InputRecord
+from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, THREAD
+from ringtrue.posts.formats.opening import stem
+from ringtrue.posts.joining.parents import join_threads
+from ringtrue.posts.joining.parts import Part, read_part, too_many
+from ringtrue.posts.joining.periods import check_cut, cut_into_periods
+from ringtrue.posts.joining.threads import with_threads
+from ringtrue.posts.names import find, listing
+from ringtrue.posts.options import ROLES, Data, ReadOptions, flag
+from ringtrue.posts.platforms import chat
+from ringtrue.posts.request import Request
+from ringtrue.posts.rows.filters import repeats
+
+
+@dataclass(frozen=True)
+class Reading:
+    posts: pl.DataFrame
+    inputs: list[InputRecord]
+
+
+def read_posts(data: Data, options: ReadOptions, *, needs_time: bool = False) -> Reading:
+    """With `needs_time`, a date that cannot be read is an error and not a note."""
+    return read_request(data, Request(options, needs_time=needs_time))
+
+
+def read_real(data: Data, options: ReadOptions, *, needs_time: bool = False) -> Reading:
+    """The posts that a simulation is to imitate."""
+    request = Request(options, needs_time=needs_time)
+    return _reading(as_real(read_parts(data, "posts", request)), request)
+
+
+def read_request(data: Data, request: Request) -> Reading:
+    return _reading(read_parts(data, "posts", request), request)
+
+
+def _reading(parts: list[Part], request: Request) -> Reading:
+    check_names(parts, request)
+    posts = assemble(parts, request)
+    if period := request.options.period:
+        (posts,) = cut_into_periods([posts], period)
+        check_cut(posts, names_of(parts), period)
+    tell(parts)
+    return Reading(posts, [part.record for part in parts])
+
+
+def as_real(parts: list[Part]) -> list[Part]:
+    """Of an input that is to hold real people's posts only."""
+    for part in parts:
+        if part.record["format"] == chat.NAME:
+            part.drop(part.posts["source"] != chat.HUMAN, "synthetic")
+        elif len(sources := part.sources) > 1:
+            part.record["notes"].append(
+                f"All of it counts as real, although it has several sources: {listing(sources, 5)}. "
+                "`ringtrue convert --where source=NAME` keeps one."
+            )
+    return parts
+
+
+def files_of(data: object) -> list[Path]:
+    """The files that `data` names: none if it is a frame or a list of posts."""
+    items = [data] if isinstance(data, str | os.PathLike) else data
+    if not isinstance(items, list | tuple):
+        return []
+    if items is data and not any(isinstance(item, os.PathLike) for item in items):
+        return []
+    if not all(isinstance(item, str | os.PathLike) and "\0" not in os.fspath(item) for item in items):
+        raise InputError("A list of files holds something that is no file's name. Give each as a Path.")
+    return [Path(os.path.expanduser(item)) for item in items]  # noqa: PTH111 (Path's raises for "~nobody")
+
+
+def labels(files: Sequence[Path]) -> list[str]:
+    """Each file's stem, with as much of its path as tells it from the others."""
+    places = [os.path.abspath(file) for file in files]  # noqa: PTH100 (a link keeps its own name)
+    if twice := [file for file, place in zip(files, places, strict=True) if places.count(place) > 1]:
+        raise InputError(f"{twice[0]} is given twice. Name it once.")
+    paths = list(map(Path, places))
+    spellings = [
+        [stem(path), f"{path.parent.name}/{stem(path)}", path.name, str(file)]
+        for path, file in zip(paths, files, strict=True)
+    ]
+    return [
+        next(name for level, name in enumerate(own) if [other[level] for other in spellings].count(name) == 1)
+        for own in spellings
+    ]
+
+
+def read_parts(data: object, name: str, request: Request) -> list[Part]:
+    """`name` is for a frame or a list, which has none."""
+    if files := files_of(data):
+        return [
+            read_part(file, str(file), label, request)
+            for file, label in zip(files, labels(files), strict=True)
+        ]
+    if isinstance(data, list | tuple) and data and all(hasattr(item, "columns") for item in data):
+        return [read_part(item, f"{name} {n}", str(n), request) for n, item in enumerate(data, 1)]
+    if (
+        isinstance(data, list | tuple)
+        and data
+        and all(isinstance(item, str) and _is_file(item) for item in data[:20])
+    ):
+        raise InputError(
+            f"A list of strings is posts, but {data[0]!r} is a file. "
+            f"Give files as Paths: [Path({data[0]!r}), ...]."
+        )
+    return [read_part(data, name, name, request)]
+
+
+def _is_file(text: str) -> bool:
+    return "." in text and os.path.isfile(text)  # noqa: PTH113 (Path's raises for a long text)
+
+
+def names_of(parts: Sequence[Part]) -> str:
+    return " or ".join(part.record["name"] for part in parts)
+
+
+def check_names(parts: Sequence[Part], request: Request) -> None:
+    """A column that one input lacks is normal. One that all lack is a slip."""
+    if not any(part.columns for part in parts):
+        return
+    options, columns = request.options, list(dict.fromkeys(name for part in parts for name in part.columns))
+    given = {flag(option): getattr(options, option) for option in ROLES} | {
+        "--source": request.named["source"]
+    }
+    missing = [
+        (option, names)
+        for option, names in given.items()
+        if names and not any(name.lower() == "none" or find(name, columns) for name in names)
+    ]
+    missing += [
+        ("--where", (condition.column,))
+        for condition in options.where
+        if not any(part.sieve.applied(f"where {condition.column}") for part in parts)
+        and not find(condition.column, columns)
+    ]
+    if missing:
+        option, names = missing[0]
+        raise InputError(
+            f"There is no column {listing(names)} for {option} in {names_of(parts)}. "
+            f"The columns are: {listing(columns, 40)}."
+        )
+    is_dated = any(part.sieve.applied("time") or not part.posts.height for part in parts)
+    if (options.since or options.until) and not is_dated:
+        raise InputError(
+            f"There are no dates for --since or --until in {names_of(parts)}. Name their column with --time."
+        )
+
+
+def assemble(parts: Sequence[Part], request: Request) -> pl.DataFrame:
+    """The posts of several inputs as one table."""
+    if sum(part.posts.height for part in parts) > MAX_POSTS:
+        raise too_many(" and ".join(part.record["name"] for part in parts))
+    join_threads(parts)
+    if request.options.drop_duplicates and any(part.posts.height for part in parts):
+        is_repeat = repeats(pl.concat(part.posts.select("text", "source", "event") for part in parts))
+        for part in parts:
+            rows, is_repeat = is_repeat[: part.posts.height], is_repeat[part.posts.height :]
+            part.drop(rows, "duplicate")
+    posts = pl.concat((part.posts for part in parts), how="diagonal")
+    if posts.is_empty() and any(part.record["rows"] for part in parts):
+        raise InputError(f"No post is left of {names_of(parts)}. {_why_empty(parts)} Check the filters.")
+    has_own_id = pl.concat(pl.repeat(part.has_own_ids, part.posts.height, eager=True) for part in parts)
+    if "none" not in map(str.lower, request.options.thread) or THREAD in posts:
+        posts = with_threads(posts, has_own_id)
+    # Last, so that every other column stays in its place.
+    return posts.select(*POST_COLUMNS, pl.exclude(ROLE_COLUMNS), *([THREAD] if THREAD in posts else []))
+
+
+def _left_out(record: InputRecord) -> str:
+    return ", ".join(f"{count:,} ({reason})" for reason, count in record["dropped"].items())
+
+
+def _why_empty(parts: Sequence[Part]) -> str:
+    part = max(parts, key=lambda part: part.record["rows"])
+    examples = [
+        f" Values of {column}: {listing(values)}..."
+        for column, values in part.sieve.examples.items()
+        if values
+    ]
+    return f"Left out: {_left_out(part.record)}.{''.join(examples)}"
+
+
+def tell(parts: Sequence[Part]) -> None:
+    for part in parts:
+        record, posts = part.record, part.posts
+        taken = ", ".join(
+            role if column == role else f"{role} = {column!r}" for role, column in record["columns"].items()
+        )
+        note(
+            f"Read {record['name']} ({record['format']}): {posts.height:,} posts"
+            + (f"; took {taken}." if taken else ".")
+        )
+        if record["dropped"]:
+            note(f"  Left out: {_left_out(record)}.")
+        if replies := posts["parent_id"].is_not_null().sum():
+            joined = (posts["parent_id"].is_not_null() & posts["parent_text"].is_not_null()).sum()
+            note(f"  {joined:,} of {replies:,} replies have their parent's text.")
+        for remark in record["notes"]:
+            note(f"  {remark}")

@@ -1,0 +1,171 @@
+"""The observed side and the synthetic sources, from any of the ways to give them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from ringtrue.core.errors import InputError
+from ringtrue.core.record import InputRecord
+from ringtrue.core.schema import MAX_POSTS, RUN
+from ringtrue.posts.joining.parts import Part, too_many
+from ringtrue.posts.joining.periods import check_cut, cut_into_periods
+from ringtrue.posts.joining.reading import as_real, assemble, check_names, names_of, read_parts, tell
+from ringtrue.posts.joining.threads import in_real_threads
+from ringtrue.posts.names import listing
+from ringtrue.posts.options import Data, ReadOptions
+from ringtrue.posts.platforms import chat
+from ringtrue.posts.request import Request
+
+
+@dataclass(frozen=True)
+class Sides:
+    observed: pl.DataFrame
+    synthetic: pl.DataFrame
+    inputs: list[InputRecord]
+
+
+def read_sides(
+    observed: Data, synthetic: Any, *, source: str | None, observed_value: str | None, options: ReadOptions
+) -> Sides:
+    """`synthetic` is data, a list of files, a dict of sources, or None if `observed` holds both sides."""
+    if synthetic is not None and observed_value is not None:
+        raise InputError("--observed is for one file that holds both sides. Give one file, or leave it out.")
+    request = Request(options, source=source or ("source" if observed_value is not None else None), lean=True)
+    if synthetic is None:
+        parts = read_parts(observed, "posts", request)
+        check_names(parts, request)
+        real, made = _split(parts, request, observed_value)
+    else:
+        real_parts = read_parts(observed, "observed", request)
+        groups = _read_sources(synthetic, request)
+        parts = [*real_parts, *(part for group in groups for part in group)]
+        check_names(parts, request)
+        real = _side(as_real(real_parts), request)
+        made = pl.concat([_side(group, request) for group in groups], how="diagonal")
+    if real.height + made.height > MAX_POSTS:
+        raise too_many(" and ".join(part.record["name"] for part in parts))
+    real, made = _align(real, made, options.period, parts[0].record)
+    tell(parts)
+    return Sides(real, in_real_threads(made, real), [part.record for part in parts])
+
+
+def _side(parts: Sequence[Part], request: Request) -> pl.DataFrame:
+    posts = assemble(parts, request)
+    if posts.is_empty():
+        raise InputError(
+            f"There are no posts in {names_of(parts)}, and each side needs some. Check the file."
+        )
+    return posts
+
+
+def _leave_out_pool(part: Part, request: Request) -> None:
+    if part.record["format"] == chat.NAME and not request.source_conditions:
+        part.drop(part.posts["source"] == chat.CANDIDATES, "pool of candidates")
+
+
+def _split(parts: list[Part], request: Request, value: str | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    name = names_of(parts)
+    if value is None and all(part.record["format"] == chat.NAME for part in parts):
+        value = chat.HUMAN
+    values = list(dict.fromkeys(source for part in parts for source in part.sources))
+    if value is None:
+        if request.source or len(values) > 1:
+            raise InputError(
+                f"Say with --observed which source in {name} is the real one: {listing(values)}."
+            )
+        raise InputError(
+            f"An audit needs two sides, and got only {name}. Add a file of synthetic posts or, if this "
+            "one holds both, give --source COLUMN --observed VALUE."
+        )
+    for part in parts:
+        _leave_out_pool(part, request)
+        part.drop(part.posts["source"].is_null(), "no source")
+    posts = _side(parts, request)
+    # "Human" and "human" in one column are one side, however it was typed.
+    same = [source for source in values if source.casefold() == str(value).strip().casefold()]
+    if not same:
+        raise InputError(
+            f"No row of {name} has {value!r} as its {request.source or 'source'}. "
+            f"Give --observed one of: {listing(values)}."
+        )
+    is_real = posts["source"].is_in(same)
+    if is_real.all():
+        raise InputError(
+            f"Every row of {name} has {value!r} as its {request.source or 'source'}. "
+            "Add a file of synthetic posts."
+        )
+    return posts.filter(is_real), posts.filter(~is_real)
+
+
+def _read_sources(synthetic: Any, request: Request) -> list[list[Part]]:
+    """The synthetic inputs with their sources named, in the groups within which replies find parents."""
+    if not isinstance(synthetic, Mapping):
+        parts = read_parts(synthetic, "synthetic", request)
+        groups = [[_named(part, part.label, "", request)] for part in parts]
+        counts = Counter(source for part in parts for source in part.sources)
+        for part in parts:
+            if shared := [source for source in part.sources if counts[source] > 1]:
+                part.record["notes"].append(
+                    f"Its posts of {listing(shared)} were joined with those in another file."
+                )
+        return groups
+    if not synthetic or not all(str(name).strip() for name in synthetic):
+        raise InputError("The dict of synthetic sources is empty, or one has no name. Give {name: posts}.")
+    groups = []
+    for name, data in synthetic.items():
+        parts = [
+            _named(part, str(name), f"{name}/", request) for part in read_parts(data, str(name), request)
+        ]
+        for part in parts if len(parts) > 1 else ():
+            own_run = [pl.col(RUN)] if RUN in part.posts else []
+            run = pl.concat_str(pl.lit(part.label), *own_run, separator=":", ignore_nulls=True)
+            part.posts = part.posts.with_columns(run.alias(RUN))
+        groups.append(parts)
+    return groups
+
+
+def _named(part: Part, name: str, prefix: str, request: Request) -> Part:
+    if part.record["format"] == chat.NAME:
+        _leave_out_pool(part, request)
+        part.drop(part.posts["source"] == chat.HUMAN, "observed")
+        prefix = f"{name}/"  # every such file has the same sources
+    sources = part.sources
+    is_asked = bool(sources and request.source and part.record["format"] != chat.NAME and not prefix)
+    own = (prefix + pl.col("source")).fill_null(name) if len(sources) > 1 or is_asked else pl.lit(name)
+    return replace(part, posts=part.posts.with_columns(source=own))
+
+
+def _align(
+    real: pl.DataFrame, made: pl.DataFrame, period: str | None, record: InputRecord
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Make pairs and events mean the same on both sides."""
+    by_pair = real.select("pair", "event").drop_nulls().unique()
+    if by_pair["pair"].is_duplicated().any() and not made["event"].has_nulls():
+        record["notes"].append("The same pairs occur in several events, and were kept apart by event.")
+        pair = pl.when(pl.col("pair").is_not_null()).then(
+            pl.concat_str("event", "pair", separator=":", ignore_nulls=True)
+        )
+        real, made = real.with_columns(pair=pair), made.with_columns(pair=pair)
+    made = _inherit_events(made, real, record, "event")
+    if period:
+        real, made = cut_into_periods([real, made], period)
+        check_cut(real, "the observed side", period)
+        made = _inherit_events(made, real, record, "period")
+        for (source,), posts in made.group_by("source", maintain_order=True):
+            check_cut(posts, f"the source {source!r}", period)
+    return real, made
+
+
+def _inherit_events(made: pl.DataFrame, real: pl.DataFrame, record: InputRecord, what: str) -> pl.DataFrame:
+    known = real.select("pair", "event").drop_nulls().unique().filter(pl.col("pair").is_unique())
+    if known.is_empty() or not made["event"].has_nulls():
+        return made
+    events = made["event"].fill_null(made["pair"].replace_strict(known["pair"], known["event"], default=None))
+    if count := made["event"].null_count() - events.null_count():
+        record["notes"].append(
+            f"{count:,} synthetic posts took their {what} from the real post of their pair."
+        )
+    return made.with_columns(event=events)

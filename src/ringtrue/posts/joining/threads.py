@@ -1,0 +1,59 @@
+"""The thread of each post that has none of its own, found by following replies up to their root."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from ringtrue.core.schema import RUN, THREAD
+from ringtrue.posts.rows.placeholders import known
+
+_PARENT = known(pl.col("parent_id"))
+
+
+def _thread(posts: pl.DataFrame) -> pl.Expr:
+    return known(pl.col(THREAD)) if THREAD in posts else pl.lit(None, pl.String)
+
+
+def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
+    """Name each thread after its root or, if the root is missing, after the id that replies give for it.
+
+    An id that is only a row's number is nobody's parent.
+    """
+    if posts["parent_id"].null_count() == posts.height:
+        return posts
+    scope = [name for name in ("event", "source", RUN) if name in posts]
+    links = posts.select(*scope, id=pl.when(has_own_id).then("id"), parent=_PARENT, given=_thread(posts))
+    if not links["given"].has_nulls():
+        return posts
+    links = links.with_row_index("row")
+    # Simulations start their ids again, so a parent in the reply's own run comes first.
+    parents = _parent_rows(links, scope).fill_null(_parent_rows(links, []))
+    links = links.with_columns(up=pl.when(pl.col("given").is_null()).then(parents))
+    edges = links.select("row", "up").drop_nulls().to_numpy().T
+    if not edges.size:  # `parent_id` already says all that is known
+        return posts
+    graph = sparse.coo_array((np.ones(edges.shape[1], dtype=bool), tuple(edges)), shape=(len(links),) * 2)
+    links = links.with_columns(tree=csgraph.connected_components(graph, directed=False)[1])
+    root = pl.when(pl.col("up").is_null()).then(pl.coalesce("given", "parent", "id"))
+    # Replies that answer each other in a circle have no root.
+    name = pl.coalesce(root.min().over("tree"), pl.col("id").min().over("tree"))
+    return posts.with_columns(links.select(name.alias(THREAD)))
+
+
+def _parent_rows(links: pl.DataFrame, scope: list[str]) -> pl.Series:
+    ids = links.drop_nulls("id").unique(["id", *scope], keep="none").select(*scope, parent="id", up="row")
+    return links.join(ids, on=["parent", *scope], how="left", nulls_equal=True, maintain_order="left")["up"]
+
+
+def in_real_threads(made: pl.DataFrame, real: pl.DataFrame) -> pl.DataFrame:
+    """Put synthetic replies to a real post, and all that follows from them, in that post's thread."""
+    if THREAD not in real:
+        return made
+    outside = made["parent_id"].filter(~made["parent_id"].is_in(made["id"].implode())).drop_nulls()
+    answered = real.filter(pl.col("id").is_in(outside.implode())).unique("id", keep="none")
+    if answered.is_empty():
+        return made
+    root = pl.coalesce(_thread(made), _PARENT)
+    inherited = root.replace_strict(answered["id"], answered[THREAD], default=None)
+    return made.with_columns(pl.coalesce(inherited, _thread(made)).alias(THREAD))

@@ -1,0 +1,1 @@
+"""Writing a posts table, with or without pseudonyms."""

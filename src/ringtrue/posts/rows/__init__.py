@@ -1,0 +1,1 @@
+"""From one input's cells to rows of the posts table: roles, times and filters."""
