@@ -12,11 +12,12 @@ import numpy as np
 import polars as pl
 
 import ringtrue
+from ringtrue.comparison.analyses.detection import detection
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.corpus.sides import Comparison, Corpus
 from ringtrue.comparison.corpus.trials import against_synthetic
 from ringtrue.comparison.detectors.detector import Fold
-from ringtrue.comparison.detectors.outcome import Outcome, detection
+from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.comparison.detectors.quick import QuickDetector
 from ringtrue.core.settings import AuditSettings
 from ringtrue.stats.design import Design

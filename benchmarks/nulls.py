@@ -14,11 +14,11 @@ import polars as pl
 
 import ringtrue
 from ringtrue.comparison.analyses.checks import dependence
+from ringtrue.comparison.analyses.detection import detection
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.corpus.samples import cohorts
 from ringtrue.comparison.corpus.sides import Corpus
 from ringtrue.comparison.corpus.trials import against_synthetic
-from ringtrue.comparison.detectors.outcome import detection
 from ringtrue.comparison.detectors.running import run_quick
 from ringtrue.core.settings import AuditSettings
 

@@ -25,7 +25,7 @@ from ringtrue.comparison.detectors.encoder import EncoderDetector
 from ringtrue.core.settings import BERT
 from ringtrue.measures.embedding import embed
 from ringtrue.posts.text.prepare import prepare
-from ringtrue.selection.methods import METHODS
+from ringtrue.selection.methods import NAMES as METHODS
 
 TUNED = 3  # blocks on which the weights of `population` were chosen, and on which BERT trains
 

@@ -27,5 +27,6 @@ def test_a_mistake_gets_one_message_and_writes_nothing(ringtrue_command, tmp_pat
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, ringtrue.cli.main; print(*{'torch', 'polars', 'numpy', 'sklearn'} & set(sys.modules))"
+    heavy = {"torch", "polars", "numpy", "sklearn"}
+    code = f"import sys, ringtrue.cli.commands; print(*{heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""

@@ -3,10 +3,7 @@ import random
 import polars as pl
 import pytest
 
-from ringtrue.comparison.analyses.checks import checks
-from ringtrue.comparison.analyses.relevance import relevance
-from ringtrue.comparison.corpus.alignment import align
-from ringtrue.comparison.corpus.sides import Corpus
+import ringtrue
 
 WORDS = """The people of this town have often said that they would rather walk than wait for another bus,
 although most children think school should start later when winter comes and roads freeze""".lower().split()
@@ -20,10 +17,8 @@ def posts(seed):
 
 
 def flagged(synthetic):
-    aligned = align(posts(0), synthetic, origins=("", ""), seed=0)
-    both = Corpus(aligned.posts, aligned.sources, aligned.events).comparison("s")
-    found = checks(both, relevance(both))
-    return {row["check"]: row["synthetic"] for row in found.checks if row["flagged"]}
+    checks = ringtrue.audit(posts(0), synthetic, no_models=True, quiet=True).checks
+    return dict(checks.filter("flagged").select("check", "synthetic").rows())
 
 
 def test_nothing_is_flagged_between_like_people():

@@ -6,7 +6,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
-from ringtrue.comparison.analyses.markers import log_odds_z, markers
+import ringtrue
+from ringtrue.comparison.analyses.markers import log_odds_z
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.corpus.sides import Corpus
 from ringtrue.comparison.corpus.trials import against_synthetic
@@ -48,7 +49,7 @@ def test_ridge_converges_to_scikit_learns():
 
 def test_markers_are_scikit_learns_tf_idf(make_replies):
     posts = make_replies(2, 60).select("text")
-    rows, _ = markers(comparison(posts.head(70), posts.tail(50)), list)
+    rows = ringtrue.audit(posts.head(70), posts.tail(50), no_models=True, quiet=True).markers.to_dicts()
     vectoriser = TfidfVectorizer(ngram_range=(1, 2), min_df=2, stop_words="english")
     weights = vectoriser.fit_transform(posts["text"]).toarray()
     difference = weights[70:].mean(axis=0) - weights[:70].mean(axis=0)

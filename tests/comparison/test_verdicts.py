@@ -12,7 +12,8 @@ import ringtrue
 from ringtrue.comparison.analyses.ranking import ranked
 from ringtrue.comparison.analyses.verdicts import detectable
 from ringtrue.comparison.corpus.alignment import align
-from ringtrue.comparison.corpus.sides import Corpus, Row
+from ringtrue.comparison.corpus.sides import Corpus
+from ringtrue.core.tables import Row
 from ringtrue.stats.contrast import Estimate
 
 POSTS = forum(800, authors=40, threads=400)
@@ -150,7 +151,7 @@ def test_an_interval_below_chance_is_remarked_on():
     }
     row |= {"accuracy": 0.4, "accuracy_low": 0.35, "accuracy_high": 0.45}
     rows = [row | {"detector": name} for name in ("quick", "style")]
-    said = detectable(Corpus(aligned.posts, ["s"], []).comparison("s"), rows, "quick", [], oracle=False)
+    said = detectable(Corpus(aligned.posts, ["s"], []).comparison("s"), rows, None, oracle=False)
     assert "below chance, which is no sign of realism" in said["sentence"]
     assert "trained on 640 posts, reached at most 45%" in said["sentence"]
 

@@ -3,11 +3,12 @@ import json
 import pytest
 
 from ringtrue import InputError
-from ringtrue.core.files import atomic_path, read_record, staged_folder, write_record
+from ringtrue.core.files import atomic_path, read_record, write_record
+from ringtrue.core.folders import Folder
 
 
 def fill(folder, **files):
-    with staged_folder(folder, "record.json", {}) as stage:
+    with Folder(folder, "record.json").staged({}) as stage:
         for name, text in files.items():
             (stage / name).write_text(text)
 
@@ -39,7 +40,7 @@ def test_a_record_cannot_claim_files_outside_its_folder(tmp_path):
 
 def test_a_failure_leaves_no_folder_and_no_half_of_a_file(tmp_path):
     (tmp_path / "file").write_text("whole")
-    with pytest.raises(KeyboardInterrupt), staged_folder(tmp_path / "out", "record.json", {}) as stage:
+    with pytest.raises(KeyboardInterrupt), Folder(tmp_path / "out", "record.json").staged({}) as stage:
         (stage / "table").write_text("half")
         with atomic_path(tmp_path / "file") as temporary:
             temporary.write_text("half")

@@ -7,8 +7,8 @@ from pathlib import Path
 import typer
 
 import ringtrue
-from ringtrue.cli.main import app
-from ringtrue.core.tables import AUDIT_TABLES, STUDY_TABLES
+from ringtrue.cli.commands import app
+from ringtrue.comparison.study_tables import AUDIT_TABLES, STUDY_TABLES
 from ringtrue.posts.options import ReadingKeywords
 from ringtrue.studies import design
 from ringtrue.workflows.simulation_results import DryRun, GenerationResult, SimulationResult
@@ -53,7 +53,9 @@ def study_keys():
 def columns():
     for folder, tables in (("audit", AUDIT_TABLES), ("study", STUDY_TABLES)):
         for name, schema in tables.items():
-            for place, (column, kind) in enumerate(schema.items()):
+            # An audit's `oracle` comes last, after any column that is added.
+            own = {name: kind for name, kind in schema.items() if (folder, name) != ("audit", "oracle")}
+            for place, (column, kind) in enumerate(own.items()):
                 yield f"table {folder}/{name} {place}: {column} {kind}"
     for verb, table in (
         ("read", ringtrue.read(["A post."], quiet=True)),

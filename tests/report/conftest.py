@@ -6,9 +6,9 @@ from dataclasses import asdict
 import polars as pl
 import pytest
 
+from ringtrue.comparison.study_tables import AUDIT_TABLES
 from ringtrue.core.record import Findings
 from ringtrue.core.settings import audit_settings
-from ringtrue.core.tables import AUDIT_TABLES
 from ringtrue.measures.catalogue import MEASURES
 
 SIDES = ("observed", "synthetic")

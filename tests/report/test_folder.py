@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from pypdf import PdfReader
 
-from ringtrue.report.folder import write_report
+from ringtrue.report.html import write_report
 from ringtrue.report.latex import escape
 
 NAME = r"<b>&$x_1$ \input{a} (50%) #~^"
@@ -34,7 +34,7 @@ def test_file_names_are_plain_whatever_the_sources_are_called(folder):
     assert all(
         re.fullmatch(r"figures/[a-z0-9-]+\.(svg|pdf)|tables/[a-z0-9-]+\.(csv|tex)", name) for name in names
     )
-    assert {"figures/gaps-2.svg", "figures/gaps-2.pdf", "tables/gaps-2.tex", "tables/gaps.csv"} <= names
+    assert {"figures/gaps-2.svg", "figures/gaps-2.pdf", "tables/gaps-2.tex"} <= names
 
 
 def test_each_figure_that_the_page_names_is_saved(folder):

@@ -8,13 +8,16 @@ import pytest
 
 from ringtrue.core.record import Findings
 from ringtrue.report.charts.figure import Figure
-from ringtrue.report.html import compose, render
-from ringtrue.report.notebook import notebook_html
+from ringtrue.report.html import compose, notebook_html
 from ringtrue.report.page import blocks_of
 from ringtrue.report.terminal import summary
 
 KEYS = {"source", "event", "measure", "detector", "comparison", "topic", "variant", "check", "statistic"}
 KEYS |= {"kind", "side", "status"}
+
+
+def render(findings):
+    return compose(findings).html()
 
 
 def text_of(page):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ringtrue import InputError
-from ringtrue.report.folder import write_report
-from ringtrue.report.tables import read_tables, write_tables
+from ringtrue.core.table_files import read_tables, write_tables
+from ringtrue.report.html import write_report
 
 SCHEMA = pl.Schema({"source": pl.String, "x": pl.Float64, "n": pl.Int64, "flag": pl.Boolean})
 TEXTS = st.text() | st.text("=+-@' \t\r\n\",;#a1＝$") | st.sampled_from(["NA", "null", "", "true", "007"])
@@ -27,7 +27,7 @@ def written(rows, folder):
 @given(st.lists(ROWS, max_size=6))
 def test_any_table_is_read_back_exactly(tmp_path, rows):
     written(rows, tmp_path)
-    table = read_tables(tmp_path, {"t": SCHEMA})["t"]
+    table = read_tables(tmp_path, {"t": SCHEMA}, {"files": ["tables/t.csv"], "rows": {"t": len(rows)}})["t"]
     assert (table.schema, table.rows()) == (SCHEMA, rows)
 
 
@@ -41,12 +41,13 @@ def test_ordinary_text_is_left_alone_and_missing_values_are_empty(tmp_path):
     assert written([("a = b", None, None, None)], tmp_path).read_text().splitlines()[1] == "a = b,,,"
 
 
-@pytest.mark.parametrize("content", ["", "source,x\na,1\n", "source,x,n,flag\na,one,1,true\n", None])
+@pytest.mark.parametrize("content", ["", "x,n,flag\n1,1,true\n", "source,x,n,flag\na,one,1,true\n", None])
 def test_a_changed_or_missing_table_is_named(tmp_path, content):
-    path = written([], tmp_path)
+    rows = []
+    path = written(rows, tmp_path)
     path.unlink() if content is None else path.write_text(content)
-    with pytest.raises(InputError, match=r"t\.csv.*run the audit again"):
-        read_tables(tmp_path, {"t": SCHEMA})
+    with pytest.raises(InputError, match=r"t\.csv.*run the command again"):
+        read_tables(tmp_path, {"t": SCHEMA}, {"files": ["tables/t.csv"], "rows": {"t": len(rows)}})
 
 
 def test_oracles_are_marked_in_every_figure(tmp_path, make_findings):

@@ -1,12 +1,10 @@
 """A changed setting never reuses old output, and one that only changes the pace always does."""
 
-import inspect
 import shutil
 
 import pytest
 
 import ringtrue
-from ringtrue.cli import simulate as commands
 from ringtrue.simulation.prompts import OURS
 from ringtrue.simulation.settings import NO_EFFECT, GenerateSettings, Lora, Sampling, SimulateSettings
 
@@ -48,18 +46,6 @@ def test_every_setting_is_classed():
     assert fields(SimulateSettings) == {*SIMULATE, *SIMULATE_OTHERS, *PACE}
     assert fields(GenerateSettings) == {*GENERATE, *OTHERS, *PACE}
     assert set(Lora.model_fields) == set(LORA)
-
-
-@pytest.mark.parametrize(
-    ("verb", "settings"), [("simulate", SimulateSettings), ("generate", GenerateSettings)]
-)
-def test_the_command_the_function_and_the_settings_have_the_same_defaults(verb, settings):
-    defaults = settings(model="any").model_dump()
-    defaults |= defaults.pop("sampling") | ({"lora": None} if "lora" in defaults else {})
-    del defaults["model"]
-    for function in (getattr(ringtrue, verb), getattr(commands, verb)):
-        parameters = inspect.signature(function).parameters
-        assert {name: parameters[name].default for name in defaults} == defaults
 
 
 @pytest.fixture

@@ -143,7 +143,7 @@ def test_copies_of_examples_are_rejected_for_five_rounds(simulate, server):
     server.fault = fault
     result = simulate(recipe="examples")
     assert result.record["counts"]["rejected"] == {"copies_example": 30} and result.candidates.height == 24
-    assert "6 of 6 messages have fewer than 5" in result.summary
+    assert "6 of 6 messages have fewer candidates" in result.summary
 
 
 def test_a_failure_keeps_the_finished_messages(simulate, server, tmp_path):

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import ringtrue
-from ringtrue.core.tables import STUDY_TABLES
+from ringtrue.comparison.study_tables import STUDY_TABLES
 from ringtrue.studies.design import read_design
 
 
@@ -102,9 +102,6 @@ def test_a_new_model_computes_only_its_cells_and_a_failure_stops_no_other(design
     closed.bind(("127.0.0.1", 0))  # ours, and never listening
     more = f"""
         [[model]]
-        name = "{tmp_path}"
-        label = "broken"
-        [[model]]
         name = "silent"
         server = "http://127.0.0.1:{closed.getsockname()[1]}/v1"
         recipes = ["baseline"]
@@ -123,7 +120,7 @@ def test_a_new_model_computes_only_its_cells_and_a_failure_stops_no_other(design
     result = ringtrue.load(tmp_path / "out")
     statuses = dict(result.cells.group_by("model").agg(pl.col("status").unique().sort()).rows())
     failed = ["failed", "skipped"]
-    assert statuses == {"base": ["done"], "broken": failed, "silent": failed, "instruct": ["done"]}
+    assert statuses == {"base": ["done"], "silent": failed, "instruct": ["done"]}
     assert "The study is incomplete" in (tmp_path / "out/report.html").read_text()
 
 

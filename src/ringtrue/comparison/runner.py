@@ -1,142 +1,76 @@
 """From aligned posts to every table of an audit."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from ringtrue.comparison.analyses.checks import FLATTERING, checks
-from ringtrue.comparison.analyses.examples import examples
-from ringtrue.comparison.analyses.gaps import population
-from ringtrue.comparison.analyses.importance import importance
-from ringtrue.comparison.analyses.markers import markers
-from ringtrue.comparison.analyses.ranking import ranking
-from ringtrue.comparison.analyses.robustness import robustness
-from ringtrue.comparison.analyses.topics import topics
-from ringtrue.comparison.analyses.verdicts import detectable
+from ringtrue.comparison.analyses import ANALYSES, TABLES
+from ringtrue.comparison.analysis import NOTES, Run
 from ringtrue.comparison.corpus.alignment import Alignment
 from ringtrue.comparison.corpus.samples import cohorts, neural_rows
-from ringtrue.comparison.corpus.sides import Comparison, Corpus, Row
-from ringtrue.comparison.detectors.outcome import Outcome
-from ringtrue.comparison.detectors.running import Trials, detection_rows, start_lexical_detectors
+from ringtrue.comparison.corpus.sides import Corpus
+from ringtrue.comparison.detectors.running import LEXICAL_DETECTORS, Trials
 from ringtrue.comparison.neural import NeuralWork
-from ringtrue.comparison.notes import held_out_notes, sampling_notes
 from ringtrue.core.progress import bar
-from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import QUICK, AuditSettings
-from ringtrue.core.tables import AUDIT_TABLES, table_of
-from ringtrue.posts.text.mentions import NameFinder, parts_of
+from ringtrue.core.settings import AuditSettings
+from ringtrue.core.tables import Row, Table, table_of
 
-_Tables = dict[str, list[Row]]
-_Mask = Callable[[Sequence[str]], list[str]]
+_Result = TypeVar("_Result")
 
 # Each worker holds a corpus-sized task, so more would cost memory before they saved time.
 _MAX_WORKERS = 4
 
 
-@dataclass(frozen=True)
-class Compared:
-    tables: dict[str, pl.DataFrame]
-    measures: list[str]
-    neural: NeuralWork
-    clustered_by: dict[str, list[str]]
-    headline: dict[str, Outcome]  # by source, of the detector that the verdict rests on
-    notes: list[str]
-
-
-def score_ahead(aligned: Alignment, settings: AuditSettings, share: slice) -> None:
-    """Put a share of the neural scores that `compare` will need into their cache."""
-    corpus = Corpus(aligned.posts, aligned.sources, aligned.events, settings.topic_tokens)
-    comparisons = [corpus.comparison(source) for source in corpus.sources]
-    sampled = neural_rows(comparisons, cohorts(comparisons, settings.sample), settings.sample)
-    NeuralWork(settings).score_ahead(comparisons, sampled, share)
-
-
-def compare(
-    aligned: Alignment, settings: AuditSettings, oracles: list[str], excluded_authors: Sequence[str]
-) -> Compared:
+def begin(aligned: Alignment, settings: AuditSettings, oracles: list[str]) -> Run:
     corpus = Corpus(aligned.posts, aligned.sources, aligned.events, settings.topic_tokens)
     comparisons = [corpus.comparison(source) for source in corpus.sources]
     groups = cohorts(comparisons, settings.sample)
+    sampled = neural_rows(comparisons, groups, settings.sample)
+    neural = NeuralWork(settings)
+    return Run(settings, comparisons, groups, sampled, neural, aligned.counts, oracles, aligned.authors)
 
-    # Models use every core by themselves, so they run before the pool does.
-    neural, sampled = NeuralWork(settings), neural_rows(comparisons, groups, settings.sample)
-    corpus.classified.update(neural.classified(corpus, sampled))
-    measures = corpus.measures  # computed here, before several threads ask for them
-    rows: _Tables = defaultdict(list, similarity=neural.similarity(comparisons, sampled))
-    trials = [Trials.of(cohort, comparisons, settings) for cohort in groups]
-    tuned = [neural.encoder(own) if settings.detector != QUICK else [] for own in trials]
 
-    relevant = [neural.relevance(one) for one in comparisons]
-
-    names = [*aligned.authors, *excluded_authors]
-    finder, private = NameFinder(names), [] if settings.examples else parts_of(names)
-
-    def mask(texts: Sequence[str]) -> list[str]:
-        return [finder.rewrite(text, lambda _: "[name]") for text in texts]
-
+def analyse(run: Run) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    """The tables, and the notes."""
+    corpus = run.comparisons[0].corpus
+    corpus.classified.update(run.neural.classified(corpus, run.neural_rows))
+    corpus.measured  # noqa: B018 (computed here, before several threads ask for it)
+    analyses = [each for each in ANALYSES if run.neural.allows(each.name, each.needs(run))]
+    run.started += [(each, _done(task())) for each in analyses if each.neural for task in each.tasks(run)]
+    trials = [Trials.of(cohort, run.comparisons, run.settings) for cohort in run.cohorts]
+    tuned = [run.neural.encoder(own) for own in trials]
     with _workers() as pool:
-        detectors = [start_lexical_detectors(own, pool) for own in trials]
-        checked = [pool.submit(checks, *each) for each in zip(comparisons, relevant, strict=True)]
-        forests = [pool.submit(importance, trial) for own in trials for trial in own.sources]
-        populations = [
-            pool.submit(_population_tables, _event_sample(one, settings), settings) for one in comparisons
-        ]
-        marked = [pool.submit(markers, _event_sample(one, settings), mask, private) for one in comparisons]
-        tested = [pool.submit(topics, one, settings) for one in comparisons]
-        outcomes = [future for own in detectors for futures in own for future in futures]
-        _wait([*outcomes, *checked, *forests, *populations, *marked, *tested])
+        for own, encoder in zip(trials, tuned, strict=True):
+            _start_detectors(run, own, encoder, pool)
+        for each in analyses:
+            run.started += [] if each.neural else [(each, pool.submit(task)) for task in each.tasks(run)]
+        with bar("Comparing", len(run.started)) as advance:
+            for future in as_completed(future for _, future in run.started):
+                future.result()
+                advance(1)
+    found = [future.result() for each in analyses for owner, future in run.started if owner is each]
+    tables = {
+        table.name: _frame(table, [row for part in found for row in part.get(table, ())], run)
+        for table in TABLES
+    }
+    return tables, [note for part in found for note in part.get(NOTES, ())]
 
-    headline: dict[str, Outcome] = {}
-    for number, (own, encoder) in enumerate(zip(detectors, tuned, strict=True)):
-        results = ([encoder] if encoder else []) + [
-            [future.result() for future in futures] for futures in own
-        ]
-        rows["detection"] += detection_rows(results)
-        rows["ranking"] += ranking(results[0][:-1]) if number == 0 else []
-        headline |= {outcome.trial.posts.source: outcome for outcome in results[0][:-1]}
-    for index, one in enumerate(comparisons):
-        found = checked[index].result()
-        parts = populations[index].result() | {"checks": found.checks, "diversity": found.diversity}
-        parts |= {
-            "importance": forests[index].result(),
-            "markers": marked[index].result()[0],
-            "topics": tested[index].result(),
-        }
-        flagged = {row["check"] for row in found.checks if row["flagged"] and row["event"] == POOLED}
-        flags = [name for name in FLATTERING if name in flagged]
-        own_rows = [row for row in rows["detection"] if row["source"] == one.source]
-        verdict = detectable(
-            one, own_rows, headline[one.source].detector, flags, oracle=one.source in oracles
-        )
-        parts["verdicts"] = [verdict]
-        for row in (verdict, *(row for row in rows["ranking"] if row["source"] == one.source)):
-            row["flags"] = "; ".join(flags) or None
-        if settings.examples:
-            parts["examples"] = examples(one, headline[one.source], found.examples, mask)
-        for name, part in parts.items():
-            rows[name] += part
 
-    notes = sampling_notes(comparisons, groups, sampled if neural.models else None, settings)
-    notes += held_out_notes(list(headline.values()))
-    if named := sum(future.result()[1] for future in marked):
-        notes.append(f"Markers leave out terms that are also an author's name: {named:,}.")
-    is_oracle = pl.col("source").is_in(oracles)
-    return Compared(
-        tables={
-            name: _frame(name, rows[name], aligned).with_columns(oracle=is_oracle) for name in AUDIT_TABLES
-        },
-        measures=measures,
-        neural=neural,
-        clustered_by={one.source: one.clustered_by for one in comparisons},
-        headline=headline,
-        notes=notes,
-    )
+def _done(result: _Result) -> Future[_Result]:
+    future = Future[_Result]()
+    future.set_result(result)
+    return future
+
+
+def _start_detectors(run: Run, trials: Trials, encoder: list[Any], pool: Executor) -> None:
+    started = [list(map(_done, encoder))] if encoder else []
+    started += [[pool.submit(detector, trial) for trial in trials.every] for detector in LEXICAL_DETECTORS]
+    for place, trial in enumerate(trials.sources):
+        run.outcomes[trial.posts.source] = [(futures[place], futures[-1]) for futures in started]
 
 
 @contextmanager
@@ -153,39 +87,11 @@ def _workers() -> Iterator[Executor]:
             pool.shutdown(cancel_futures=True)
 
 
-def _wait(futures: list[Future[Any]]) -> None:
-    with bar("Comparing", len(futures)) as advance:
-        for future in as_completed(futures):
-            future.result()
-            advance(1)
-
-
-def _event_sample(comparison: Comparison, settings: AuditSettings) -> Comparison:
-    return comparison.take(comparison.sampled(settings.event_sample)) if settings.event_sample else comparison
-
-
-def _population_tables(comparison: Comparison, settings: AuditSettings) -> _Tables:
-    gaps, distributions = population(comparison, settings)
-    return {"gaps": gaps, "distributions": distributions, "robustness": robustness(comparison, gaps)}
-
-
-def _frame(name: str, rows: list[Row], aligned: Alignment) -> pl.DataFrame:
-    schema = AUDIT_TABLES[name]
-    if name == "counts":
-        return aligned.counts.with_columns(oracle=False).cast(schema)
-    table = table_of(rows, schema)
-    if name in ("ranking", "examples"):
-        return table
-    if name not in ("importance", "verdicts"):
+def _frame(table: Table[Any], rows: list[Row], run: Run) -> pl.DataFrame:
+    if table.by_event:
         # A source with one event has one set of figures, which is both that event's and the pool.
-        kept = (
-            aligned.counts.filter(pl.col("event") != POOLED, status="kept").select("source", "event").unique()
-        )
-        single = kept.filter(pl.len().over("source") == 1)
-        table = pl.concat(
-            [
-                table,
-                table.drop("event").join(single, on="source", maintain_order="left").select(schema.names()),
-            ]
-        )
-    return table.sort(pl.col("source").cast(pl.Enum(aligned.sources)), maintain_order=True)
+        lone = {one.source: one.event_names[0] for one in run.comparisons if len(one.event_names) == 1}
+        rows += [row | {"event": lone[row["source"]]} for row in rows if row["source"] in lone]
+        places = {one.source: place for place, one in enumerate(run.comparisons)}
+        rows.sort(key=lambda row: places[row["source"]])
+    return table_of(rows, table.in_an_audit).with_columns(oracle=pl.col("source").is_in(run.oracles))

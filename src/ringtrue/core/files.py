@@ -1,12 +1,12 @@
-"""Atomic writes, and output folders in which only our own files are ever replaced."""
+"""Paths, atomic writes, locks and small records."""
 
+import hashlib
 import json
 import os
 import secrets
-import shutil
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,23 @@ from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.version import FORMAT_VERSION, VERSION
 
 
-def _temporary_name(name: str) -> str:
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """Every path that a user gives goes through here."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~nobody")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def temporary_name(name: str) -> str:
     # The name comes last, so that writers which go by the suffix still work.
     return f".{secrets.token_hex(4)}.partial.{name[-100:]}"
 
 
 @contextmanager
-def _disk_errors(path: Path) -> Iterator[None]:
+def disk_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -33,8 +43,8 @@ def _disk_errors(path: Path) -> Iterator[None]:
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path beside `path`, and rename it to `path` if the block succeeds."""
-    temporary = path.with_name(_temporary_name(path.name))
-    with _disk_errors(path):
+    temporary = path.with_name(temporary_name(path.name))
+    with disk_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield temporary
@@ -79,62 +89,27 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f'{path} is not TOML: {error}. Its lines look like: name = "..."') from None
 
 
-def claim_folder(folder: Path, record_name: str, names: Iterable[str] = ()) -> set[str]:
-    """Check that `names` can be written in `folder`; returns the files there that are ours.
-
-    A file is ours if the folder's record lists it. Call this before long work, to fail early.
-    """
-    with _disk_errors(folder):
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        if not nearest.is_dir():
-            raise InputError(f"Cannot write to {folder}: {nearest} is a file. Give --out a folder.")
-        probe = nearest / _temporary_name("probe")
-        probe.touch()
-        probe.unlink()
-    record = folder / record_name
-    listed = read_record(record).get("files", []) if record.exists() else []
-    # A record may come from someone else's folder, so it can name nothing outside its own.
-    ours = {name for name in listed if (folder / name).resolve().is_relative_to(folder.resolve())}
-    for name in names:
-        blocked = (folder / name).parent.is_file()
-        if blocked or (name not in ours and os.path.lexists(folder / name)):
-            raise InputError(
-                f"{(folder / name).parent if blocked else folder / name} exists and was not written by "
-                "ringtrue. Move it, or choose another folder with --out."
-            )
-    return ours
-
-
 @contextmanager
-def staged_folder(folder: Path, record_name: str, record: Mapping[str, Any]) -> Iterator[Path]:
-    """Yield an empty folder to fill; if the block succeeds, its files take their place in `folder`.
+def locked(path: Path, busy: str, *, wait: bool) -> Iterator[None]:
+    """`busy` says that another run holds the lock. The system frees that of a killed run."""
+    from filelock import FileLock, Timeout  # here, since `--help` needs this module and no lock
 
-    Files of an earlier run that this one did not write are removed. All others are left alone.
-    """
-    claim_folder(folder, record_name)
-    is_new = not folder.exists()
-    stage = (folder.parent if is_new else folder) / _temporary_name("stage")
-    with _disk_errors(folder):
-        stage.mkdir(parents=True)
+    from ringtrue.core.progress import note
+
+    lock = FileLock(path.absolute(), is_singleton=True)  # so that a run can enter it again
+    with disk_errors(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            yield stage
-            names = sorted(path.relative_to(stage).as_posix() for path in stage.rglob("*") if path.is_file())
-            if is_new:
-                write_record(stage / record_name, {**record, "complete": True, "files": names})
-                stage.rename(folder)
-            else:
-                _merge(stage, folder, names, record_name, record)
-        finally:
-            shutil.rmtree(stage, ignore_errors=True)
-
-
-def _merge(stage: Path, folder: Path, names: list[str], record_name: str, record: Mapping[str, Any]) -> None:
-    ours = claim_folder(folder, record_name, names)
-    # Killed between the renames, the folder says that it is incomplete and still knows its files.
-    write_record(folder / record_name, {**record, "complete": False, "files": sorted(ours | set(names))})
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (stage / name).replace(folder / name)
-    for name in ours - set(names):
-        (folder / name).unlink(missing_ok=True)
-    write_record(folder / record_name, {**record, "complete": True, "files": names})
+            lock.acquire(blocking=False)
+        except Timeout:
+            if not wait:
+                raise InputError(f"{busy} Wait for it to finish, or give --out another folder.") from None
+            note(f"{busy} Waiting for it.")
+            lock.acquire()
+    try:
+        yield
+    finally:
+        if lock.lock_counter == 1:
+            with suppress(OSError):
+                path.unlink()
+        lock.release()

@@ -2,12 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Annotated, Any, NotRequired
 
 import polars as pl
+from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict  # pydantic can check this one before Python 3.12
 
-RECORD_FILE = "audit.json"
-STUDY_FILE = "study.json"
+RECORD_FILES = "audit.json", "study.json", "simulation.json", "generation.json"
+AUDIT_FILE, STUDY_FILE, SIMULATION_FILE, GENERATION_FILE = RECORD_FILES
+
+
+def _holding(*keys: str) -> AfterValidator:
+    def check(entry: dict[str, Any]) -> dict[str, Any]:
+        if not entry.keys() >= set(keys):
+            raise ValueError("a key is missing")
+        return entry
+
+    return AfterValidator(check)
+
+
+class Contents(TypedDict):
+    """What every folder's record says of its files."""
+
+    files: list[str]
+    complete: NotRequired[bool]
+    rows: NotRequired[dict[str, int]]  # of each table; release 0.1.0 did not count them
 
 
 class InputRecord(TypedDict):
@@ -32,12 +51,17 @@ class NotMeasured(TypedDict):
     reason: str
 
 
+# The fields of `AuditSettings` that every release has stored.
+_FIRST = "protocol seed sample event_sample intervals topic_tokens topic_test detector split examples"
+Settings = Annotated[dict[str, Any], _holding(*_FIRST.split())]
+
+
 class AuditRecord(TypedDict):
-    settings: dict[str, Any]  # the fields of `AuditSettings`
+    settings: Settings
     reading: dict[str, Any]  # the reading options and filters that were set
     versions: dict[str, str]
     inputs: list[InputRecord]
-    sources: list[str]
+    sources: Annotated[list[str], Field(min_length=1)]
     events: list[str]  # empty when the posts have none
     measures: list[str]
     models: list[ModelRecord]
@@ -73,8 +97,10 @@ class EventRecord(TypedDict):
 
 class StudyRecord(TypedDict):
     name: str
-    design: dict[str, Any]  # the study file, with every default filled in
-    versions: dict[str, str]
+    design: Annotated[
+        dict[str, Any], _holding("protocol", "audit")
+    ]  # the study file, with every default filled in
+    versions: NotRequired[dict[str, str]]  # `load` adds it for release 0.1.0
     events: list[EventRecord]
     publics: AuditRecord | None  # of the sources that were read from files or generated from briefs
     users: AuditRecord | None  # of the simulated users

@@ -5,12 +5,13 @@ from numbers import Integral
 from typing import Any, Literal
 
 from ringtrue.core.errors import InputError
-
-ProtocolName = Literal["default", "paper"]
+from ringtrue.core.options import DEFAULT_SAMPLE, DEVICE, PROTOCOL, SEED, ProtocolName
 
 QUICK = "quick"
 LENGTH = "length"
 STYLE = "style"
+# What else a selection may optimise. Matched n-grams make the markers and the variety of words alike.
+SIMILARITY, NGRAMS = "similarity", "ngrams"
 SIGNIFICANT = 0.05
 CHANCE = 0.5
 BERT = "google-bert/bert-base-uncased"
@@ -20,9 +21,9 @@ TOXICITY = "toxicity=unitary/toxic-bert:toxic"
 
 @dataclass(frozen=True)
 class AuditSettings:
-    protocol: ProtocolName = "default"
-    seed: int = 0
-    sample: int = 2000  # posts a side, for detectors and neural measures
+    protocol: ProtocolName = PROTOCOL.default
+    seed: int = SEED.default
+    sample: int = DEFAULT_SAMPLE  # posts a side, for detectors and neural measures
     event_sample: int | None = None  # posts a side and event, for everything else; None takes all
     intervals: Literal["clustered", "bootstrap"] = "clustered"
     topic_tokens: Literal["words", "package"] = "words"
@@ -33,7 +34,7 @@ class AuditSettings:
     allow_reference: bool = False  # audit a selection against the replies that it learned from
     classifiers: tuple[str, ...] = (TOXICITY,)
     models: bool = True
-    device: str = "auto"
+    device: str = DEVICE.default
     examples: bool = True
 
     def __post_init__(self) -> None:

@@ -22,7 +22,7 @@ def fixed(value: float | None, decimals: int = 2, *, signed: bool = False) -> st
     text = f"{abs(value):,.{decimals}f}"
     if not text.strip("0."):
         return text
-    return "−" + text if value < 0 else "+" * signed + text
+    return "−" + text if value < 0 else ("+" if signed else "") + text
 
 
 def number(value: float | None, digits: int = 3, *, signed: bool = False) -> str:

@@ -1,10 +1,13 @@
 """Reused text: copies of other posts, shared runs of words, and lack of variety."""
 
+import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ringtrue.measures.ngrams import Hashes, runs
 from ringtrue.measures.tokens import Words, tokenise
@@ -18,28 +21,61 @@ _MIN_OWN_WORDS = 3  # "thanks" may answer "thanks"
 
 @dataclass(frozen=True)
 class Runs:
-    """Every run of `RUN_WORDS` words in some posts."""
+    """Every run of so many words in some posts."""
 
-    words: Words
+    rows: NDArray[np.integer]  # the post of each word
+    lengths: Codes  # of each post
     starts: Codes
     hashes: Hashes
 
     @classmethod
     def of(cls, words: Words) -> "Runs":
-        return cls(words, *next(iter(runs(words.ids, words.rows, [RUN_WORDS]))))
+        return cls(words.rows, words.lengths, *next(iter(runs(words.ids, words.rows, [RUN_WORDS]))))
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str], length: int = RUN_WORDS) -> "Runs":
+        """Without a vocabulary, so that texts which arrive one by one can be compared."""
+        each = list(map(words, texts))
+        lengths = np.array([len(own) for own in each], dtype=np.intp)
+        rows = np.repeat(np.arange(len(each)), lengths)
+        ids = np.array([hash(word) for own in each for word in own], dtype=np.int64)
+        return cls(rows, lengths, *next(iter(runs(ids, rows, [length]))))
 
     @property
     def posts(self) -> Codes:
-        return self.words.rows[self.starts].astype(np.intp)
+        return self.rows[self.starts].astype(np.intp)
 
-    def coverage(self, marked: Mask) -> Floats:
-        """The share of each post's words that lie in a marked run."""
-        covered = np.zeros(len(self.words.ids), dtype=bool)
+    def covered(self, marked: Mask) -> Floats:
+        """How many of each post's words lie in a marked run of `RUN_WORDS`."""
+        covered = np.zeros(len(self.rows), dtype=bool)
         for offset in range(RUN_WORDS):
             covered[self.starts[marked] + offset] = True
-        return np.bincount(self.words.rows, covered, minlength=len(self.words)) / np.maximum(
-            self.words.lengths, 1
-        )
+        return np.bincount(self.rows, covered, minlength=len(self.lengths)).astype(float)
+
+    def coverage(self, marked: Mask) -> Floats:
+        return self.covered(marked) / np.maximum(self.lengths, 1)
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+def normal_form(text: str) -> str:
+    """What two texts share when they differ only in case, spacing and punctuation."""
+    return " ".join(words(text)) or text.strip()
+
+
+class Originals:
+    """Texts that a generated post must not copy: whole, as an excerpt, or for most of its length."""
+
+    def __init__(self, texts: Sequence[str], *, shortest: int) -> None:
+        self._forms = {normal_form(text) for text in texts if len(words(text)) >= shortest}
+        self._runs = Runs.of_texts(texts).hashes
+
+    def __contains__(self, post: str) -> bool:
+        own = Runs.of_texts([post])
+        taken, length = own.covered(np.isin(own.hashes, self._runs)).item(), len(own.rows)
+        return normal_form(post) in self._forms or (taken > 0 and taken >= min(length, max(8, length / 2)))
 
 
 def plain_words(words: Words) -> Words:
@@ -76,9 +112,9 @@ def copies_parent(texts: pl.Series, parents: pl.Series) -> Mask:
         reply.hashes + reply.posts.astype(np.uint64), parent.hashes + parent.posts.astype(np.uint64)
     )
     copied = reply.coverage(shared) >= _COPIED
-    lengths = reply.words.lengths
+    lengths = reply.lengths
     for row in np.flatnonzero(
-        (lengths < RUN_WORDS) & (lengths >= _MIN_OWN_WORDS) & (lengths == parent.words.lengths)
+        (lengths < RUN_WORDS) & (lengths >= _MIN_OWN_WORDS) & (lengths == parent.lengths)
     ):
         own, answered = (words.ids[words.offsets[r] : words.offsets[r + 1]] for r in (row, row + n))
         copied[row] = np.array_equal(own, answered)

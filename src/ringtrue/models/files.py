@@ -16,7 +16,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from ringtrue.core.errors import ExternalError, InputError, ModelUnavailableError
-from ringtrue.core.files import read_record, write_record
+from ringtrue.core.files import expanded, read_record, write_record
 from ringtrue.core.progress import note
 from ringtrue.core.seeds import content_key
 
@@ -42,7 +42,7 @@ class ModelFiles:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("RINGTRUE_CACHE") or user_cache_path("ringtrue")).expanduser()
+    return expanded(os.environ.get("RINGTRUE_CACHE") or user_cache_path("ringtrue"))
 
 
 def locate(name: str, *, needs: Sequence[str] = ()) -> ModelFiles:
@@ -55,7 +55,7 @@ def locate(name: str, *, needs: Sequence[str] = ()) -> ModelFiles:
             f"{name} needs PyTorch and transformers. Install ringtrue with its `models` extra: "
             "pip install 'ringtrue[models]'."
         )
-    folder = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on an unknown ~user)
+    folder = expanded(name)
     if name and os.path.isdir(folder):  # noqa: PTH112 (pathlib raises on an overlong name)
         if lacking := _lacking(folder, needs):
             raise InputError(
@@ -73,7 +73,7 @@ def locate(name: str, *, needs: Sequence[str] = ()) -> ModelFiles:
 
 def is_here(name: str) -> bool:
     """Whether `locate` would have nothing to download."""
-    if os.path.isdir(os.path.expanduser(name)) or not find_spec("huggingface_hub"):  # noqa: PTH111, PTH112
+    if os.path.isdir(expanded(name)) or not find_spec("huggingface_hub"):  # noqa: PTH112
         return True
     snapshot = _cached_snapshot(name)
     return snapshot is not None and not _lacking(snapshot, ())

@@ -4,13 +4,16 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import UTC, date, datetime, time
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Union
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.files import expanded
+from ringtrue.core.options import Option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,59 +71,6 @@ class Condition(NamedTuple):
         return f"{self.column}{'!=' if self.negated else '='}{self.value}"
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    text: tuple[str, ...] = ()
-    id: tuple[str, ...] = ()
-    author: tuple[str, ...] = ()
-    parent: tuple[str, ...] = ()
-    parent_id: tuple[str, ...] = ()
-    pair: tuple[str, ...] = ()
-    event: tuple[str, ...] = ()
-    time: tuple[str, ...] = ()
-    thread: tuple[str, ...] = ()
-    encoding: str | None = None
-    no_header: bool = False
-    sheet: str | None = None
-    time_format: str | None = None
-    where: tuple[Condition, ...] = ()
-    since: str | None = None  # both ends are included, and spelled like the `time` column
-    until: str | None = None
-    lexicon: tuple[str, ...] = ()
-    language: str | None = None
-    drop_duplicates: bool = False
-    exclude_author: tuple[str, ...] = ()
-    period: str | None = None
-
-    @classmethod
-    def of(cls, reading: Mapping[str, Any]) -> "ReadOptions":
-        """Check a verb's keywords. None stands for an option that was not given."""
-        for name in reading:
-            if name not in _PARSERS:
-                close = get_close_matches(name, _PARSERS, n=1)
-                hint = f"Did you mean {close[0]!r}?" if close else f"Reading takes: {', '.join(_PARSERS)}."
-                raise InputError(f"There is no option {name!r}. {hint}")
-        options = cls(**{name: _PARSERS[name](value) for name, value in reading.items() if value is not None})
-        if options.since and options.until and options.since > options.until:
-            raise InputError(f"--since {options.since} is after --until {options.until}. Swap them.")
-        if options.text == ("none",):
-            raise InputError("Posts need a text, so --text cannot be none. Name the column that holds it.")
-        return options
-
-    def stated(self) -> dict[str, Any]:
-        """The options that were set, as JSON values that `of` takes back."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {
-            name: [str(item) for item in value] if isinstance(value, tuple) else value
-            for name, value in values.items()
-            if value
-        }
-
-
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
-
-
 def as_names(value: Any) -> tuple[str, ...]:
     """One value or several, as strings."""
     values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
@@ -144,7 +94,7 @@ def listed_terms(given: Any, option: str = "--lexicon") -> tuple[str, ...]:
     if not isinstance(given, str | os.PathLike):
         return tuple(term.strip() for term in as_names(given) if term.strip())
     try:
-        terms = listed_terms(Path(given).expanduser().read_text(encoding="utf-8-sig").splitlines())
+        terms = listed_terms(expanded(given).read_text(encoding="utf-8-sig").splitlines())
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
         raise InputError(
@@ -190,18 +140,94 @@ def _period(value: Any) -> str:
     )
 
 
-_PARSERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(ROLES, as_names),
-    "encoding": _encoding,
-    "no_header": bool,
-    "sheet": str,
-    "time_format": str,
-    "where": conditions,
-    "since": lambda value: _moment(value, "--since", time.min),
-    "until": lambda value: _moment(value, "--until", time.max),
-    "lexicon": listed_terms,
-    "language": lambda code: str(code).strip().lower(),
-    "drop_duplicates": bool,
-    "exclude_author": as_names,
-    "period": _period,
-}
+_since, _until = (
+    partial(_moment, option="--since", clock=time.min),
+    partial(_moment, option="--until", clock=time.max),
+)
+_COLUMNS = "Columns (usual names need no flag; none turns a role off)"
+_FILES, _FILTERS = "Reading", "Filters and periods"
+
+
+def _option(default: Any, parse: Callable[[Any], Any], metavar: str | None, help: str, panel: str) -> Any:
+    """The default is also the kind: a switch is False, and an option that may repeat is empty."""
+    kind = bool if default is False else list[str] if default == () and parse is not listed_terms else str
+    return field(default=default, metadata={"parse": parse, "option": (kind, default, metavar, help, panel)})
+
+
+def _role(help: str) -> Any:
+    return _option((), as_names, "COLUMN", help, _COLUMNS)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    text: tuple[str, ...] = _role("The post's text.")
+    id: tuple[str, ...] = _role("The post's id.")
+    author: tuple[str, ...] = _role("Who wrote it, or whom it simulates.")
+    parent: tuple[str, ...] = _role("The text that it replies to.")
+    parent_id: tuple[str, ...] = _role("The id of the post that it replies to.")
+    pair: tuple[str, ...] = _role("What a real reply shares with the synthetic ones that stand for it.")
+    event: tuple[str, ...] = _role("The event that it belongs to.")
+    time: tuple[str, ...] = _role("Its date, or its simulation step.")
+    thread: tuple[str, ...] = _role("The conversation that it belongs to.")
+    encoding: str | None = _option(
+        None, _encoding, "NAME", "Of files that are not Unicode: cp1252...", _FILES
+    )
+    no_header: bool = _option(False, bool, None, "The first row is a post. Columns are column_1...", _FILES)
+    sheet: str | None = _option(None, str, "NAME", "The sheet of a workbook.", _FILES)
+    time_format: str | None = _option(
+        None, str, "FORMAT", "day-first, month-first, or a pattern such as '%d/%m/%Y %H:%M'.", _FILES
+    )
+    where: tuple[Condition, ...] = _option(
+        (), conditions, "COLUMN=VALUE", "Keep rows with this value; != leaves them out.", _FILTERS
+    )
+    since: str | None = _option(None, _since, "DATE", "Keep posts from this date on (UTC).", _FILTERS)
+    until: str | None = _option(None, _until, "DATE", "Keep posts up to and on this date (UTC).", _FILTERS)
+    lexicon: tuple[str, ...] = _option(
+        (), listed_terms, "FILE", "Keep posts that hold a term of this file (one a line).", _FILTERS
+    )
+    language: str | None = _option(
+        None,
+        lambda code: str(code).strip().lower(),
+        "CODE",
+        "Keep posts in this language, such as en.",
+        _FILTERS,
+    )
+    drop_duplicates: bool = _option(
+        False, bool, None, "Keep the first of equal texts in each source and event.", _FILTERS
+    )
+    exclude_author: tuple[str, ...] = _option((), as_names, "NAME", "Leave out this author.", _FILTERS)
+    period: str | None = _option(
+        None,
+        _period,
+        "PERIOD",
+        "Cut into events: hour, day, week, month, year, 10steps, or 4 equal parts.",
+        _FILTERS,
+    )
+
+    @classmethod
+    def of(cls, reading: Mapping[str, Any]) -> "ReadOptions":
+        """Check a verb's keywords. None stands for an option that was not given."""
+        for name in reading:
+            if name not in _PARSERS:
+                close = get_close_matches(name, _PARSERS, n=1)
+                hint = f"Did you mean {close[0]!r}?" if close else f"Reading takes: {', '.join(_PARSERS)}."
+                raise InputError(f"There is no option {name!r}. {hint}")
+        options = cls(**{name: _PARSERS[name](value) for name, value in reading.items() if value is not None})
+        if options.since and options.until and options.since > options.until:
+            raise InputError(f"--since {options.since} is after --until {options.until}. Swap them.")
+        if options.text == ("none",):
+            raise InputError("Posts need a text, so --text cannot be none. Name the column that holds it.")
+        return options
+
+    def stated(self) -> dict[str, Any]:
+        """The options that were set, as JSON values that `of` takes back."""
+        values = {name: getattr(self, name) for name in _PARSERS}
+        return {
+            name: [str(item) for item in value] if isinstance(value, tuple) else value
+            for name, value in values.items()
+            if value
+        }
+
+
+_PARSERS = {each.name: each.metadata["parse"] for each in fields(ReadOptions)}
+READING = tuple(Option(each.name, *each.metadata["option"]) for each in fields(ReadOptions))

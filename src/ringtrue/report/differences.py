@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 
+from ringtrue.comparison.analyses.gaps import Gap
 from ringtrue.core.words import alike, counted, fixed, label, number, percent, sentence
 from ringtrue.measures.catalogue import describe
-from ringtrue.report.source import Row, Source, is_significant, measure_names
+from ringtrue.report.source import Source, measure_names
+from ringtrue.stats.multiplicity import is_significant
 
 _SHOWN = 5
 _NEGLIGIBLE = 0.05  # Cohen's d; a large sample finds such gaps, but nobody would call them large
@@ -58,14 +60,14 @@ class Difference:
         return f"{self.opening} {self.claim}{self.ending}"
 
 
-def largest(source: Source) -> list[Row]:
+def largest(source: Source) -> list[Gap]:
     """The differences beyond noise, by |d|, with length counted once.
 
     What mostly follows from length is shown only if there is room, and never if it is a kind of length.
     """
     rows, restated = _beyond_noise(source), _restatements(source)
     spare = [row for row in restated if describe(row["measure"]).family not in _LENGTH_FAMILIES]
-    distinct: dict[str, Row] = {}
+    distinct: dict[str, Gap] = {}
     for row in [*(row for row in rows if row not in restated), *spare]:
         distinct.setdefault(_TWINS.get(row["measure"], row["measure"]), row)
     sizeable = [
@@ -103,19 +105,21 @@ def _tally(source: Source) -> str:
     if not tested:
         return ""
     if found := len(_beyond_noise(source)):
-        return f"Of {counted(tested, 'measure')} tested, {found} differ{'s' * (found == 1)} beyond noise."
+        return (
+            f"Of {counted(tested, 'measure')} tested, {found} differ{'s' if found == 1 else ''} beyond noise."
+        )
     return (
         f"Of {counted(tested, 'measure')} tested, none differs beyond noise. Smaller gaps are not ruled out."
     )
 
 
-def _beyond_noise(source: Source) -> list[Row]:
-    rows = [row for row in source.gaps if is_significant(row) and row["difference"]]
+def _beyond_noise(source: Source) -> list[Gap]:
+    rows = [row for row in source.gaps if is_significant(row["q_value"]) and row["difference"]]
     # Two sides that each never vary have no d, and could not differ more.
     return sorted(rows, key=lambda row: -math.inf if row["cohens_d"] is None else -abs(row["cohens_d"]))
 
 
-def _restatements(source: Source) -> list[Row]:
+def _restatements(source: Source) -> list[Gap]:
     rows = _beyond_noise(source)
     length = next((row for name in _LENGTH for row in rows if row["measure"] == name), None)
     if length is None:
@@ -123,11 +127,11 @@ def _restatements(source: Source) -> list[Row]:
     return [row for row in rows if row is not length and (row["measure"] in _LENGTH or _follows_length(row))]
 
 
-def _follows_length(row: Row) -> bool:
+def _follows_length(row: Gap) -> bool:
     return row["adjusted_difference"] is not None and row["adjusted_difference"] / row["difference"] < 0.5
 
 
-def _worded(row: Row, subject: str) -> Difference:
+def _worded(row: Gap, subject: str) -> Difference:
     measure, higher = row["measure"], row["difference"] > 0
     amount = number(abs(row["difference"]), 2)
     if measure in _PHRASES:
@@ -142,7 +146,7 @@ def _worded(row: Row, subject: str) -> Difference:
     return Difference(measure, f"{subject} {verb}", claim, f"{_spread(row)}.", _details(row))
 
 
-def _spread(row: Row) -> str:
+def _spread(row: Gap) -> str:
     ratio, low, high = row["variance_ratio"], row["variance_ratio_low"], row["variance_ratio_high"]
     if ratio is None or low is None or high is None or low <= 1 <= high or 0.64 < ratio < 1.56 or ratio <= 0:
         return ""
@@ -152,7 +156,7 @@ def _spread(row: Row) -> str:
     return f", with {words} the standard deviation"
 
 
-def _details(row: Row) -> list[str]:
+def _details(row: Gap) -> list[str]:
     means = row["mean_synthetic"], row["mean_observed"]
     details = []
     if None not in means:
@@ -161,7 +165,7 @@ def _details(row: Row) -> list[str]:
     if row["cohens_d"] is not None:
         details.append(f"d = {fixed(row['cohens_d'], signed=True)}")
     if row["measure"] not in _LENGTH and None not in (row["adjusted_q_value"], row["adjusted_difference"]):
-        if not is_significant(row, "adjusted_q_value"):
+        if not is_significant(row["adjusted_q_value"]):
             details.append("within noise at equal length")
         elif row["adjusted_difference"] * row["difference"] < 0:
             details.append("reverses at equal length")

@@ -1,25 +1,17 @@
 """An audit's report: one HTML file that needs no network and runs no script."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ringtrue.core.record import Findings
+from ringtrue.report.charts.figure import Figure, save_figures
+from ringtrue.report.latex import write_latex
 from ringtrue.report.methods import Methods, methods
 from ringtrue.report.overview import Largest, Overview, largest, overview
-from ringtrue.report.page import Section
+from ringtrue.report.page import Section, Table, blocks_of
 from ringtrue.report.scorecard import Scorecard, scorecard
-from ringtrue.report.sections import (
-    checks,
-    detection,
-    distributions,
-    events,
-    examples,
-    gaps,
-    inputs,
-    ranking,
-    robustness,
-    similarity,
-    vocabulary,
-)
+from ringtrue.report.sections import SECTIONS, inputs, ranking
 from ringtrue.report.source import Source, sources_of
 from ringtrue.report.templating import render_template
 
@@ -27,19 +19,6 @@ _MAX_BYTES = 4_900_000
 # Sources shown in full, at most.
 _DETAILED = 16
 _DETAILED_WITH_EVENTS = 6
-
-_SECTIONS = (
-    ("detection", "Detection", detection.blocks),
-    ("gaps", "Gaps", gaps.blocks),
-    ("distributions", "Distributions", distributions.blocks),
-    ("events", "Event by event", events.blocks),
-    ("words", "Words", vocabulary.word_blocks),
-    ("topics", "Topics", vocabulary.topic_blocks),
-    ("meaning", "Meaning", similarity.blocks),
-    ("robustness", "Robustness", robustness.blocks),
-    ("examples", "Examples", examples.blocks),
-    ("checks", "Checks", checks.blocks),
-)
 
 
 @dataclass(frozen=True)
@@ -83,7 +62,7 @@ def compose(findings: Findings) -> Report:
     return Report(
         overview=overview(findings, sources),
         ranking=[Section("ranking", "Sources compared", compared)] if compared else [],
-        chapters=[_chapter(source) for source in sources[:detailed]],
+        chapters=[chapter(source) for source in sources[:detailed]],
         source_count=len(sources),
         inputs=Section("inputs", "What was read", inputs.blocks(findings, sources)),
         methods=methods(findings),
@@ -91,11 +70,27 @@ def compose(findings: Findings) -> Report:
     )
 
 
-def render(findings: Findings) -> str:
-    return compose(findings).html()
+def write_report(findings: Findings, folder: Path, *, latex: bool) -> None:
+    report = compose(findings)
+    write_page(report.html(), report.sections, folder, latex=latex)
 
 
-def _chapter(source: Source) -> Chapter:
-    sections = [Section(source.named(anchor), title, blocks(source)) for anchor, title, blocks in _SECTIONS]
+def write_page(page: str, sections: Sequence[Section], folder: Path, *, latex: bool) -> None:
+    """Write `report.html`, its figures and, with `latex`, its tables."""
+    (folder / "report.html").write_bytes(page.encode())
+    save_figures(blocks_of(sections, Figure), folder)
+    if latex:
+        write_latex(blocks_of(sections, Table), folder)
+
+
+def notebook_html(findings: Findings, *, savable: bool = True) -> str:
+    """The first screen, as a fragment whose styles touch nothing outside it."""
+    return render_template(
+        "notebook.html", overview=overview(findings, sources_of(findings)), savable=savable
+    )
+
+
+def chapter(source: Source) -> Chapter:
+    sections = [Section(source.named(each.anchor), each.title, each.blocks(source)) for each in SECTIONS]
     filled = [section for section in sections if section.blocks]
     return Chapter(source.named("source"), source.title, scorecard([source]), largest(source), filled)

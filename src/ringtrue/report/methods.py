@@ -8,7 +8,7 @@ import polars as pl
 
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import LENGTH, QUICK, STYLE
+from ringtrue.core.settings import LENGTH, QUICK, SIMILARITY, STYLE
 from ringtrue.core.words import counted, label, listed
 from ringtrue.report.source import kept_posts
 
@@ -20,7 +20,7 @@ _FILTERS = {
     "language": "language",
     "exclude_author": "author",
 }
-QUICK_DETECTOR = "a classifier on character, word and word-shape n-grams stacked with the lexical measures"
+_QUICK_DETECTOR = "a classifier on character, word and word-shape n-grams stacked with the lexical measures"
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,16 @@ class Methods:
 
 
 def methods(findings: Findings) -> Methods:
-    parts = (_posts, _measures, _gaps, _errors, _vocabulary, _detection, _similarity, _caveats)
+    parts = (
+        _posts,
+        _measures,
+        _gaps,
+        _errors,
+        _vocabulary,
+        detection_sentences,
+        similarity_sentences,
+        _caveats,
+    )
     return with_references(" ".join(sentence for part in parts for sentence in part(findings)))
 
 
@@ -47,7 +56,7 @@ def _has(findings: Findings, table: str, column: str) -> bool:
 
 def _sample(findings: Findings) -> str:
     size = findings.record["settings"]["sample"]
-    if max(kept_posts(findings)) <= size:
+    if (findings.tables["counts"].filter(status="kept")["posts"] <= size).all():
         return ""
     return f", on a random sample of at most {counted(size, 'post')} a side"
 
@@ -55,7 +64,9 @@ def _sample(findings: Findings) -> str:
 def _posts(findings: Findings) -> Iterator[str]:
     record, (observed, synthetic) = findings.record, kept_posts(findings)
     sources, events = len(record["sources"]), len(record["events"])
-    scope = f" from {sources:,} sources" * (sources > 1) + f" in {events:,} events" * (events > 1)
+    scope = (f" from {sources:,} sources" if sources > 1 else "") + (
+        f" in {events:,} events" if events > 1 else ""
+    )
     is_paper = record["settings"]["protocol"] == "paper"
     yield (
         f"We compared {counted(observed, 'observed post')} with {counted(synthetic, 'synthetic post')}"
@@ -68,10 +79,11 @@ def _posts(findings: Findings) -> Iterator[str]:
         "Both sides were prepared alike: links, markup and platform residue were removed; case, "
         "punctuation and emoji were kept; empty and deleted posts were dropped."
     )
-    yield from filter_sentences(record)
+    yield from filter_sentences(findings)
 
 
-def filter_sentences(record: AuditRecord) -> Iterator[str]:
+def filter_sentences(findings: Findings) -> Iterator[str]:
+    record = findings.record
     if filters := list(dict.fromkeys(name for key, name in _FILTERS.items() if key in record["reading"])):
         yield f"Posts were filtered by {listed(filters)}."
     if "drop_duplicates" in record["reading"]:
@@ -113,8 +125,8 @@ def _errors(findings: Findings) -> Iterator[str]:
     elif clusters:
         yield (
             f"Intervals (95%) and p-values use standard errors clustered by {listed(clusters)}"
-            f"{' where known' * (len(clusterings) > 1)}, with the CR2 correction and Satterthwaite degrees "
-            "of freedom (Bell and McCaffrey, 2002)."
+            f"{' where known' if len(clusterings) > 1 else ''}, with the CR2 correction and "
+            "Satterthwaite degrees of freedom (Bell and McCaffrey, 2002)."
         )
     else:
         yield "Intervals (95%) and p-values take posts to be independent."
@@ -134,24 +146,26 @@ def _vocabulary(findings: Findings) -> Iterator[str]:
         )
 
 
-def _detection(findings: Findings) -> Iterator[str]:
+def detection_sentences(findings: Findings) -> Iterator[str]:
     record = findings.record
     tested = findings.tables["detection"].filter(event=POOLED).drop_nulls("accuracy")
     names = [name for name in dict.fromkeys(tested["detector"]) if name not in (LENGTH, STYLE)]
     if not names:
         return
-    detectors = " and of ".join(QUICK_DETECTOR if name == QUICK else f"fine-tuned {name}" for name in names)
+    detectors = " and of ".join(_QUICK_DETECTOR if name == QUICK else f"fine-tuned {name}" for name in names)
     yield f"Detectability is the balanced accuracy on unseen posts of {detectors}{_sample(findings)}."
     if record["settings"]["split"] == "row":
         yield "We give its mean and standard deviation over three stratified 80/20 splits by row."
     else:
-        yield held_out_sentence(record, tested)
+        yield _held_out(record, tested)
         if tested["accuracy_low"].is_not_null().any():
             yield "Its 95% interval allows for variation in training (Nadeau and Bengio, 2003)."
-    baselines = ["a detector that sees only length"] * (LENGTH in tested["detector"])
+    baselines = ["a detector that sees only length"] if LENGTH in tested["detector"] else []
     if STYLE in tested["detector"]:
         baselines.append("one that sees only function words, punctuation and word shapes (Stamatatos, 2017)")
-    baselines += ["each detector on two halves of the observed posts"] * ("floor" in tested["comparison"])
+    baselines += (
+        ["each detector on two halves of the observed posts"] if "floor" in tested["comparison"] else []
+    )
     if baselines:
         yield f"For comparison we ran {'; '.join(baselines)}."
     if _has(findings, "ranking", "rank"):
@@ -167,7 +181,7 @@ def _detection(findings: Findings) -> Iterator[str]:
         yield f"A random forest of 100 trees gave the importance of each measure{lacking}."
 
 
-def held_out_sentence(record: AuditRecord, detection: pl.DataFrame) -> str:
+def _held_out(record: AuditRecord, detection: pl.DataFrame) -> str:
     groups = " or by ".join(sorted(set(record["split_by"].values())))
     cells = detection.filter(comparison="synthetic")["held_out"].drop_nulls().unique(maintain_order=True)
     # Only what every source kept apart can be claimed of them all.
@@ -177,13 +191,10 @@ def held_out_sentence(record: AuditRecord, detection: pl.DataFrame) -> str:
     return f"Test posts were split by {groups}. Training held no {same}{copies} of a test post."
 
 
-def _similarity(findings: Findings) -> Iterator[str]:
-    for model in findings.record["models"]:
-        if model["role"] == "similarity" and _has(findings, "similarity", "median"):
-            yield (
-                f"Similarity in meaning is the cosine between embeddings by {model['name']} "
-                "(Reimers and Gurevych, 2019)."
-            )
+def similarity_sentences(findings: Findings) -> Iterator[str]:
+    names = [model["name"] for model in findings.record["models"] if model["role"] == SIMILARITY]
+    if names and _has(findings, "similarity", "median"):
+        yield f"Similarity is the cosine between embeddings by {names[0]} (Reimers and Gurevych, 2019)."
 
 
 def _caveats(findings: Findings) -> Iterator[str]:
@@ -200,5 +211,9 @@ def _caveats(findings: Findings) -> Iterator[str]:
             "judge it; "
             "those figures are marked, and are no evidence of realism."
         )
-    if missing := [label(each["measure"]) for each in record["not_measured"]]:
+    yield from missing_sentences(record)
+
+
+def missing_sentences(record: AuditRecord) -> Iterator[str]:
+    if missing := dict.fromkeys(label(each["measure"]) for each in record["not_measured"]):
         yield f"We did not measure {' or '.join(missing)}."

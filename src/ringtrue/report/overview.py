@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from ringtrue.comparison.analyses.gaps import DISTRIBUTIONS
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.words import counted, label, listed, sentence
 from ringtrue.report.charts.histogram import Histogram
@@ -61,8 +62,8 @@ def overview(findings: Findings, sources: list[Source]) -> Overview:
 
 
 def largest(source: Source, *, named: bool = False) -> Largest:
-    drawn = histograms(source.rows("distributions"), 34)
-    return Largest(source.title * named, differences(source), drawn, remarks(source))
+    drawn = histograms(source.rows(DISTRIBUTIONS), 34)
+    return Largest((source.title if named else ""), differences(source), drawn, remarks(source))
 
 
 def _facts(findings: Findings, sources: list[Source]) -> list[str]:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from ringtrue.comparison.analyses.ranking import RANKING
+from ringtrue.comparison.analyses.verdicts import VERDICTS
 from ringtrue.core.settings import LENGTH
 from ringtrue.core.words import listed, percent
-from ringtrue.report.source import DAGGER, Row, Source, is_tied
+from ringtrue.report.sections import SECTIONS
+from ringtrue.report.source import DAGGER, Source, is_tied
 
-_QUESTIONS = {"detectable": ("Can the posts be told from real ones?", "detection")}
 _OUTCOMES = {"yes": "Yes", "not_shown": "Not shown", "untested": "Not tested"}
 _HEADLINES = {
     "yes": "The synthetic posts can be told from the real ones.",
@@ -38,31 +40,23 @@ class Scorecard:
 def scorecard(sources: list[Source]) -> Scorecard:
     """Of one source, or of several with the hardest to detect first."""
     questions = {}
-    for question, (words, section) in _QUESTIONS.items():
+    for section, (question, words) in ((each.anchor, each.question) for each in SECTIONS if each.question):
         answers = [_answer(source, question, section, named=len(sources) > 1) for source in sources]
         questions[words] = answers if len(answers) <= _LISTED else [_tally(answers)]
-    outcomes = [_verdict(source, "detectable")["outcome"] for source in sources]
+    outcomes = [_answer(source, "detectable", "", named=False).outcome for source in sources]
     if len(sources) == 1:
-        headline = _HEADLINES[outcomes[0]] if sources[0].rows("verdicts") else "This audit holds no verdict."
+        headline = _HEADLINES[outcomes[0]] if sources[0].rows(VERDICTS) else "This audit holds no verdict."
         return Scorecard(headline, questions, _baselines(sources[0]))
     return Scorecard(_joint_headline(outcomes), questions, _ranking(sources))
 
 
-def _verdict(source: Source, question: str) -> Row:
-    for row in source.rows("verdicts"):
-        if row["question"] == question and row["outcome"] and row["sentence"]:
-            return row
-    release = source.findings.record["versions"]["ringtrue"]
-    return {
-        "outcome": "untested",
-        "sentence": f"ringtrue {release} gave no verdict, and its detector could be trained on the relatives "
-        "of a test post. Run the audit again to get one.",
-    }
-
-
 def _answer(source: Source, question: str, section: str, *, named: bool) -> Answer:
-    row = _verdict(source, question)
-    return Answer(source.title if named else "", row["outcome"], row["sentence"], source.named(section))
+    title, anchor = source.title if named else "", source.named(section)
+    for row in source.rows(VERDICTS):
+        if row["question"] == question and row["outcome"] and row["sentence"]:
+            return Answer(title, row["outcome"], row["sentence"], anchor)
+    release = source.findings.record["versions"]["ringtrue"]
+    return Answer(title, "untested", f"ringtrue {release} did not answer this. Run the audit again.", anchor)
 
 
 def _tally(answers: list[Answer]) -> Answer:
@@ -90,20 +84,18 @@ def _joint_headline(outcomes: list[str]) -> str:
 
 
 def _baselines(source: Source) -> str:
-    length = source.detections.get((LENGTH, "synthetic"), {}).get("accuracy")
-    floor = source.detections.get((source.detector, "floor"), {}).get("accuracy")
-    parts = []
-    if length is not None:
-        parts.append(f"Length alone gives {percent(length)}.")
-    if floor is not None:
-        parts.append(f"On two halves of the real posts, the detector scores {percent(floor)}.")
-    return " ".join(parts)
+    sentences = {
+        (LENGTH, "synthetic"): "Length alone gives {}.",
+        (source.detector, "floor"): "On two halves of the real posts, the detector scores {}.",
+    }
+    rows = ((text, source.detections.get(key)) for key, text in sentences.items())
+    return " ".join(
+        text.format(percent(row["accuracy"])) for text, row in rows if row and row["accuracy"] is not None
+    )
 
 
 def _ranking(sources: list[Source]) -> str:
-    ranked = [
-        (source, row) for source in sources for row in source.rows("ranking") if row["rank"] is not None
-    ]
+    ranked = [(source, row) for source in sources for row in source.rows(RANKING) if row["rank"] is not None]
     if len(ranked) < 2:
         return "The sources could not be ranked."
     first, best = ranked[0]

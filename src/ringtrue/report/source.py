@@ -1,38 +1,62 @@
 """One source's part of the findings."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import cast
 
 import polars as pl
 
+from ringtrue.comparison.analyses.detection import DETECTION, Detection, headline_detector
+from ringtrue.comparison.analyses.gaps import GAPS, Gap
+from ringtrue.comparison.analyses.ranking import Rank
+from ringtrue.comparison.analyses.verdicts import VERDICTS
 from ringtrue.core.record import Findings
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import LENGTH, QUICK, SIGNIFICANT, STYLE
+from ringtrue.core.settings import LENGTH, QUICK, STYLE
+from ringtrue.core.tables import AnyRow, Keys, Mark, Number, Table
 from ringtrue.core.words import distinct_labels, label, listed
 from ringtrue.measures.catalogue import MEASURES, describe
 
-Row = dict[str, Any]
-
 DAGGER = "†"
 OPTIMISED_NOTE = f"{DAGGER} The selection optimised this, so a good result here is no evidence of realism."
+
+
+class Marked(Keys):
+    optimised: Mark
+
+
+class OfMeasure(Marked):
+    measure: str
+
+
+class Scored(Marked):
+    """What the rows of `detection`, `ranking` and `held_out` share."""
+
+    detector: str
+    accuracy: Number
+    accuracy_low: Number
+    accuracy_high: Number
+    accuracy_sd: Number
 
 
 @dataclass(frozen=True)
 class Source:
     findings: Findings
     name: str
+    stem: str = ""  # of its files and anchors, where one page holds several audits
+    scope: str = ""  # ends its title there
 
     @cached_property
     def title(self) -> str:
-        name = distinct_labels(self.findings.record["sources"], 48)[self.name]
+        name = distinct_labels(self.findings.record["sources"], 48)[self.name] + self.scope
         return f"{name} (oracle)" if self.name in self.findings.record["oracles"] else name
 
     @property
     def marked_title(self) -> str:
         """For wherever it is ranked."""
-        flags = [row["flags"] for row in self.rows("verdicts")]
+        flags = [row["flags"] for row in self.rows(VERDICTS)]
         return self.title + flag_mark(flags[0] if flags else None)
 
     def event_title(self, event: str) -> str:
@@ -47,18 +71,19 @@ class Source:
         return f"Synthetic posts: {self.title}"
 
     def named(self, stem: str) -> str:
-        return file_stem(stem, self.name, self.findings.record["sources"])
+        return file_stem(self.stem + stem, self.name, self.findings.record["sources"])
 
-    def rows(self, table: str, event: str = POOLED) -> list[Row]:
-        return self._tables[table].filter(event=event).to_dicts()
+    def rows(self, table: Table[AnyRow], event: str = POOLED) -> list[AnyRow]:
+        return self.event_rows(table, [event])
 
-    def event_rows(self, table: str, events: list[str] | None = None) -> list[Row]:
+    def event_rows(self, table: Table[AnyRow], events: list[str] | None = None) -> list[AnyRow]:
+        """By default of every event, without the pooled rows."""
         wanted = pl.col("event") != POOLED if events is None else pl.col("event").is_in(events)
-        return self._tables[table].filter(wanted).to_dicts()
+        return cast(list[AnyRow], self._tables[table.name].filter(wanted).to_dicts())
 
     @cached_property
-    def gaps(self) -> list[Row]:
-        return self.rows("gaps")
+    def gaps(self) -> list[Gap]:
+        return self.rows(GAPS)
 
     @cached_property
     def events(self) -> list[str]:
@@ -67,14 +92,16 @@ class Source:
         return [event for event in self.findings.record["events"] if event in present and event != POOLED]
 
     @cached_property
-    def detections(self) -> dict[tuple[str, str], Row]:
-        return {(row["detector"], row["comparison"]): row for row in self.rows("detection")}
+    def detections(self) -> dict[tuple[str, str], Detection]:
+        return {(row["detector"], row["comparison"]): row for row in self.rows(DETECTION)}
 
     @property
     def detector(self) -> str:
-        """The detector that the verdict rests on."""
-        asked = self.findings.record["settings"]["detector"]
-        return asked if self.detections.get((asked, "synthetic"), {}).get("accuracy") is not None else QUICK
+        return headline_detector(self._tables[DETECTION.name], self.findings.record["settings"])
+
+    @property
+    def headline(self) -> Detection | None:
+        return self.detections.get((self.detector, "synthetic"))
 
     @cached_property
     def _tables(self) -> dict[str, pl.DataFrame]:
@@ -97,11 +124,13 @@ def file_stem(stem: str, name: str, names: list[str]) -> str:
     return "-".join([stem, str(names.index(name) + 1), *re.findall("[a-z0-9]+", name.lower()[:40])])
 
 
-def sources_of(findings: Findings) -> list[Source]:
+def sources_of(findings: Findings, stem: str = "", scope: str = "") -> list[Source]:
     """The hardest to detect first, where they are ranked."""
     ranking = findings.tables["ranking"].filter(event=POOLED).drop_nulls("rank")
     ranked = ranking.sort("rank", maintain_order=True)["source"]
-    return [Source(findings, name) for name in dict.fromkeys([*ranked, *findings.record["sources"]])]
+    return [
+        Source(findings, name, stem, scope) for name in dict.fromkeys([*ranked, *findings.record["sources"]])
+    ]
 
 
 def kept_posts(findings: Findings) -> tuple[int, int]:
@@ -110,11 +139,7 @@ def kept_posts(findings: Findings) -> tuple[int, int]:
     return max(kept.filter(side="observed")["posts"], default=0), sum(kept.filter(side="synthetic")["posts"])
 
 
-def is_significant(row: Row, column: str = "q_value") -> bool:
-    return row[column] is not None and row[column] < SIGNIFICANT
-
-
-def is_tied(ranking_row: Row, other: Source) -> bool:
+def is_tied(ranking_row: Rank, other: Source) -> bool:
     return f"; {other.name}; " in f"; {ranking_row['tied_with'] or ''}; "
 
 
@@ -122,19 +147,27 @@ def flag_mark(flags: str | None) -> str:
     return f" (flagged: {flags.replace(';', ',')})" if flags else ""
 
 
-def measure_title(row: Row) -> str:
-    return label(describe(row["measure"]).label, 48) + DAGGER * bool(row.get("optimised"))
+def dagger(row: Marked) -> str:
+    return DAGGER if row["optimised"] else ""
+
+
+def measure_label(name: str) -> str:
+    return label(describe(name).label, 48)
+
+
+def measure_title(row: OfMeasure) -> str:
+    return measure_label(row["measure"]) + dagger(row)
 
 
 def detector_title(name: str) -> str:
     return {QUICK: "Quick detector", LENGTH: "Length alone", STYLE: "Style alone"}.get(name, label(name, 48))
 
 
-def optimised_note(rows: list[Row]) -> str:
-    return f" {OPTIMISED_NOTE}" if any(row.get("optimised") for row in rows) else ""
+def optimised_note(rows: Sequence[Marked]) -> str:
+    return f" {OPTIMISED_NOTE}" if any(map(dagger, rows)) else ""
 
 
-def measure_names(rows: list[Row], limit: int = 6) -> str:
+def measure_names(rows: Sequence[OfMeasure], limit: int = 6) -> str:
     """The rows' measures, as a list in the middle of a sentence."""
     titles = [(measure_title(row), row["measure"] in MEASURES) for row in rows]
     return listed([title[0].lower() + title[1:] if is_ours else title for title, is_ours in titles], limit)

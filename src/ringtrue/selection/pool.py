@@ -7,6 +7,7 @@ from ringtrue.core.progress import note
 from ringtrue.core.schema import BLOCK, POST_SCHEMA, RUN
 from ringtrue.core.seeds import content_key
 from ringtrue.posts.text.prepare import prepare
+from ringtrue.stats.arrays import Floats
 
 CELL = ("source", RUN, "event")  # each combination is a selection of its own
 MESSAGE = (*CELL, "pair")
@@ -57,6 +58,14 @@ def with_blocks(pool: pl.DataFrame, seed: int) -> pl.DataFrame:
     )
     names = [str(place % n_blocks + 1) for place in range(len(order))]
     return pool.with_columns(groups.replace_strict(order, names).alias(BLOCK))
+
+
+def best(pool: pl.DataFrame, scores: Floats | None = None) -> pl.Series:
+    """The `row` of each message's highest score. A tie, or no scores, goes to the first in the input."""
+    ranked = pool.with_columns(score=0 if scores is None else scores).sort(
+        "score", "row", descending=[True, False]
+    )
+    return ranked.unique("message", keep="first")["row"]
 
 
 def without_answers(reference: pl.DataFrame, pool: pl.DataFrame) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
+from ringtrue.measures.copies import Originals
 from ringtrue.simulation.engines.engine import Completion
 
 _KINDS = "reply|response|answer|post|tweet|comment|message|description"
@@ -31,7 +32,6 @@ _ASSISTANT_REFUSAL = re.compile(
     r"create|engage|write (?:a|that))",
     re.IGNORECASE,
 )
-_RUN = 5  # words in a row that count as taken from another text
 
 
 class Verdict(TypedDict):
@@ -81,46 +81,16 @@ class Ending:
         return ended or len(post) > (self.max_characters or len(post)) + 3
 
 
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
-
-
-def normal_form(text: str) -> str:
-    """What two texts share when they differ only in case, spacing and punctuation."""
-    return " ".join(words(text)) or text.strip()
-
-
-def word_runs(tokens: Sequence[str], length: int) -> list[tuple[str, ...]]:
-    return [tuple(tokens[start : start + length]) for start in range(len(tokens) - length + 1)]
-
-
-class _Originals:
-    """Texts that a post must not copy: whole, as an excerpt, or for most of its length."""
-
-    def __init__(self, texts: Sequence[str], *, shortest: int) -> None:
-        self._forms = {normal_form(text) for text in texts}
-        self._runs = {run for text in texts for run in word_runs(words(text), _RUN)}
-        self._shortest = shortest
-
-    def __contains__(self, post: str) -> bool:
-        tokens = words(post)
-        if len(tokens) >= self._shortest and normal_form(post) in self._forms:
-            return True
-        starts = [start for start, run in enumerate(word_runs(tokens, _RUN)) if run in self._runs]
-        taken = len({start + step for start in starts for step in range(_RUN)})
-        return taken > 0 and (taken == len(tokens) or taken >= max(8, len(tokens) / 2))
-
-
 class Screen:
     """Judges the completions of one prompt."""
 
     def __init__(self, ending: Ending, prompt: str, parent: str | None, examples: Sequence[str]) -> None:
         self._ending = ending
         self._originals = {
-            "copies_parent": _Originals([parent] if parent else [], shortest=0),
+            "copies_parent": Originals([parent] if parent else [], shortest=0),
             # Anyone may say "thank you" twice.
-            "copies_example": _Originals(examples, shortest=3),
-            "prompt_echo": _Originals(prompt.splitlines(), shortest=3),
+            "copies_example": Originals(examples, shortest=3),
+            "prompt_echo": Originals(prompt.splitlines(), shortest=3),
         }
 
     def judge(self, completion: Completion) -> Verdict:

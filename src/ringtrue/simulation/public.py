@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.seeds import content_key
+from ringtrue.measures.copies import normal_form, words
 from ringtrue.posts.text.language import UNDETERMINED, languages
 from ringtrue.simulation.brief import Brief, Group
-from ringtrue.simulation.cleaning import Ending, normal_form, words
+from ringtrue.simulation.cleaning import Ending
 from ringtrue.simulation.drawing import ROUNDS, Drawing, Drawn, Task, valid
 from ringtrue.simulation.engines.choice import open_engine
 from ringtrue.simulation.platforms import find_platform

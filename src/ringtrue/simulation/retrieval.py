@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ringtrue.simulation.cleaning import words
+from ringtrue.measures.copies import words
+from ringtrue.posts.text.stop_words import UNSEARCHED
 from ringtrue.simulation.split import Reply
 
 RETRIEVED = 3
@@ -15,7 +16,6 @@ class Index:
         import bm25s
 
         self._replies = replies
-        self._ignored = set(bm25s.stopwords.STOPWORDS_EN)
         documents = [self._terms(reply.text) for reply in replies]
         self._vocabulary = {term for document in documents for term in document}
         self._bm25 = bm25s.BM25()
@@ -24,7 +24,7 @@ class Index:
 
     def _terms(self, text: str) -> list[str]:
         # Single letters are mostly the ends of contractions.
-        return [word for word in words(text) if len(word) > 1 and word not in self._ignored]
+        return [word for word in words(text) if len(word) > 1 and word not in UNSEARCHED]
 
     def search(self, message: str, skip: Collection[Reply]) -> list[Reply]:
         """The best replies that share a word with the message, best first."""

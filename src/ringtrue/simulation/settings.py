@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.settings import ProtocolName
 from ringtrue.simulation.engines.address import check_address
@@ -41,10 +42,10 @@ class Strict(BaseModel):
 
 
 class Sampling(Strict):
-    temperature: float = Field(default=0.8, ge=0)  # 0 is greedy
-    top_p: float = Field(default=0.9, gt=0, le=1)
-    top_k: int = Field(default=50, ge=0)  # 0 is off
-    max_new_tokens: Count = 300
+    temperature: float = Field(default=option.TEMPERATURE.default, ge=0)  # 0 is greedy
+    top_p: float = Field(default=option.TOP_P.default, gt=0, le=1)
+    top_k: int = Field(default=option.TOP_K.default, ge=0)  # 0 is off
+    max_new_tokens: Count = option.MAX_NEW_TOKENS.default
 
 
 class Lora(Strict):
@@ -63,17 +64,17 @@ class ModelSettings(Strict):
 
     model: Name
     server: Address | None = None
-    kind: Literal["auto", "base", "instruct"] = "auto"
+    kind: option.ModelKind = option.KIND.default
     context: Count | None = None  # tokens; None asks the model or the server
     sampling: Sampling = Sampling()
     platform: Name | None = None
     one_line: bool | None = None
     prompts: Path | None = None  # a folder of templates that replace ours
-    protocol: ProtocolName = "default"
-    seed: int = 0
-    device: str = "auto"
-    concurrency: int = Field(default=8, ge=1, le=1024)
-    timeout: float = Field(default=300.0, gt=0, le=86_400)
+    protocol: ProtocolName = option.PROTOCOL.default
+    seed: int = option.SEED.default
+    device: str = option.DEVICE.default
+    concurrency: int = Field(default=option.CONCURRENCY.default, ge=1, le=1024)
+    timeout: float = Field(default=option.TIMEOUT.default, gt=0, le=86_400)
 
 
 class GenerateSettings(ModelSettings):
@@ -82,12 +83,12 @@ class GenerateSettings(ModelSettings):
 
 
 class SimulateSettings(ModelSettings):
-    recipe: Recipe = "baseline"
-    split: Literal["random", "time", "given"] = "random"
+    recipe: Recipe = option.RECIPE.default
+    split: option.Split = option.SPLIT.default
     n_authors: Count | None = None
-    n_replies: Count = 20
-    n_candidates: int = Field(default=20, ge=1, le=1000)
-    n_examples: Count = 10
+    n_replies: Count = option.N_REPLIES.default
+    n_candidates: int = Field(default=option.N_CANDIDATES.default, ge=1, le=1000)
+    n_examples: Count = option.N_EXAMPLES.default
     persona_model: Name | None = None  # None takes `model`
     persona_server: Address | None = None  # None takes `server`
     lora: Lora = Lora()

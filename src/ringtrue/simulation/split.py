@@ -10,8 +10,8 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import ROLE_COLUMNS
 from ringtrue.core.seeds import content_key
+from ringtrue.measures.copies import Runs, normal_form
 from ringtrue.posts.text.prepare import prepare
-from ringtrue.simulation.cleaning import normal_form, word_runs, words
 from ringtrue.simulation.settings import SimulateSettings
 
 _ROLES = pl.selectors.by_name(ROLE_COLUMNS, require_all=False)
@@ -157,5 +157,4 @@ class _TestPart:
 
 
 def _runs(text: str) -> set[int]:
-    # Hashes take a tenth of the memory of the words.
-    return set(map(hash, word_runs(words(text), _QUOTE)))
+    return set(Runs.of_texts([text], _QUOTE).hashes.tolist())

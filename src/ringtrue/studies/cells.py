@@ -9,8 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from ringtrue.core.errors import ExternalError
-from ringtrue.core.files import write_record
+from ringtrue.core.errors import ExternalError, InputError
+from ringtrue.core.files import file_digest, read_record, write_record
+from ringtrue.core.progress import warn
 from ringtrue.core.seeds import content_key
 from ringtrue.simulation.store import Store
 from ringtrue.studies.design import Resources
@@ -66,6 +67,11 @@ def lasting_key(kind: Kind, *content: object) -> str:
     return f"{kind}-{content_key('0.1.0', *content)[:24]}"
 
 
+def _digests(folder: Path) -> dict[str, str]:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
+
+
 @dataclass(frozen=True)
 class Cells:
     """The `work` folder of a study. A cell's folder appears whole, by one rename, and never changes."""
@@ -77,6 +83,20 @@ class Cells:
 
     def is_done(self, key: str) -> bool:
         return (self.folder(key) / _RECORD).is_file()
+
+    def is_whole(self, key: str) -> bool:
+        """Whether a finished cell's files are as they were written."""
+        try:
+            record = read_record(self.folder(key) / _RECORD)
+        except InputError:
+            return False
+        digests = record.get("digests", {})  # release 0.1.0 kept none
+        return digests.items() <= _digests(self.folder(key)).items()
+
+    def discard_damaged(self, cell: Cell) -> None:
+        if self.is_done(cell.key) and not self.is_whole(cell.key):
+            warn(f"A file in {self.folder(cell.key)} is damaged, so this is done again: {cell}.")
+            (self.folder(cell.key) / _RECORD).unlink(missing_ok=True)
 
     @contextmanager
     def making(self, cell: Cell) -> Iterator[Path | None]:
@@ -92,7 +112,9 @@ class Cells:
             try:
                 stage.mkdir(parents=True)
                 yield stage
-                write_record(stage / _RECORD, {"kind": cell.kind, "task": cell.task})
+                write_record(
+                    stage / _RECORD, {"kind": cell.kind, "task": cell.task, "digests": _digests(stage)}
+                )
                 if not self.is_done(cell.key):  # on a disk without locks, the first to finish wins
                     stage.rename(final)
             except OSError as error:

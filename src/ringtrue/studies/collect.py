@@ -8,16 +8,23 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
+from ringtrue.comparison.analyses.detection import headline_detector
 from ringtrue.comparison.analyses.gaps import across_events
-from ringtrue.comparison.corpus.sides import Row
+from ringtrue.comparison.study_tables import AUDIT_TABLES, STUDY_TABLES
 from ringtrue.core.files import read_record
-from ringtrue.core.record import AuditRecord, Findings, StudyFindings, StudyRecord
+from ringtrue.core.record import (
+    GENERATION_FILE,
+    SIMULATION_FILE,
+    AuditRecord,
+    Findings,
+    StudyFindings,
+    StudyRecord,
+)
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import QUICK
 from ringtrue.core.sharing import shareable
-from ringtrue.core.tables import AUDIT_TABLES, STUDY_TABLES, table_of
+from ringtrue.core.tables import Row, table_of
 from ringtrue.core.version import VERSION
-from ringtrue.core.words import counted
+from ringtrue.selection.methods import METHODS
 from ringtrue.selection.overlap import overlap
 from ringtrue.studies import contrasts
 from ringtrue.studies.cells import Cell, Cells, Place
@@ -26,6 +33,7 @@ from ringtrue.studies.plan import Plan
 from ringtrue.studies.schedule import Schedule
 from ringtrue.studies.work import stored_posts, stored_table
 from ringtrue.workflows.audit_result import load_findings
+from ringtrue.workflows.simulation_results import describe_counts
 
 
 def collect(plan: Plan, schedule: Schedule) -> StudyFindings:
@@ -55,7 +63,7 @@ def collect(plan: Plan, schedule: Schedule) -> StudyFindings:
             # As in an audit, a single event is also its own pool.
             pooled = table.drop_nulls("selection").with_columns(event=pl.lit(POOLED))
             table = pl.concat([table, pooled])
-        tables[name] = table.with_columns(oracle=pl.col("selection").eq_missing("cosine") | _oracles(audits))
+        tables[name] = table.with_columns(oracle=_oracles(plan, audits))
     record = StudyRecord(
         name=plan.design.study.name,
         design=plan.design.study.model_dump(mode="json"),
@@ -75,9 +83,10 @@ def _ranked_publics(store: Cells, joint: Cell, audits: list[tuple[Cell, Findings
         yield row | {"model": models.get(row["source"])}
 
 
-def _oracles(audits: list[tuple[Cell, Findings]]) -> pl.Expr:
+def _oracles(plan: Plan, audits: list[tuple[Cell, Findings]]) -> pl.Expr:
     names = [name for _, findings in audits for name in findings.record["oracles"]]
-    return pl.col("source").is_in(names).fill_null(False)
+    methods = [each.name for each in METHODS if each.sees_answers(plan.design.study.protocol)]
+    return (pl.col("source").is_in(names) | pl.col("selection").is_in(methods)).fill_null(False)
 
 
 def _placed(table: pl.DataFrame, place: Place) -> pl.DataFrame:
@@ -92,8 +101,7 @@ def _judged(store: Cells, cell: Cell, findings: Findings) -> Judged | None:
     if not (store.folder(cell.key) / "answers.parquet").is_file():
         return None
     rows = findings.tables["detection"].filter(event=POOLED, comparison="synthetic")
-    asked = findings.record["settings"]["detector"]
-    detection = rows.filter(detector=asked if asked in rows["detector"] else QUICK).row(0, named=True)
+    detection = rows.filter(detector=headline_detector(rows, findings.record["settings"])).row(0, named=True)
     messages = stored_table(store, cell.key, "messages")
     answers = stored_table(store, cell.key, "answers").join(messages, on="pair", maintain_order="left")
     flags, by_row = findings.tables["verdicts"]["flags"][0], findings.record["settings"]["split"] == "row"
@@ -161,19 +169,14 @@ def _notes(store: Cells, cell: Cell) -> Iterator[str]:
     if cell.kind not in ("simulate", "generate"):
         return
     record = read_record(
-        store.folder(cell.key) / ("simulation.json" if cell.kind == "simulate" else "generation.json")
+        store.folder(cell.key) / (SIMULATION_FILE if cell.kind == "simulate" else GENERATION_FILE)
     )
-    counts = record["counts"]
-    parts = [f"{counts['rejection_rate']:.1%} of {counts['drawn']:,} draws were rejected"]
-    for name, noun, fact in (
-        ("messages_without_candidates", "message", "got no candidate"),
-        ("shortened", "prompt", "lost examples to fit"),
-        ("trimmed", "draw", "lost an unfinished last sentence"),
-    ):
-        parts += [f"{counted(counts[name], noun)} {fact}"] if counts.get(name) else []
-    if revision := record["engine"].get("revision"):
-        parts.append(f"the model's revision was {revision[:12]}")
-    yield f"{cell.place.source}, on {cell.place.event}: {'; '.join(parts)}."
+    revision = record["engine"].get("revision")
+    facts = [
+        *describe_counts(record["counts"]),
+        f"The model's revision was {revision[:12]}." if revision else "",
+    ]
+    yield f"{cell.place.source}, on {cell.place.event}: {' '.join(facts).strip()}"
 
 
 def _joined(plan: Plan, records: list[AuditRecord]) -> AuditRecord | None:
@@ -189,6 +192,11 @@ def _joined(plan: Plan, records: list[AuditRecord]) -> AuditRecord | None:
             joined[name] = {key: item for value in values for key, item in value.items()}
         else:
             joined[name] = first
+    # A cell is known by its files' content, and they may have been renamed since it ran.
+    current = {each["sha256"]: each["name"] for read in plan.reads for each in read.cell.task["inputs"]}
+    names = {each["name"] for read in plan.reads for each in read.cell.task["inputs"]}
+    for each in joined["inputs"]:
+        each["name"] = each["name"] if each["name"] in names else current.get(each["sha256"], each["name"])
     for read in plan.events:
         if read.event.name in joined["events"]:
             for option, value in read.options.stated().items():

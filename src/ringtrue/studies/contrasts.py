@@ -8,14 +8,15 @@ from itertools import compress, pairwise
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.analyses.gaps import interval_cells
+from ringtrue.comparison.analyses.detection import UNTESTED
 from ringtrue.comparison.analyses.ranking import ranked
 from ringtrue.comparison.analyses.similarity import summary
 from ringtrue.comparison.corpus.samples import is_tiny
-from ringtrue.comparison.corpus.sides import Row
-from ringtrue.comparison.detectors.outcome import UNTESTED
+from ringtrue.comparison.corpus.sides import interval_cells
 from ringtrue.core.settings import CHANCE
+from ringtrue.core.tables import Row
 from ringtrue.core.words import known
+from ringtrue.selection.methods import NAMES
 from ringtrue.stats.accuracy import balanced_accuracy, paired_difference
 from ringtrue.stats.arrays import Floats
 from ringtrue.stats.contrast import Estimate
@@ -140,7 +141,8 @@ def _ranked(rivals: list[Judged]) -> list[Row]:
 def held_out(judged: list[Judged]) -> Iterator[Row]:
     """Half of the authors choose each model's best recipe, and the other half give its figures."""
     for own in _groups(judged, "event", "model"):
-        plain = min(_groups(own, "selection"), key=lambda group: _sight(group[0].place.selection))
+        # Recipes are compared under the selection that interferes least.
+        plain = min(_groups(own, "selection"), key=lambda group: NAMES.index(str(group[0].place.selection)))
         scores = {one.place.recipe: _tuning_accuracy(one) for one in plain}
         tested = [recipe for recipe in scores if not np.isnan(scores[recipe])]
         # Below chance is no more human than at chance.
@@ -154,11 +156,6 @@ def held_out(judged: list[Judged]) -> Iterator[Row]:
                 tuning_accuracy=_tuning_accuracy(one),
                 **_held_out_figures(one),
             )
-
-
-def _sight(selection: str | None) -> int:
-    """Recipes are compared under the selection that interferes least."""
-    return ["first", "forest", "population", "cosine"].index(selection or "first")
 
 
 def _tuning_accuracy(one: Judged) -> float:

@@ -1,17 +1,20 @@
 """A study file: its keys, and the settings that they give each model."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
-from ringtrue.core.files import read_toml
+from ringtrue.core.files import expanded, read_toml
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings
-from ringtrue.selection.methods import Method
+from ringtrue.posts.options import ReadingKeywords
+from ringtrue.selection.methods import NAMES, method_named
 from ringtrue.simulation.settings import Address, Count, Lora, Name, Recipe, Sampling, Strict, validated
 
 _Item = TypeVar("_Item")
@@ -46,30 +49,32 @@ class Auditing(Strict):
 class Splitting(Strict):
     """The same for every model, so that all answer the same messages."""
 
-    split: Literal["random", "time", "given"] = "random"
+    split: option.Split = option.SPLIT.default
     n_authors: Count | None = None
-    n_replies: Count = 20
+    n_replies: Count = option.N_REPLIES.default
 
 
 class Writing(Strict):
     """What `[simulation]` sets for all models, a model for itself, and a variant for itself."""
 
-    recipes: Several[Recipe] = ["baseline"]  # noqa: RUF012 (pydantic copies it)
-    selections: Several[Method] = Field(default=["first"], min_length=1)
+    recipes: Several[Recipe] = Field(default=[option.RECIPE.default])
+    selections: Several[Annotated[str, AfterValidator(lambda name: method_named(name).name)]] = Field(
+        default=[NAMES[0]], min_length=1
+    )
     sampling: Sampling = Sampling()
     lora: Lora = Lora()
-    n_candidates: Count = 20
-    n_examples: Count = 10
+    n_candidates: Count = option.N_CANDIDATES.default
+    n_examples: Count = option.N_EXAMPLES.default
     persona_model: Name | None = None
     persona_server: Address | None = None
     prompts: Path | None = None
     one_line: bool | None = None
     verbalized: int | None = None
     server: Address | None = None
-    kind: Literal["auto", "base", "instruct"] = "auto"
+    kind: option.ModelKind = option.KIND.default
     context: Count | None = None
-    concurrency: Count = 8
-    timeout: float = 300.0
+    concurrency: Count = option.CONCURRENCY.default
+    timeout: float = option.TIMEOUT.default
     slurm: Resources = Resources()
 
 
@@ -98,9 +103,9 @@ class Event(Strict):
 
 class Study(Strict):
     name: Name
-    seed: int = Field(default=0, ge=0)
-    protocol: ProtocolName = "default"
-    device: str = "auto"
+    seed: int = Field(default=option.SEED.default, ge=0)
+    protocol: ProtocolName = option.PROTOCOL.default
+    device: str = option.DEVICE.default
     audit: Auditing = Auditing()
     simulation: Simulation = Simulation()
     slurm: Resources = Resources()
@@ -124,7 +129,7 @@ class Design:
 
     def place(self, path: Path | str) -> Path:
         """A relative path starts at the study file."""
-        return self.path.parent / Path(path).expanduser()
+        return self.path.parent / expanded(path)
 
     def model_name(self, name: str) -> str:
         return str(self.place(name).resolve()) if self.place(name).is_dir() else name
@@ -168,6 +173,22 @@ def _merged(*layers: BaseModel) -> dict[str, Any]:
         for key, value in layer.model_dump(exclude_unset=True).items():
             merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
     return merged
+
+
+def in_keys(message: str) -> str:
+    """Advice that names flags, worded for a study file."""
+    tables = Study, Auditing, Simulation, Event
+    keys = {
+        name: name
+        for name in (
+            *(key for table in tables for key in table.model_fields),
+            *ReadingKeywords.__annotations__,
+        )
+    }
+    keys |= {name: f"sampling.{name}" for name in Sampling.model_fields}
+    keys |= {"model": "name", "recipe": "recipes", "method": "selections", "n_posts": "brief.n_posts"}
+    by_flag = {option.flag(name): f"`{key}`" for name, key in keys.items() if name != "slurm"}
+    return re.sub(r"--[a-z][a-z-]*", lambda match: by_flag.get(match[0], match[0]), message)
 
 
 def read_design(path: Path, overrides: Mapping[str, Any]) -> Design:

@@ -4,7 +4,10 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ringtrue.core import options as option
 from ringtrue.core.errors import ExternalError, InputError
+from ringtrue.core.files import expanded
+from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.settings import EMBEDDING_MODEL, audit_settings
 from ringtrue.measures.embedding import locate_embedding
@@ -16,6 +19,7 @@ from ringtrue.studies.identity import audit_models, local_models
 from ringtrue.studies.plan import settings_for
 
 
+@with_help(option.DOWNLOAD)
 def download(
     study: str | os.PathLike[str] | None = None,
     *,
@@ -31,7 +35,7 @@ def download(
     if study is None:
         names = audit_models(audit_settings(protocol or "default"))
     else:
-        names = _study_models(Path(study).expanduser(), protocol)
+        names = _study_models(expanded(study), protocol)
     with quietly(quiet):
         return _fetch([*names, *map(str, further)])
 

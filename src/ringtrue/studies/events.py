@@ -16,7 +16,7 @@ from ringtrue.posts.options import ReadOptions
 from ringtrue.simulation.brief import Brief, read_brief
 from ringtrue.simulation.settings import validated
 from ringtrue.studies.cells import Cell, Place, cell_key, lasting_key
-from ringtrue.studies.design import Design, Event
+from ringtrue.studies.design import Design, Event, in_keys
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def about(design: Design, subject: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{design.path}, {subject}: {error}") from error
+        raise InputError(f"{design.path}, {subject}: {in_keys(str(error))}") from error
 
 
 def reading_options(design: Design, event: Event) -> ReadOptions:
@@ -97,7 +97,7 @@ def _read(
     event: Event, options: ReadOptions, tables: dict[str, pl.DataFrame], inputs: list[InputRecord], *more: Any
 ) -> Read:
     origin = lasting_key("read", event.name, [each["sha256"] for each in inputs], options.stated(), *more)
-    key = cell_key("read", origin, inputs)  # with the inputs' names, which its audits report
+    key = cell_key("read", origin)
     stamped = {name: table.with_columns(event=pl.lit(event.name)) for name, table in tables.items()}
     return Read(Cell("read", key, Place(event=event.name), {"inputs": inputs}), stamped, origin)
 

@@ -1,10 +1,10 @@
 """What a cell's output depends on, apart from its posts: settings, model revisions and templates."""
 
-import hashlib
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ringtrue.core.errors import InputError, ModelUnavailableError
+from ringtrue.core.errors import ModelUnavailableError
+from ringtrue.core.files import file_digest
 from ringtrue.core.settings import EMBEDDING_MODEL, QUICK, AuditSettings
 from ringtrue.measures.classifier import parse_classifiers
 from ringtrue.measures.embedding import locate_embedding
@@ -22,8 +22,9 @@ def local_models(settings: ModelSettings) -> list[str]:
 
 
 def audit_models(settings: AuditSettings) -> list[str]:
+    encoder = [] if settings.detector == QUICK else [settings.detector]
     names = [EMBEDDING_MODEL, *(classifier.model for classifier in parse_classifiers(settings.classifiers))]
-    return [*names, *[settings.detector] * (settings.detector != QUICK)] if settings.models else []
+    return [*names, *encoder] if settings.models else []
 
 
 @dataclass
@@ -40,9 +41,7 @@ class Revisions:
                 if not (self.download or is_here(name)):
                     raise ModelUnavailableError(f"{name} is not downloaded yet.")
                 self._found[name] = (locate_embedding() if name == EMBEDDING_MODEL else locate(name)).revision
-            except (ModelUnavailableError, InputError) as error:
-                if isinstance(error, InputError) and not self.download:
-                    raise  # a dry run is there to find this; a real one goes on with the other models
+            except ModelUnavailableError as error:
                 self.unavailable[name] = str(error)
         return self._found.get(name)
 
@@ -56,11 +55,7 @@ class Revisions:
         return {
             "settings": settings.model_dump(mode="json", exclude={*NO_EFFECT, "prompts"}),
             "revisions": list(map(self.of, local_models(settings))),
-            "templates": {
-                path.name: hashlib.sha256(path.read_bytes()).hexdigest()
-                for path in templates
-                if path.is_file()
-            },
+            "templates": {path.name: file_digest(path) for path in templates if path.is_file()},
         }
 
     def of_auditing(self, settings: AuditSettings) -> dict[str, Any]:

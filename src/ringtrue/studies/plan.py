@@ -11,7 +11,8 @@ from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.neural import check_models
 from ringtrue.core.errors import InputError
 from ringtrue.core.settings import EMBEDDING_MODEL, QUICK
-from ringtrue.selection.methods import SelectionSettings
+from ringtrue.selection.method import SelectionSettings
+from ringtrue.selection.selecting import check_selection
 from ringtrue.simulation.public import PublicSimulation
 from ringtrue.simulation.settings import (
     NEEDS_PART,
@@ -212,7 +213,7 @@ class Plan:
         for method in writer.options.selections:
             rule = SelectionSettings(method, None, audit.seed, audit.models, audit.device, audit.protocol)
             own = replace(place, source=f"{place.source} {method}", selection=method)
-            embeds = audit.models and method in ("cosine", "population")
+            embeds = check_selection(rule).embeds != "never" and audit.models
             task: dict[str, Any] = {"simulation": simulation.key, "settings": asdict(rule)}
             key = cell_key("select", task, embeds and self.revisions.of(EMBEDDING_MODEL))
             yield Cell("select", key, own, task, (simulation.key,), design.audit_resources)

@@ -1,18 +1,18 @@
 """The `study` verb: one file, one command, one report."""
 
 import os
-import shutil
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
-from ringtrue.core.files import claim_folder, staged_folder
+from ringtrue.comparison.study_tables import STUDY_TABLES
+from ringtrue.core import options as option
+from ringtrue.core.files import expanded
+from ringtrue.core.folders import Folder
+from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import STUDY_FILE
 from ringtrue.core.settings import ProtocolName
-from ringtrue.core.tables import STUDY_TABLES
 from ringtrue.report.study.page import write_study
-from ringtrue.simulation.store import Store
 from ringtrue.studies.cells import Cells
 from ringtrue.studies.collect import collect
 from ringtrue.studies.design import read_design
@@ -21,13 +21,15 @@ from ringtrue.studies.plan import Plan
 from ringtrue.studies.schedule import Schedule, run_here
 from ringtrue.studies.slurm import Cluster, check_slurm
 from ringtrue.workflows.simulation_results import WORK
+from ringtrue.workflows.stored import file_names, saving
 from ringtrue.workflows.study_result import StudyPlan, StudyResult
 
 
+@with_help(option.STUDY)
 def study(
     file: str | os.PathLike[str],
     *,
-    out: str | os.PathLike[str] = "ringtrue-study",
+    out: str | os.PathLike[str] = option.STUDY_OUT.default,
     slurm: bool = False,
     dry_run: bool = False,
     latex: bool = False,
@@ -41,27 +43,29 @@ def study(
 
     Finished cells are kept, so the same call resumes and a new model computes only its own. A cell that
     fails stops no other: it is in the result's `cells`, and the next call tries it again.
-
-    Args:
-        slurm: Run the cells as job arrays. `out` must be on a disk that the nodes share.
-        dry_run: Check the file and its inputs, and count the work. Downloads and writes nothing.
-        no_models: Audit and select without neural models. Language models still write.
-        protocol: This, `seed` and `device` win over the file's.
     """
     flags = {"protocol": protocol, "no_models": no_models, "seed": seed, "device": device}
-    design, folder = read_design(Path(file).expanduser(), flags), Path(out).expanduser()
+    design, folder = read_design(expanded(file), flags), Folder(expanded(out), STUDY_FILE)
     if not dry_run:
-        claim_folder(
-            folder, STUDY_FILE, ["report.html", f"{WORK}/.ours", *(f"tables/{n}.csv" for n in STUDY_TABLES)]
+        given = (
+            paths for event in design.study.event for paths in (event.observed, *event.synthetic.values())
+        )
+        folder.claim(
+            [*file_names(STUDY_TABLES), f"{WORK}/.ours"],
+            [design.place(path) for paths in given for path in paths],
         )
         if slurm:
             check_slurm()
     with quietly(quiet):
-        plan = Plan(design, Cells(folder / WORK), Revisions(download=not dry_run), splits_scoring=slurm)
+        plan = Plan(design, Cells(folder.path / WORK), Revisions(download=not dry_run), splits_scoring=slurm)
         plan.make()
-        to_run = len({cell.key for cell in plan.cells if not plan.store.is_done(cell.key)})
         if dry_run:
-            return StudyPlan("\n".join(_describe(plan)), len({cell.key for cell in plan.cells}), to_run)
+            keys = {cell.key for cell in plan.cells}
+            return StudyPlan(
+                "\n".join(_describe(plan)), len(keys), sum(not plan.store.is_whole(key) for key in keys)
+            )
+        for cell in (*(read.cell for read in plan.reads), *plan.cells):
+            plan.store.discard_damaged(cell)
         note("\n".join(_describe(plan)))
         _store_posts(plan)
         schedule = Schedule(plan.store, plan.cells)
@@ -70,11 +74,8 @@ def study(
         else:
             run_here(schedule)
         findings = collect(plan, schedule)
-        with Store(plan.store.work).lock("report"):
-            for left in folder.glob(".*.partial.stage"):  # by a run that was killed
-                shutil.rmtree(left, ignore_errors=True)
-            with staged_folder(folder, STUDY_FILE, findings.record) as stage:
-                write_study(findings, stage, latex=latex)
+        with saving(folder, findings) as stage:
+            write_study(findings, stage, latex=latex)
     return StudyResult(findings)
 
 
@@ -91,7 +92,7 @@ def _store_posts(plan: Plan) -> None:
 
 def _describe(plan: Plan) -> Iterator[str]:
     cells = list({cell.key: cell for cell in plan.cells}.values())
-    waiting = [cell for cell in cells if not plan.store.is_done(cell.key)]
+    waiting = [cell for cell in cells if not plan.store.is_whole(cell.key)]
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(cell.kind for cell in waiting).items())
     yield f"Cells: {len(cells):,}. Finished: {len(cells) - len(waiting):,}. To run: {kinds or 'none'}."
     for event, messages in plan.messages.items():

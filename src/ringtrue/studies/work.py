@@ -8,30 +8,35 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ringtrue.comparison.analyses.similarity import embed_ahead
+from ringtrue.comparison.analysis import Run
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.detectors.outcome import answers
-from ringtrue.comparison.runner import Compared, score_ahead
+from ringtrue.comparison.runner import begin
 from ringtrue.core.errors import ExternalError, InputError
-from ringtrue.core.files import read_record, staged_folder, write_record
+from ringtrue.core.files import read_record, write_record
+from ringtrue.core.folders import Folder
 from ringtrue.core.progress import warn
-from ringtrue.core.record import RECORD_FILE
+from ringtrue.core.record import AUDIT_FILE
 from ringtrue.core.schema import THREAD
 from ringtrue.core.seeds import content_key
 from ringtrue.core.settings import AuditSettings
-from ringtrue.measures.embedding import embed
 from ringtrue.posts.joining.parts import read_part
 from ringtrue.posts.joining.sides import Sides
 from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.request import Request
 from ringtrue.posts.text.prepare import prepare
-from ringtrue.report.tables import write_tables
-from ringtrue.selection.methods import SelectionSettings, select_posts
+from ringtrue.selection.method import SelectionSettings
+from ringtrue.selection.methods import method_named
+from ringtrue.selection.selecting import select_posts
 from ringtrue.simulation.brief import Brief
 from ringtrue.simulation.settings import GenerateSettings, SimulateSettings
 from ringtrue.studies.cells import Cell, Cells
+from ringtrue.studies.design import in_keys
 from ringtrue.workflows.audit import audit_sides
 from ringtrue.workflows.generate import run_generation
 from ringtrue.workflows.simulate import run_simulation
+from ringtrue.workflows.stored import saving
 
 _Task = Mapping[str, Any]
 
@@ -43,7 +48,7 @@ def run_cell(store: Cells, cell: Cell) -> str | None:
             if folder:
                 _WORK[cell.kind](store, cell.task, folder)
     except (InputError, ExternalError) as error:
-        return str(error)
+        return in_keys(str(error))
     except Exception as error:  # whatever went wrong in one cell, the others go on
         warn(traceback.format_exc())
         return f"{type(error).__name__}: {error}"
@@ -80,7 +85,7 @@ def _generate(store: Cells, task: _Task, folder: Path) -> None:
 
 def _select(store: Cells, task: _Task, folder: Path) -> None:
     settings, simulation = SelectionSettings(**task["settings"]), task["simulation"]
-    sees_answers = settings.method == "cosine" or (settings.method, settings.protocol) == ("forest", "paper")
+    sees_answers = method_named(settings.method).sees_answers(settings.protocol)
     reference = stored_posts(store, simulation, "observed" if sees_answers else "reference")
     select_posts(stored_posts(store, simulation, "candidates"), reference, settings).write_csv(
         folder / "chosen.csv"
@@ -123,27 +128,29 @@ def _sides(store: Cells, task: _Task) -> Sides:
 def _score(store: Cells, task: _Task, folder: Path) -> None:
     sides, settings = _sides(store, task), _settings(task)
     aligned = align(sides.observed, sides.synthetic, origins=("the study", "the study"), seed=settings.seed)
-    score_ahead(aligned, settings, slice(*task["share"]))
+    run, share = begin(aligned, settings, []), slice(*task["share"])
+    run.neural.classified(run.comparisons[0].corpus, run.neural_rows[share])
+    embed_ahead(run, share)
 
 
 def _audit(store: Cells, task: _Task, folder: Path) -> None:
     sides, settings = _sides(store, task), _settings(task)
-    findings, compared = audit_sides(sides, settings, {}, task["excluded_authors"])
-    with staged_folder(folder, RECORD_FILE, findings.record) as stage:
-        write_tables(findings.tables, stage)
+    findings, run = audit_sides(sides, settings, {}, task["excluded_authors"])
+    with saving(Folder(folder, AUDIT_FILE), findings):
+        pass  # a cell needs no report
     if "simulation" in task:
-        _messages(sides, compared, task["source"], settings).write_parquet(folder / "messages.parquet")
-        if not (outcome := compared.headline[task["source"]]).trial.obstacle:
+        _messages(sides, run).write_parquet(folder / "messages.parquet")
+        if not (outcome := run.headline(task["source"])).trial.obstacle:
             answers(outcome).write_parquet(folder / "answers.parquet")
 
 
-def _messages(sides: Sides, compared: Compared, source: str, settings: AuditSettings) -> pl.DataFrame:
+def _messages(sides: Sides, run: Run) -> pl.DataFrame:
     """Each message's author, parent and thread as codes, its half of the authors, and its reply's cosine."""
     authors = sorted(
-        sides.observed["author"].unique(), key=lambda name: content_key(settings.seed, "half", name)
+        sides.observed["author"].unique(), key=lambda name: content_key(run.settings.seed, "half", name)
     )
     # Rows and codes as the audit has them, so that placeholders join nothing here either.
-    coded = compared.headline[source].trial.posts.corpus.posts.filter(side=0)
+    coded = run.comparisons[0].corpus.posts.filter(side=0)
     messages = coded.select(
         "pair",
         author="author_code",
@@ -155,8 +162,8 @@ def _messages(sides: Sides, compared: Compared, source: str, settings: AuditSett
     chosen = sides.synthetic.select("pair", chosen=prepare(sides.synthetic["text"])["prepared"])
     messages = messages.join(chosen, on="pair", maintain_order="left")
     cosines = np.full(len(messages), np.nan)
-    if any(model["role"] == "similarity" for model in compared.neural.models):
-        vectors = embed([*messages["real"], *messages["chosen"]], device=settings.device).values
+    if run.neural.has_embedded:
+        vectors = run.neural.vectors([*messages["real"], *messages["chosen"]])
         cosines = np.einsum("ij,ij->i", vectors[: len(messages)], vectors[len(messages) :], dtype=float)
     return messages.drop("real", "chosen").with_columns(
         cosine=pl.Series(cosines.clip(-1, 1), nan_to_null=True)

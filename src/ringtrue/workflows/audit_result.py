@@ -1,31 +1,35 @@
 """An audit's result: its tables, and saving and loading them."""
 
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from ringtrue.core.files import staged_folder
-from ringtrue.core.record import RECORD_FILE, AuditRecord, Findings
-from ringtrue.core.tables import AUDIT_TABLES
-from ringtrue.report.folder import write_report
-from ringtrue.report.notebook import notebook_html
-from ringtrue.report.tables import read_tables
+from ringtrue.comparison.study_tables import AUDIT_TABLES
+from ringtrue.core.files import expanded
+from ringtrue.core.folders import Folder
+from ringtrue.core.record import AUDIT_FILE, AuditRecord, Findings
+from ringtrue.report.html import notebook_html, write_report
 from ringtrue.report.terminal import summary
-from ringtrue.workflows.tabled import Tabled, stored_record
+from ringtrue.workflows.stored import Tabled, file_names, saving, stored
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class AuditResult(Tabled):
+class AuditResult(Tabled, tables=AUDIT_TABLES):
     """An audit's tables, as Polars frames. It prints as a summary, and shows its report in a notebook."""
 
     _findings: Findings
+    _inputs: Sequence[Path] = ()
 
     def save(self, folder: str | os.PathLike[str], *, latex: bool = False) -> Path:
         """Write the report, figures and tables, over no files but an audit's. Returns the report's path."""
-        path = Path(folder).expanduser()
-        with staged_folder(path, RECORD_FILE, self._findings.record) as stage:
+        with (
+            audit_folder(folder, self._inputs) as path,
+            saving(Folder(path, AUDIT_FILE), self._findings) as stage,
+        ):
             write_report(self._findings, stage, latex=latex)
         return path / "report.html"
 
@@ -36,9 +40,17 @@ class AuditResult(Tabled):
         return notebook_html(self._findings)
 
 
-def load_findings(folder: Path) -> Findings:
-    record, files = stored_record(folder / RECORD_FILE, AuditRecord.__annotations__)
-    tables = read_tables(folder, AUDIT_TABLES, files)
+@contextmanager
+def audit_folder(path: str | os.PathLike[str], inputs: Sequence[Path] = ()) -> Iterator[Path]:
+    """Hold a folder for one audit, refusing at once if it could not be saved there."""
+    folder = Folder(expanded(path), AUDIT_FILE)
+    folder.claim(file_names(AUDIT_TABLES), list(map(expanded, inputs)))
+    with folder.held(wait=False):
+        yield folder.path
+
+
+def load_findings(path: Path) -> Findings:
+    tables, record = stored(Folder(path, AUDIT_FILE), AuditRecord, AUDIT_TABLES)
     # Release 0.1.0 wrote the column `oracle` only where there was one.
     oracle = pl.col("source").is_in(record["oracles"])
     return Findings({name: table.with_columns(oracle=oracle) for name, table in tables.items()}, record)

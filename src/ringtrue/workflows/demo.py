@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ringtrue.core import options as option
 from ringtrue.core.progress import quietly
 from ringtrue.core.record import Findings
 from ringtrue.core.settings import audit_settings
@@ -18,7 +19,7 @@ _NOTICE = (
 _NO_MODELS = "It needs a neural model, which the demo downloads only with --models."
 
 
-def demo(*, no_models: bool = True, seed: int = 0, quiet: bool = False) -> AuditResult:
+def demo(*, no_models: bool = True, seed: int = option.SEED.default, quiet: bool = False) -> AuditResult:
     """Audit replies from an invented town's message board. A language model wrote both sides.
 
     Args:

@@ -7,7 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from ringtrue.core import options as option
+from ringtrue.core.files import expanded
+from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
+from ringtrue.core.record import GENERATION_FILE
 from ringtrue.core.schema import POST_COLUMNS, POST_SCHEMA
 from ringtrue.simulation.brief import Brief, read_brief
 from ringtrue.simulation.drawing import tally, valid
@@ -26,33 +30,33 @@ from ringtrue.workflows.simulation_results import (
     source_name,
 )
 
-RECORD = "generation.json"
 _TABLES = ("posts", "prompts", "rejected")
 _FURTHER = {"role": pl.String, "stance": pl.String, "probability": pl.Float64, "batch": pl.String}
 
 
+@with_help(option.GENERATE)
 def generate(
     brief: str | Path | Mapping[str, Any],
     *,
     model: str | Path,
-    out: str | Path = "ringtrue-generate",
+    out: str | Path = option.GENERATE_OUT.default,
     n_posts: int | None = None,
     verbalized: int | None = None,
     platform: str | None = None,
     one_line: bool | None = None,
     server: str | None = None,
-    kind: str = "auto",
+    kind: str = option.KIND.default,
     context: int | None = None,
     prompts: str | Path | None = None,
-    temperature: float = 0.8,
-    top_p: float = 0.9,
-    top_k: int = 50,
-    max_new_tokens: int = 300,
-    concurrency: int = 8,
-    timeout: float = 300,
-    protocol: str = "default",
-    seed: int = 0,
-    device: str = "auto",
+    temperature: float = option.TEMPERATURE.default,
+    top_p: float = option.TOP_P.default,
+    top_k: int = option.TOP_K.default,
+    max_new_tokens: int = option.MAX_NEW_TOKENS.default,
+    concurrency: int = option.CONCURRENCY.default,
+    timeout: float = option.TIMEOUT.default,
+    protocol: str = option.PROTOCOL.default,
+    seed: int = option.SEED.default,
+    device: str = option.DEVICE.default,
     dry_run: bool = False,
     quiet: bool = False,
 ) -> GenerationResult | DryRun:
@@ -68,13 +72,9 @@ def generate(
     if isinstance(brief, Mapping):
         event = validated(Brief, {"name": "event", **brief}, "the brief")
     else:
-        event = read_brief(Path(brief).expanduser())
+        event = read_brief(expanded(brief))
     with quietly(quiet):
-        return (
-            plan_generation(event, settings)
-            if dry_run
-            else run_generation(event, settings, Path(out).expanduser())
-        )
+        return plan_generation(event, settings) if dry_run else run_generation(event, settings, expanded(out))
 
 
 def _describe(public: PublicSimulation) -> list[str]:
@@ -97,9 +97,8 @@ def run_generation(
     folder: Path,
     *,
     work: Path | None = None,
-    source: str | None = None,
 ) -> GenerationResult:
-    output = Output(folder, RECORD, _TABLES)
+    output = Output(folder, GENERATION_FILE, _TABLES)
     output.check()
     public = PublicSimulation(brief, settings)
     note("\n".join(_describe(public)))
@@ -110,7 +109,7 @@ def run_generation(
         posts = _posts(
             batches,
             brief.name,
-            source or source_name(settings, "verbalized" if settings.verbalized else None),
+            source_name(settings, "verbalized" if settings.verbalized else None),
         )
         counts = tally(outcomes) | {"wanted": sum(public.quotas.values()), "posts": posts.height}
         require_output(counts, public.drawing, store)

@@ -7,7 +7,10 @@ from typing import Unpack
 import polars as pl
 from platformdirs import user_config_path
 
+from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
+from ringtrue.core.files import expanded
+from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.schema import POST_COLUMNS
 from ringtrue.posts.joining.reading import files_of, read_request
@@ -18,6 +21,7 @@ from ringtrue.posts.output.writing import check_destination, write_table
 from ringtrue.posts.request import Request
 
 
+@with_help(option.READ)
 def read(
     data: Data,
     *more: str | Path,
@@ -32,20 +36,8 @@ def read(
 ) -> pl.DataFrame:
     """Read files, a frame or a list of posts as one posts table, with replies joined to their parents.
 
-    Args:
-        data: A file in any format that ringtrue reads, a list of Paths, a pandas or Polars frame, or a
-            list of posts.
-        more: Further files.
-        out: A file to write the table to, as CSV, TSV, JSON, JSON Lines or Parquet by its suffix.
-        set: Values to stamp on every row, such as `{"event": "utah"}`.
-        wide: The columns of a table that has one row for each message and one column for each writer. Each
-            becomes a `source`, and the posts of one row share a `pair`.
-        pseudonymise: Replace authors, mentions and ids by keyed hashes.
-        key: The file that holds the private key, which is made if it is missing. By default one in your
-            configuration folder, so that all your files agree.
-        keep_names: Names that stay, such as those of public figures: a list, or a file with one a line.
-        quiet: Print no notes.
-        reading: The columns to take, and the filters.
+    `more` are further files. `set` may be a dict and `keep_names` a list. `reading` names the columns to
+    take and the filters, as the flags of `ringtrue convert` do.
     """
     if more:
         if not files_of(data):
@@ -58,18 +50,18 @@ def read(
         raise InputError("--wide names the columns that hold text, so leave out --text.")
     public = listed_terms(keep_names or (), "--keep-names")
     if out is not None:
-        check_destination(Path(out), inputs=files_of(data))
+        check_destination(out, inputs=files_of(data))
     with quietly(quiet):
         posts = read_request(data, request).posts
         if pseudonymise:
             secret = pseudonyms.load_key(
-                Path(key) if key else user_config_path("ringtrue") / "pseudonyms.key"
+                expanded(key) if key else user_config_path("ringtrue") / "pseudonyms.key"
             )
             asked = [*request.stamps, *request.options.event]
             others = request.options.exclude_author
             posts = pseudonyms.pseudonymise(posts, secret, public=public, others=others, keep=asked)
         if out is not None:
-            write_table(posts, Path(out), inputs=files_of(data))
+            write_table(posts, out, inputs=files_of(data))
             note(f"Wrote {posts.height:,} posts to {out}.")
     return posts
 

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import polars as pl
 
+from ringtrue.core import options as option
 from ringtrue.core.errors import InputError, ModelUnavailableError
+from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.settings import AuditSettings, ProtocolName, audit_settings
 from ringtrue.measures.classifier import Classifier, classify, parse_classifiers
@@ -25,14 +26,15 @@ _MARKS = ("id", "text", "dropped", "word_count", "trigram_repeats")
 _TOPICS = "topic rates"  # a working column, whose space no classifier's name can have
 
 
+@with_help(option.SCORE)
 def score(
     data: Data,
     *,
     out: str | os.PathLike[str] | None = None,
     classifier: str | Sequence[str] = (),
-    protocol: ProtocolName = "default",
+    protocol: ProtocolName = option.PROTOCOL.default,
     no_models: bool = False,
-    device: str = "auto",
+    device: str = option.DEVICE.default,
     quiet: bool = False,
     **reading: Unpack[ReadingKeywords],
 ) -> pl.DataFrame:
@@ -42,26 +44,21 @@ def score(
     topics. A post with nothing to measure keeps its row, with empty measures and the reason in `dropped`.
     A measure whose model cannot be had gets no column, and a message says why.
 
-    Args:
-        data: A file, a list of `Path`s, a list of posts, or a pandas or Polars frame.
-        out: Also write the table to this file, in the format of its suffix.
-        classifier: `NAME=MODEL:LABEL`, or several. Each adds the probability of that label as `NAME`.
-        protocol: "paper" looks topics up as the empath package does, which misses "Love" and "hate!".
-        no_models: Load no neural model, and so leave out toxicity.
-        device: Where models run.
-        quiet: Print no notes or progress.
-
     >>> score(["Great news!", "[deleted]"], no_models=True, quiet=True)["word_count"].to_list()
     [2, None]
     """
-    settings = score_settings(protocol, classifier, no_models, device)
+    given = {"classifier": classifier, "protocol": protocol, "no_models": no_models, "device": device}
+    return score_lazily(data, out=out, quiet=quiet, **given, **reading).collect()
+
+
+def score_lazily(data: Data, *, out: Any, quiet: bool, classifier: Any = (), **given: Any) -> pl.LazyFrame:
+    """The table is lazy, since its topics take 1.5 GB for a million posts."""
+    settings = _settings(given.pop("protocol"), classifier, given.pop("no_models"), given.pop("device"))
     with quietly(quiet):
-        return score_posts(data, None if out is None else Path(out), settings, reading).collect()
+        return _score(data, out, settings, ReadOptions.of(given))
 
 
-def score_settings(
-    protocol: str, classifier: str | Sequence[str], no_models: bool, device: str
-) -> AuditSettings:
+def _settings(protocol: str, classifier: str | Sequence[str], no_models: bool, device: str) -> AuditSettings:
     check_device(device)
     defaults = audit_settings(protocol).classifiers
     wanted = as_names(classifier or ())
@@ -70,13 +67,8 @@ def score_settings(
     return audit_settings(protocol, classifiers=defaults + wanted, models=not no_models, device=device)
 
 
-def score_posts(
-    data: Data, out: Path | None, settings: AuditSettings, reading: ReadingKeywords
-) -> pl.LazyFrame:
-    """Measure, and write to `out`. The table is lazy, since its topics take 1.5 GB for a million posts."""
-    options = ReadOptions.of(reading)
+def _score(data: Data, out: Any, settings: AuditSettings, options: ReadOptions) -> pl.LazyFrame:
     if out is not None:
-        out = out.expanduser()
         check_destination(out, inputs=files_of(data), marks=_MARKS)
     posts = read_posts(data, options).posts
     classifiers = _available_classifiers(settings)

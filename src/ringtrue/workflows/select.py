@@ -3,12 +3,14 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
+from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
+from ringtrue.core.files import expanded
+from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, OPTIMISED, SELECTION
 from ringtrue.core.settings import ProtocolName
@@ -26,8 +28,10 @@ from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
 from ringtrue.posts.output.writing import check_destination, write_table
 from ringtrue.posts.platforms import chat
 from ringtrue.posts.request import Request
-from ringtrue.selection.methods import Method, SelectionSettings, select_posts
+from ringtrue.selection.method import SelectionSettings
+from ringtrue.selection.methods import METHODS
 from ringtrue.selection.overlap import overlap
+from ringtrue.selection.selecting import check_selection, select_posts
 
 # A table that has these columns is an earlier selection, and may be replaced.
 _MARKS = ("id", "text", BLOCK, SELECTION, OPTIMISED)
@@ -35,43 +39,32 @@ _MARKS = ("id", "text", BLOCK, SELECTION, OPTIMISED)
 _File = str | os.PathLike[str]
 
 
+@with_help(option.SELECT)
 def select(
     candidates: Data,
     *,
     reference: Data | None = None,
-    method: Method = "population",
+    method: str = option.METHOD.default,
     size: int | None = None,
     out: _File | None = None,
     compare: _File | Sequence[_File] = (),
-    protocol: ProtocolName = "default",
+    protocol: ProtocolName = option.PROTOCOL.default,
     no_models: bool = False,
-    seed: int = 0,
-    device: str = "auto",
+    seed: int = option.SEED.default,
+    device: str = option.DEVICE.default,
     quiet: bool = False,
     **reading: Unpack[ReadingKeywords],
 ) -> pl.DataFrame:
     """Choose one candidate for each message, and return the chosen rows as a posts table.
 
     Its further columns `block`, `selection`, `optimised` and `reference` tell an audit how to judge it.
-
-    Args:
-        candidates: A posts table with several rows for each `pair`.
-        reference: Real replies that no audit will use or, for `"cosine"`, the true replies.
-        method: `"population"` makes the chosen set as a whole like the reference. `"forest"` takes each
-            message's most human-looking candidate, and `"first"` its first. `"cosine"` takes the closest to
-            the true reply, so it is an oracle.
-        size: For a pool with no pairs, how many posts of each source to keep.
-        out: Also write the table to this file, in the format of its suffix.
-        compare: Files of other selections from this pool. A note gives the overlap with each, against chance.
-        protocol: `"paper"` lets the forest learn from the true replies, as the CHAT paper's did.
-        no_models: Load no neural model. `"population"` then works without embeddings.
-        **reading: Column names and filters for the candidates and the reference, as for `ringtrue.read`.
+    `candidates` has several rows for each `pair`. `reading` is as for `ringtrue.read`, for both inputs.
     """
     settings = SelectionSettings(method, size, seed, not no_models, device, protocol)
-    options = ReadOptions.of(reading)
-    earlier = [Path(file) for file in ([compare] if isinstance(compare, str | os.PathLike) else compare)]
+    rule, options = check_selection(settings), ReadOptions.of(reading)
+    earlier = [expanded(file) for file in ([compare] if isinstance(compare, str | os.PathLike) else compare)]
     inputs = [*files_of(candidates), *files_of(reference), *earlier]
-    destination = None if out is None else Path(out).expanduser()
+    destination = None if out is None else expanded(out)
     if destination:
         check_destination(destination, inputs=inputs, marks=_MARKS)
     if earlier and size:
@@ -81,15 +74,15 @@ def select(
     with quietly():
         others = {str(file): read_posts(file, ReadOptions()).posts for file in earlier}
     with quietly(quiet):
-        if method == "first" and reference is not None:
-            note("--method first does not use --reference.")
-        if protocol == "paper" and method != "forest":
+        if rule.reference == "none" and reference is not None:
+            note(f"--method {method} does not use --reference.")
+        if protocol == "paper" and not rule.paper_learns_answers:
             note(f"--protocol paper changes nothing for --method {method}.")
-        pool, real = _read(candidates, None if method == "first" else reference, options)
+        pool, real = _read(candidates, None if rule.reference == "none" else reference, options)
         chosen = select_posts(pool, real, settings)
         note(f"Chose {len(chosen):,} of {len(pool):,} candidates by {method}.")
-        if method == "cosine":
-            warn("cosine is an oracle: it saw the true replies, which no real simulation can.")
+        if rule.reference == "answers":
+            warn(f"{method} is an oracle: it saw the true replies, which no real simulation can.")
         if size is None:
             _tell_overlap(pool, chosen, others, settings)
         if destination:
@@ -129,9 +122,11 @@ def _read(
 def _tell_overlap(
     pool: pl.DataFrame, chosen: pl.DataFrame, others: dict[str, pl.DataFrame], settings: SelectionSettings
 ) -> None:
-    if settings.method != "first":
+    if settings.method != METHODS[0].name:
         with quietly():
-            others = {"the first candidates": select_posts(pool, None, SelectionSettings("first"))} | others
+            others = {
+                "the first candidates": select_posts(pool, None, SelectionSettings(METHODS[0].name))
+            } | others
     for name, other in others.items():
         *_, share, chance, n = overlap(pool, {"chosen": chosen, "other": other}).row(0)
         if n:

@@ -7,10 +7,13 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from ringtrue.core import options as option
+from ringtrue.core.files import expanded
+from ringtrue.core.options import flag, with_help
 from ringtrue.core.progress import note, quietly
-from ringtrue.core.record import InputRecord
+from ringtrue.core.record import SIMULATION_FILE, InputRecord
 from ringtrue.posts.joining.reading import files_of, read_real
-from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, flag
+from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
 from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.persona import SAMPLING
 from ringtrue.simulation.settings import NEEDS_PART, SimulateSettings, from_keywords
@@ -29,39 +32,39 @@ from ringtrue.workflows.simulation_results import (
     source_name,
 )
 
-RECORD = "simulation.json"
 _TABLES = ("observed", "reference", "candidates", "personas", "prompts", "rejected")
 
 
+@with_help(option.SIMULATE)
 def simulate(
     replies: Data,
     *,
     model: str | Path,
-    recipe: str = "baseline",
-    out: str | Path = "ringtrue-simulate",
+    recipe: str = option.RECIPE.default,
+    out: str | Path = option.SIMULATE_OUT.default,
     n_authors: int | None = None,
-    n_replies: int = 20,
-    n_candidates: int = 20,
-    n_examples: int = 10,
-    split: str = "random",
+    n_replies: int = option.N_REPLIES.default,
+    n_candidates: int = option.N_CANDIDATES.default,
+    n_examples: int = option.N_EXAMPLES.default,
+    split: str = option.SPLIT.default,
     platform: str | None = None,
     one_line: bool | None = None,
     persona_model: str | None = None,
     persona_server: str | None = None,
     lora: Mapping[str, float | str] | None = None,
     server: str | None = None,
-    kind: str = "auto",
+    kind: str = option.KIND.default,
     context: int | None = None,
     prompts: str | Path | None = None,
-    temperature: float = 0.8,
-    top_p: float = 0.9,
-    top_k: int = 50,
-    max_new_tokens: int = 300,
-    concurrency: int = 8,
-    timeout: float = 300,
-    protocol: str = "default",
-    seed: int = 0,
-    device: str = "auto",
+    temperature: float = option.TEMPERATURE.default,
+    top_p: float = option.TOP_P.default,
+    top_k: int = option.TOP_K.default,
+    max_new_tokens: int = option.MAX_NEW_TOKENS.default,
+    concurrency: int = option.CONCURRENCY.default,
+    timeout: float = option.TIMEOUT.default,
+    protocol: str = option.PROTOCOL.default,
+    seed: int = option.SEED.default,
+    device: str = option.DEVICE.default,
     dry_run: bool = False,
     quiet: bool = False,
     **reading: Unpack[ReadingKeywords],
@@ -81,10 +84,10 @@ def simulate(
         if name not in ("replies", "out", "dry_run", "quiet", "reading")
     }
     settings = from_keywords(SimulateSettings, keywords)
-    options, folder = ReadOptions.of(reading), Path(out).expanduser()
+    options, folder = ReadOptions.of(reading), expanded(out)
     with quietly(quiet):
         if not dry_run:
-            Output(folder, RECORD, _TABLES).check(files_of(replies))
+            Output(folder, SIMULATION_FILE, _TABLES).check(files_of(replies))
         read = read_real(replies, options, needs_time=settings.split == "time")
         if dry_run:
             return plan_simulation(read.posts, settings)
@@ -110,12 +113,11 @@ def run_simulation(
     folder: Path,
     *,
     work: Path | None = None,
-    source: str | None = None,
     inputs: Sequence[InputRecord] = (),
     reading: Mapping[str, Any] | None = None,
 ) -> SimulationResult:
     """Runs that are given one `work` folder share their personas, adapters and messages."""
-    output = Output(folder, RECORD, _TABLES)
+    output = Output(folder, SIMULATION_FILE, _TABLES)
     output.check()
     simulation = UserSimulation(posts, settings)
     notes = list(_describe(simulation))
@@ -130,7 +132,7 @@ def run_simulation(
             "messages_without_candidates": sizes.count(0),
         }
         require_output(counts, simulation.drawing, store)
-        tables = _tables(simulation, simulated, source or source_name(settings, settings.recipe))
+        tables = _tables(simulation, simulated, source_name(settings, settings.recipe))
         record = {
             "settings": settings.model_dump(mode="json"),
             "reading": dict(reading or {}),
@@ -143,7 +145,7 @@ def run_simulation(
             "notes": notes,
         }
         output.write(tables, record)
-    return SimulationResult("\n".join(_summarise(counts, settings, folder)), folder, record, **tables)
+    return SimulationResult("\n".join(_summarise(counts, folder)), folder, record, **tables)
 
 
 def _describe(simulation: UserSimulation) -> Iterator[str]:
@@ -192,12 +194,7 @@ def _tables(simulation: UserSimulation, simulated: Simulated, source: str) -> di
     }
 
 
-def _summarise(counts: Mapping[str, Any], settings: SimulateSettings, folder: Path) -> Iterator[str]:
+def _summarise(counts: Mapping[str, Any], folder: Path) -> Iterator[str]:
     answered = counts["prompts"] - counts["messages_without_candidates"]
     yield f"Wrote {counts['candidates']:,} candidates for {answered:,} messages to {folder}."
     yield from describe_counts(counts)
-    if short := counts["messages_short_of_candidates"]:
-        yield (
-            f"{short:,} of {counts['prompts']:,} messages have fewer than {settings.n_candidates} "
-            f"candidates, and {counts['messages_without_candidates']:,} have none."
-        )

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from ringtrue.core.errors import ExternalError, InputError
-from ringtrue.core.files import claim_folder, staged_folder
+from ringtrue.core.folders import Folder
 from ringtrue.core.seeds import content_key
 from ringtrue.simulation.drawing import Drawing, Drawn, Task
 from ringtrue.simulation.platforms import Platform
@@ -56,8 +56,8 @@ def source_name(settings: ModelSettings, variant: str | None) -> str:
 
 def describe_prompting(settings: ModelSettings, drawing: Drawing, platform: Platform) -> str:
     kind, other = ("an instruct", "base") if drawing.engine.instruct else ("a base", "instruct")
-    ends = ["at the first line break"] * platform.one_line
-    ends += [f"within {platform.max_characters} characters"] * bool(platform.max_characters)
+    ends = ["at the first line break"] if platform.one_line else []
+    ends += [f"within {platform.max_characters} characters"] if platform.max_characters else []
     return (
         f"{settings.model} is prompted as {kind} model"
         + (f" (or give --kind {other})" if settings.kind == "auto" else "")
@@ -106,6 +106,11 @@ def describe_counts(counts: Mapping[str, Any]) -> Iterator[str]:
     if counts["trimmed"]:
         yield f"{counts['trimmed']:,} ran past a limit and were trimmed to their last whole sentence."
     yield from _fitting(counts["shortened"], counts["too_long"])
+    if short := counts.get("messages_short_of_candidates"):
+        yield (
+            f"{short:,} of {counts['prompts']:,} messages have fewer candidates than were asked for, "
+            f"and {counts['messages_without_candidates']:,} have none."
+        )
 
 
 def require_output(counts: Mapping[str, Any], drawing: Drawing, store: Store) -> None:
@@ -163,13 +168,8 @@ class Output:
     tables: tuple[str, ...]
 
     def check(self, inputs: Sequence[Path] = ()) -> None:
-        files = [f"{name}.csv" for name in self.tables]
-        claim_folder(self.folder, self.record_name, [*files, f"{WORK}/.ours"])
-        for path in (self.folder / name for name in files):
-            if path.exists() and any(path.samefile(given) for given in inputs):
-                raise InputError(
-                    f"{path} is an input, and this run would replace it. Give --out another folder."
-                )
+        names = [*(f"{name}.csv" for name in self.tables), f"{WORK}/.ours"]
+        Folder(self.folder, self.record_name).claim(names, inputs)
 
     @contextmanager
     def working(self, work: Path | None) -> Iterator[Store]:
@@ -179,6 +179,7 @@ class Output:
             yield store
 
     def write(self, tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> None:
-        with staged_folder(self.folder, self.record_name, record) as stage:
+        rows = {name: len(table) for name, table in tables.items()}
+        with Folder(self.folder, self.record_name).staged({**record, "rows": rows}) as stage:
             for name, table in tables.items():
                 table.write_csv(stage / f"{name}.csv")

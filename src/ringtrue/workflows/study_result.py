@@ -2,23 +2,18 @@
 
 from dataclasses import dataclass
 
+from ringtrue.comparison.study_tables import STUDY_TABLES
 from ringtrue.core.record import StudyFindings
 from ringtrue.report.study.page import notebook_html, summary
 from ringtrue.workflows.shown import Shown
-from ringtrue.workflows.tabled import Table, Tabled
+from ringtrue.workflows.stored import Tabled
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class StudyResult(Tabled):
+class StudyResult(Tabled, tables=STUDY_TABLES):
     """An audit's tables with `model`, `recipe` and `selection`, and those that compare a study's cells."""
 
     _findings: StudyFindings
-
-    steps = Table()
-    held_out = Table()
-    overlap = Table()
-    typology = Table()
-    cells = Table()
 
     def __repr__(self) -> str:
         return summary(self._findings)

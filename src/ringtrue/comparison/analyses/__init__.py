@@ -1,0 +1,35 @@
+"""Every analysis. The runner, `save`, `load`, the results and a study all read this tuple."""
+
+from ringtrue.comparison.analyses import (
+    checks,
+    counts,
+    detection,
+    examples,
+    gaps,
+    importance,
+    markers,
+    ranking,
+    relevance,
+    robustness,
+    similarity,
+    topics,
+    verdicts,
+)
+
+# In the order in which they start. One may read what an earlier one found.
+ANALYSES = (
+    counts.ANALYSIS,
+    gaps.ANALYSIS,
+    markers.ANALYSIS,
+    topics.ANALYSIS,
+    checks.ANALYSIS,
+    similarity.ANALYSIS,
+    relevance.ANALYSIS,
+    importance.ANALYSIS,
+    robustness.ANALYSIS,
+    detection.ANALYSIS,
+    verdicts.ANALYSIS,
+    ranking.ANALYSIS,
+    examples.ANALYSIS,
+)
+TABLES = tuple(dict.fromkeys(table for analysis in ANALYSES for table in analysis.tables))

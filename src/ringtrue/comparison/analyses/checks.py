@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.aims import NGRAMS
 from ringtrue.comparison.analyses.artefacts import artefacts
-from ringtrue.comparison.analyses.relevance import Relevance
-from ringtrue.comparison.corpus.sides import SIDES, Comparison, Row
+from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.core.schema import THREAD
+from ringtrue.core.settings import NGRAMS
+from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
+from ringtrue.core.words import counted
 from ringtrue.measures import copies
 from ringtrue.measures.near_copies import near_copies
 from ringtrue.posts.text.language import languages
@@ -20,13 +22,30 @@ from ringtrue.stats.gaps import mean_difference
 
 CHECKED_POSTS = 2000  # a side and event
 TWIN_POSTS = 10_000  # a side, among which a post's near-copies are looked for
-# Faults that make a source look more real than it is.
-FLATTERING = ("relevance", "copying", "twins")
 _MANY_TWINS = 0.2
 _LANGUAGE_POSTS = 150
 _ENOUGH_POSTS = 100
 _ENOUGH_AUTHORS = 10
-_EXAMPLES = 3
+
+
+class Check(Keys):
+    check: str
+    observed: Number
+    synthetic: Number
+    flagged: Mark  # None where it could not be tested
+    message: Text
+    severity: Number  # from 0 to 1, to order the sources that one check flags
+
+
+class Diversity(Keys):
+    statistic: str  # `distinct_1` to `distinct_3`, or `compression_ratio`
+    observed: Number
+    synthetic: Number
+    n: Count  # words a side
+    optimised: Mark
+
+
+CHECKS, DIVERSITY = Table("checks", Check), Table("diversity", Diversity)
 
 
 @dataclass(frozen=True)
@@ -37,17 +56,16 @@ class Finding:
     culprits: Mask | None = None
     severity: float | None = None  # by default, how far the two values are apart
 
-    def cells(self) -> Row:
+    def row(self, posts: Comparison, check: str) -> Row:
+        """With `culprits`, the rows of the posts that show the fault, in a seeded order."""
         severity = abs(self.values[1] - self.values[0]) if self.severity is None else self.severity
-        cells = dict(zip(SIDES, self.values, strict=True))
-        return cells | {"flagged": self.flagged, "message": self.message, "severity": severity}
-
-
-@dataclass(frozen=True)
-class Checks:
-    checks: list[Row]
-    diversity: list[Row]
-    examples: list[tuple[str, int]]  # a check's name, and a row
+        shown = posts.take(self.culprits if self.flagged and self.culprits is not None else np.arange(0))
+        cells = dict(
+            zip(SIDES, self.values, strict=True),
+            severity=severity,
+            culprits=shown.rows[np.argsort(shown.column("draw"))],
+        )
+        return posts.row(check=check, flagged=self.flagged, message=self.message, **cells)
 
 
 def _percent(share: float) -> str:
@@ -118,14 +136,12 @@ def _sample_size(comparison: Comparison) -> Finding:
     for side, name in enumerate(SIDES):
         total, fewest = sizes[:, side].sum(), sizes[:, side].min()
         if total < _ENOUGH_POSTS:
-            problems.append(f"the {name} side has only {total} post{'s' * int(total > 1)}")
+            problems.append(f"the {name} side has only {counted(total, 'post')}")
         elif fewest < _ENOUGH_POSTS / 5:
-            problems.append(
-                f"an event with {fewest} {name} post{'s' * int(fewest > 1)} weighs as much as any other"
-            )
+            problems.append(f"an event with {counted(fewest, f'{name} post')} weighs as much as any other")
         written = np.unique(authors[named & (comparison.design.synthetic == side)], return_counts=True)[1]
         if 0 < len(written) < _ENOUGH_AUTHORS and written.sum() > max(total / 2, 1):
-            problems.append(f"the {name} side has only {len(written)} author{'s' * (len(written) > 1)}")
+            problems.append(f"the {name} side has only {counted(len(written), 'author')}")
         elif written.max(initial=0) > max(total / 3, 1):
             problems.append(f"one author wrote {_percent(written.max() / total)} of the {name} posts")
     observed, synthetic = sizes.sum(axis=0)
@@ -249,28 +265,26 @@ def _diversity(sample: Comparison) -> list[Row]:
     ]
 
 
-def checks(comparison: Comparison, relevant: Relevance) -> Checks:
+def checks(run: Run, comparison: Comparison) -> Found:
     sample = comparison.balanced(CHECKED_POSTS)
-    marks = _mark(comparison, sample)
-    result = Checks([], [], [])
+    marks, rows, diversity = _mark(comparison, sample), [], []
     for whole, part in zip((comparison, *comparison.by_event()), (sample, *sample.by_event()), strict=True):
         inside = np.isin(sample.rows, part.rows)
-        for name, finding in _findings(
-            whole, part, {kind: marked[inside] for kind, marked in marks.items()}
-        ).items():
-            result.checks.append(part.row(check=name, **finding.cells()))
-            if finding.flagged and finding.culprits is not None and name not in dict(result.examples):
-                culprits = part.take(finding.culprits)
-                result.examples.extend(
-                    (name, row) for row in culprits.rows[np.argsort(culprits.column("draw"))[:_EXAMPLES]]
-                )
-        result.diversity.extend(_diversity(part))
-    pooled = {
-        "dependence": dependence(comparison),
-        "twins": _twins(comparison),
-        "relevance": Finding(
-            relevant.leads, relevant.flagged, relevant.message, severity=1 - abs(relevant.leads[1])
-        ),
-    }
-    result.checks.extend(comparison.row(check=name, **finding.cells()) for name, finding in pooled.items())
-    return result
+        found = _findings(whole, part, {kind: marked[inside] for kind, marked in marks.items()})
+        rows += [finding.row(part, name) for name, finding in found.items()]
+        diversity += _diversity(part)
+    rows += [
+        dependence(comparison).row(comparison, "dependence"),
+        _twins(comparison).row(comparison, "twins"),
+    ]
+    notes = []
+    if len(sample.rows) < len(comparison.rows):
+        notes.append(
+            f"The checks use equal seeded samples of up to {CHECKED_POSTS:,} posts a side for each event."
+        )
+    if comparison.design.sizes.sum(axis=0).max() > TWIN_POSTS:
+        notes.append(f"The check for twins looks for near-copies among {TWIN_POSTS:,} posts a side.")
+    return {CHECKS: rows, DIVERSITY: diversity, NOTES: notes}
+
+
+ANALYSIS = Analysis("checks", (CHECKS, DIVERSITY), each_source(checks))

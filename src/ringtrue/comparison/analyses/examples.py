@@ -1,15 +1,26 @@
 """Example posts, with every name masked."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 
-from ringtrue.comparison.corpus.sides import SIDES, Comparison, Row
+from ringtrue.comparison.analyses import checks
+from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.core.schema import POOLED
+from ringtrue.core.tables import Keys, Number, Table, Text
 
 _EACH = 3
 _CHARACTERS = 400
+
+
+class Example(Keys):
+    kind: str  # `most_sure`, `least_sure`, `most_wrong` or a check's name
+    side: str
+    text: Text  # with names and mentions masked
+    probability_synthetic: Number
+
+
+EXAMPLES = Table("examples", Example, by_event=False)
 
 
 def _telling(outcome: Outcome) -> list[tuple[str, int, float]]:
@@ -35,21 +46,28 @@ def _telling(outcome: Outcome) -> list[tuple[str, int, float]]:
     return chosen
 
 
-def examples(
-    comparison: Comparison,
-    outcome: Outcome,
-    culprits: list[tuple[str, int]],
-    mask: Callable[[Sequence[str]], list[str]],
-) -> list[Row]:
-    corpus = comparison.corpus
-    chosen = [(kind, row, np.nan) for kind, row in culprits] + _telling(outcome)
+def examples(run: Run, comparison: Comparison) -> Found:
+    if not run.settings.examples:
+        return {}
+    corpus, checked = comparison.corpus, run.rows(checks.ANALYSIS, checks.CHECKS, comparison.source)
+    # Each check is shown by the first part of the posts in which it was flagged.
+    culprits: dict[str, list[int]] = {}
+    for row in checked:
+        if len(row["culprits"]):
+            culprits.setdefault(row["check"], row["culprits"][:_EACH])
+    chosen = [(kind, row, np.nan) for kind, rows in culprits.items() for row in rows]
+    chosen += _telling(run.headline(comparison.source))
     posts = corpus.posts[[int(row) for _, row, _ in chosen]]
     # Masked before they are cut, so that no half of a name is left.
-    texts = mask([text[: 2 * _CHARACTERS] for text in posts["prepared"]])
-    return [
+    texts = run.masked([text[: 2 * _CHARACTERS] for text in posts["prepared"]])
+    rows = [
         comparison.row(kind=kind, side=SIDES[side > 0], probability_synthetic=probability)
         | {"event": event or POOLED, "text": text if len(text) <= _CHARACTERS else text[:_CHARACTERS] + "…"}
         for (kind, _, probability), side, event, text in zip(
             chosen, posts["side"], posts["event"], texts, strict=True
         )
     ]
+    return {EXAMPLES: rows}
+
+
+ANALYSIS = Analysis("examples", (EXAMPLES,), each_source(examples))

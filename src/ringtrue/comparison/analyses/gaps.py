@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ringtrue.comparison.corpus.sides import Comparison, Row, by_side
+from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.sides import Comparison, by_side, interval_cells
 from ringtrue.core.seeds import generator
 from ringtrue.core.settings import SIGNIFICANT, AuditSettings
+from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.stats.arrays import Codes, Floats, divide
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM
 from ringtrue.stats.design import Design
@@ -14,8 +16,68 @@ from ringtrue.stats.ranks import mann_whitney
 from ringtrue.stats.shape import Distributions, Floor
 
 
-def interval_cells(name: str, interval: Interval) -> Row:
-    return {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
+class Gap(Keys):
+    measure: str
+    n_observed: Count
+    n_synthetic: Count
+    mean_observed: Number
+    mean_synthetic: Number
+    sd_observed: Number
+    sd_synthetic: Number
+    median_observed: Number
+    median_synthetic: Number
+    iqr_observed: Number
+    iqr_synthetic: Number
+    difference: Number  # synthetic less observed
+    difference_low: Number
+    difference_high: Number
+    p_value: Number
+    q_value: Number
+    gap: Number
+    cohens_d: Number
+    mann_whitney_p: Number
+    variance_ratio: Number
+    variance_ratio_low: Number
+    variance_ratio_high: Number
+    wasserstein: Number
+    wasserstein_floor: Number
+    jensen_shannon: Number
+    jensen_shannon_floor: Number
+    p05_observed: Number
+    p05_synthetic: Number
+    q1_observed: Number
+    q1_synthetic: Number
+    q3_observed: Number
+    q3_synthetic: Number
+    p95_observed: Number
+    p95_synthetic: Number
+    degrees_of_freedom: Number
+    adjusted_difference: Number  # between posts of equal length
+    adjusted_difference_low: Number
+    adjusted_difference_high: Number
+    adjusted_q_value: Number
+    mean_absolute_gap: Number  # over events, where opposite gaps would cancel
+    mean_absolute_d: Number
+    reverses: Mark
+    optimised: Mark
+    note: Text
+    standard_error: Number
+    mean_absolute_gap_floor: Number  # what noise alone would give
+    mean_absolute_d_floor: Number
+
+
+class Bin(Keys):
+    """Each side's share of posts with low < x <= high. The first and the last bin also hold the tails."""
+
+    measure: str
+    low: Number
+    high: Number
+    observed: Number
+    synthetic: Number
+    optimised: Mark
+
+
+GAPS, DISTRIBUTIONS = Table("gaps", Gap), Table("distributions", Bin)
 
 
 def length_classes(word_counts: Floats) -> Codes:
@@ -34,8 +96,8 @@ def measure_groups(comparison: Comparison) -> list[tuple[Comparison, list[str]]]
     return groups
 
 
-def population(comparison: Comparison, settings: AuditSettings) -> tuple[list[Row], list[Row]]:
-    """The rows of `gaps` and of `distributions`, pooled and for each event."""
+def population(run: Run, whole: Comparison) -> Found:
+    settings, comparison = run.settings, whole.event_sample(run.settings.event_sample)
     edges: dict[str, Floats] = {}
     pooled, bins = _gaps(comparison, settings, edges)
     by_event: list[Row] = []
@@ -46,7 +108,15 @@ def population(comparison: Comparison, settings: AuditSettings) -> tuple[list[Ro
     for row in pooled:
         if own := [other for other in by_event if other["measure"] == row["measure"]]:
             row |= across_events(own)
-    return pooled + by_event, bins
+    note = (
+        f"Gaps, markers and robustness use a seeded sample of up to {settings.event_sample or 0:,} posts "
+        "a side for each event, as the paper protocol does."
+    )
+    return {
+        GAPS: pooled + by_event,
+        DISTRIBUTIONS: bins,
+        NOTES: [note] if len(comparison.rows) < len(whole.rows) else [],
+    }
 
 
 def _gaps(
@@ -180,3 +250,6 @@ def across_events(rows: list[Row]) -> Row:
         "mean_absolute_d_floor": np.where(floors == 0, 0, divide(floors, deviations)).mean(),
         "reverses": len(directions) > 1,
     }
+
+
+ANALYSIS = Analysis("gaps", (GAPS, DISTRIBUTIONS), each_source(population))

@@ -3,20 +3,36 @@
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from ringtrue.comparison.analyses.gaps import interval_cells
-from ringtrue.comparison.corpus.sides import SIDES, Row
-from ringtrue.comparison.corpus.trials import BY_ROW, Trial
+from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.sides import SIDES, Comparison, interval_cells
+from ringtrue.comparison.corpus.trials import BY_ROW
 from ringtrue.core.seeds import generator
+from ringtrue.core.tables import Keys, Mark, Number, Row, Table, Text
 from ringtrue.stats.accuracy import balanced_accuracy, credit, training_inflation
 from ringtrue.stats.gaps import cohens_d, moments
 
 _SHUFFLES = 3
 
 
-def importance(trial: Trial) -> list[Row]:
+class Importance(Keys):
+    measure: str
+    impurity: Number
+    permutation: Number
+    higher_in: Text
+    cohens_d: Number
+    optimised: Mark
+    accuracy: Number  # the forest's own, on unseen posts
+    accuracy_low: Number
+    accuracy_high: Number
+
+
+IMPORTANCE = Table("importance", Importance, by_event=False)
+
+
+def importance(run: Run, comparison: Comparison) -> Found:
     """Trained on the first fold. `permutation` is the balanced accuracy lost on that fold's test posts."""
-    if trial.obstacle:
-        return []
+    if (trial := run.headline(comparison.source).trial).obstacle:
+        return {}
     posts, design, fold = trial.posts, trial.design, trial.folds[0]
     measures = posts.corpus.measures
     features = posts.corpus.matrix(measures, posts.rows)
@@ -53,4 +69,7 @@ def importance(trial: Trial) -> list[Row]:
             )
             | {"higher_in": higher, "cohens_d": cohens_d(means, variances)}
         )
-    return rows
+    return {IMPORTANCE: rows}
+
+
+ANALYSIS = Analysis("importance", (IMPORTANCE,), each_source(importance))

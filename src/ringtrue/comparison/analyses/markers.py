@@ -1,6 +1,6 @@
 """The words and word pairs that mark each side."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ringtrue.comparison.aims import NGRAMS
-from ringtrue.comparison.corpus.sides import SIDES, Comparison, Row, by_side
+from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.sides import SIDES, Comparison, by_side
+from ringtrue.core.settings import NGRAMS
+from ringtrue.core.tables import Keys, Mark, Number, Row, Table, Text
 from ringtrue.measures.tokens import Words, tokenise
 from ringtrue.posts.names import UNSPACED_SCRIPT
+from ringtrue.posts.text.mentions import parts_of
 from ringtrue.posts.text.stop_words import is_stop_word
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
 
@@ -22,6 +25,19 @@ _LONGEST_WORD = 30
 _LONGEST_UNSPACED = 4  # characters; where a script has no spaces, a longer "word" is a whole clause
 _EMAIL = r"[\w.+%-]+@[\w-]+(?:\.[\w-]+)+"
 _PRIOR_WORDS = 500
+
+
+class Marker(Keys):
+    term: Text
+    higher_in: Text
+    tfidf_difference: Number
+    z: Number
+    share_observed: Number
+    share_synthetic: Number
+    optimised: Mark
+
+
+MARKERS = Table("markers", Marker)
 
 
 @dataclass(frozen=True)
@@ -36,7 +52,7 @@ class _Usage:
 
 
 def _is_content(comparison: Comparison, private: Collection[str]) -> Mask:
-    """Which words of the vocabulary may be in a marker."""
+    """Which words of the vocabulary may be in a marker. None of an e-mail address or of `private` may."""
     words, texts = comparison.corpus.measured.words.vocabulary, comparison.corpus.posts["prepared"]
     addresses = texts.filter(texts.str.contains("@", literal=True)).str.extract_all(_EMAIL).explode()
     secret = tokenise(pl.concat([addresses.drop_nulls().unique(), pl.Series(private, dtype=pl.String)]))
@@ -46,13 +62,9 @@ def _is_content(comparison: Comparison, private: Collection[str]) -> Mask:
     return (is_content & ~is_stop_word(words) & ~words.str.contains("^@|^u/") & ~is_secret).to_numpy()
 
 
-def markers(
-    comparison: Comparison, mask: Callable[[Sequence[str]], list[str]], private: Collection[str] = ()
-) -> tuple[list[Row], int]:
-    """The rows, and the number of terms that were left out because `mask` finds a name in them.
-
-    No marker holds a word of an e-mail address, or of `private`.
-    """
+def markers(run: Run, comparison: Comparison) -> Found:
+    comparison = comparison.event_sample(run.settings.event_sample)
+    private = [] if run.settings.examples else parts_of(run.authors)
     words, content = comparison.corpus.measured.words, _is_content(comparison, private)
     parts = list(comparison.by_event()) or [comparison]
     voices = _voices(comparison)
@@ -65,7 +77,7 @@ def markers(
     if len(parts) > 1:
         parts, usages = [comparison, *parts], [_pooled(usages), *usages]
     rows = [row for part, usage in zip(parts, usages, strict=True) for row in _strongest(part, usage)]
-    masked = mask([row["term"] for row in rows])
+    masked = run.masked([row["term"] for row in rows])
     kept, shown, named = [], dict[tuple[str, str], int](), set()
     for row, safe in zip(rows, masked, strict=True):
         key = row["event"], row["higher_in"]
@@ -75,7 +87,13 @@ def markers(
                 kept.append(row)
             else:
                 named.add(row["term"])
-    return kept, len(named)
+    notes = [
+        f"A marker is used by at least {MIN_VOICES} authors of its side, or in {MIN_VOICES} different posts "
+        f"without one. It holds no word of an e-mail address{' or of an author’s name' if private else ''}."
+    ]
+    if named:
+        notes.append(f"For {comparison.source!r}, {len(named):,} markers were left out as authors' names.")
+    return {MARKERS: kept, NOTES: notes}
 
 
 def _term_counts(words: Words, content: Mask) -> tuple[Codes, Any]:
@@ -150,3 +168,6 @@ def _strongest(comparison: Comparison, usage: _Usage) -> list[Row]:
             cells["optimised"] = NGRAMS in comparison.optimised
             rows.append(comparison.row(**cells, **by_side("share", usage.share[:, index])))
     return rows
+
+
+ANALYSIS = Analysis("markers", (MARKERS,), each_source(markers))

@@ -6,19 +6,47 @@ from itertools import combinations
 
 import numpy as np
 
-from ringtrue.comparison.corpus.sides import Row
-from ringtrue.comparison.detectors.outcome import UNTESTED, Outcome, detection
+from ringtrue.comparison.analyses import detection
+from ringtrue.comparison.analyses.detection import UNTESTED
+from ringtrue.comparison.analyses.verdicts import flags_of
+from ringtrue.comparison.analysis import Analysis, Found, Run, all_sources
+from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.core.settings import CHANCE, SIGNIFICANT
+from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.stats.accuracy import credit, paired_difference
 from ringtrue.stats.contrast import Estimate
 from ringtrue.stats.design import Design
 
 
-def ranking(outcomes: list[Outcome]) -> list[Row]:
-    if len(outcomes) < 2:
-        return []
-    rows = [detection(outcome, "synthetic", outcome.trial.posts.source)[0] for outcome in outcomes]
-    return ranked(rows, lambda first, second: _difference(outcomes[first], outcomes[second]))
+class Rank(Keys):
+    rank: Count  # None for an untested source
+    detector: str
+    accuracy: Number
+    accuracy_low: Number
+    accuracy_high: Number
+    n: Count
+    tied_with: Text  # names, joined by a semicolon and a space
+    optimised: Mark
+    outcome: Text
+    flags: Text
+    n_train: Count
+    accuracy_sd: Number
+
+
+RANKING = Table("ranking", Rank, by_event=False)
+
+
+def ranking(run: Run) -> Found:
+    """Of the largest cohort."""
+    sources = [one.source for one in run.cohorts[0].samples]
+    if len(sources) < 2:
+        return {}
+    outcomes = list(map(run.headline, sources))
+    rows = [
+        run.rows(detection.ANALYSIS, detection.DETECTION, name)[0] | {"flags": flags_of(run, name)}
+        for name in sources
+    ]
+    return {RANKING: ranked(rows, lambda first, second: _difference(outcomes[first], outcomes[second]))}
 
 
 def ranked(rows: list[Row], difference: Callable[[int, int], Estimate]) -> list[Row]:
@@ -62,3 +90,6 @@ def _difference(first: Outcome, second: Outcome) -> Estimate:
         design = Design(posts.design.synthetic, posts.design.events, clusterings)
         parts.append((design, credit(design, outcome.probabilities[outcome.scored])))
     return paired_difference(parts[0], parts[1], max(first.inflation, second.inflation))
+
+
+ANALYSIS = Analysis("ranking", (RANKING,), all_sources(ranking))

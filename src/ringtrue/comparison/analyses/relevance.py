@@ -1,7 +1,10 @@
-"""Whether replies answer their messages. Real replies to other messages would fool every detector."""
+"""Whether replies answer their messages. Real replies to other messages would fool every detector.
+
+A side's lead is the mean cosine of its replies to their own message, less that to the other messages.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,8 @@ import polars as pl
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
+from ringtrue.comparison.analyses.checks import CHECKS, Finding
+from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.samples import quota
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.measures.tokens import tokenise
@@ -26,15 +31,6 @@ _CLEAR = 0.01
 _HARDLY = 0.25  # of the real replies' lead
 
 
-@dataclass(frozen=True)
-class Relevance:
-    """A lead is the mean cosine of replies to their own message, less that to the other replies' messages."""
-
-    leads: tuple[float, float]  # observed, synthetic
-    flagged: bool | None  # None where it could not be tested
-    message: str
-
-
 def word_vectors(texts: list[str]) -> Any:
     """TF-IDF without stop words, whose cosine is the overlap of two posts' words."""
     words = tokenise(pl.Series(texts, dtype=pl.String)).words
@@ -45,7 +41,7 @@ def word_vectors(texts: list[str]) -> Any:
     )
 
 
-def relevance(comparison: Comparison, embed: Vectors | None = None) -> Relevance:
+def relevance(comparison: Comparison, embed: Vectors | None = None) -> Finding:
     """By `embed`, or else by word overlap. Without parents, the true reply stands for the message."""
     vectors, how = (embed, "in meaning") if embed else (word_vectors, "in their words")
     corpus = comparison.corpus
@@ -65,7 +61,7 @@ def relevance(comparison: Comparison, embed: Vectors | None = None) -> Relevance
     needs = (
         f"{_MIN_REPLIES} replies a side with their parent's text (--parent), or {_MIN_PAIRS} pairs (--pair)"
     )
-    return Relevance((np.nan, np.nan), None, f"Not tested: it needs {needs}.")
+    return Finding((np.nan, np.nan), None, f"Not tested: it needs {needs}.")
 
 
 def _leads(sample: Comparison, messages: list[str], vectors: Vectors) -> Floats:
@@ -92,16 +88,16 @@ def _is_positive(estimate: Estimate) -> bool:
     return bool(estimate.value.item() > 1e-9 and estimate.p_value.item() < _CLEAR)
 
 
-def _to_parents(sample: Comparison, leads: Floats, how: str) -> Relevance:
+def _to_parents(sample: Comparison, leads: Floats, how: str) -> Finding:
     real, made = (_mean(sample, leads, side) for side in (0, 1))
     values = real.value.item(), made.value.item()
     if not _is_positive(real):
         cause = f"even real replies are not clearly closer {how} to their own message than to others"
-        return Relevance(values, None, f"Not tested: {cause}.")
+        return Finding(values, None, f"Not tested: {cause}.")
     figures = f"their cosine to it is higher by {values[1]:.2f}, and that of real replies by {values[0]:.2f}"
     figures = figures.replace("-0.00", "0.00")
     if _is_positive(made) and values[1] >= _HARDLY * values[0]:
-        return Relevance(
+        return Finding(
             values,
             False,
             f"Synthetic replies are closer {how} to their own message than to others: {figures}.",
@@ -112,10 +108,10 @@ def _to_parents(sample: Comparison, leads: Floats, how: str) -> Relevance:
         np.minimum(real.degrees_of_freedom, made.degrees_of_freedom),
     )
     if not _is_positive(shortfall):
-        return Relevance(
+        return Finding(
             values, None, "Not tested: there are too few replies to show whether they answer their messages."
         )
-    return Relevance(
+    return Finding(
         values,
         True,
         f"Synthetic replies are hardly closer {how} to their own message than to any other: {figures}. "
@@ -123,16 +119,29 @@ def _to_parents(sample: Comparison, leads: Floats, how: str) -> Relevance:
     )
 
 
-def _to_true_replies(sample: Comparison, leads: Floats, how: str) -> Relevance:
+def _to_true_replies(sample: Comparison, leads: Floats, how: str) -> Finding:
     made = _mean(sample, leads, 1)
     values = np.nan, made.value.item()
     if _is_positive(made):
-        return Relevance(
+        return Finding(
             values, False, f"Synthetic replies are closer {how} to their true reply than to others."
         )
-    return Relevance(
+    return Finding(
         values,
         True,
         f"Synthetic replies are not shown to be closer {how} to their true reply than to any other. "
         "A detector reads a reply alone, so it cannot see whether they answer their messages.",
     )
+
+
+def _check(run: Run, comparison: Comparison) -> Found:
+    finding = relevance(comparison, run.neural.vectors if run.neural.has_embedded else None)
+    is_sampled = finding.flagged is not None and comparison.design.sizes.sum(axis=0).max() > REPLIES
+    notes = [f"The check for relevance uses up to {REPLIES} replies a side."] if is_sampled else []
+    return {
+        CHECKS: [replace(finding, severity=1 - abs(finding.values[1])).row(comparison, "relevance")],
+        NOTES: notes,
+    }
+
+
+ANALYSIS = Analysis("relevance", (CHECKS,), each_source(_check), neural=True)

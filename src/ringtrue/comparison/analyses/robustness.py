@@ -3,8 +3,10 @@
 import numpy as np
 from scipy import stats
 
-from ringtrue.comparison.analyses.gaps import measure_groups
-from ringtrue.comparison.corpus.sides import Comparison, Row
+from ringtrue.comparison.analyses import gaps
+from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.core.tables import Keys, Mark, Number, Row, Table
 from ringtrue.stats.arrays import Floats, Mask, cross, divide
 from ringtrue.stats.gaps import moments
 
@@ -13,11 +15,29 @@ _EQUAL_SIZE = 1500
 _Gap = tuple[float, float]  # the difference and the variance ratio
 
 
-def robustness(comparison: Comparison, gaps: list[Row]) -> list[Row]:
-    main = {(row["event"], row["measure"]): row for row in gaps}
+class Variant(Keys):
+    measure: str
+    variant: str
+    difference: Number
+    same_direction: Mark
+    variance_ratio: Number
+    same_spread: Mark
+    same_ranking: Mark
+    rank_correlation: Number
+    optimised: Mark
+
+
+ROBUSTNESS = Table("robustness", Variant)
+
+
+def robustness(run: Run, comparison: Comparison) -> Found:
+    comparison = comparison.event_sample(run.settings.event_sample)
+    main = {
+        (row["event"], row["measure"]): row for row in run.rows(gaps.ANALYSIS, gaps.GAPS, comparison.source)
+    }
     rows = []
     for part in (comparison, *comparison.by_event()):
-        for group, measures in measure_groups(part):
+        for group, measures in gaps.measure_groups(part):
             subsets = {
                 "equal_size": group.balanced(_EQUAL_SIZE),
                 "without_duplicates": group.take(_first_occurrences(group)),
@@ -31,7 +51,7 @@ def robustness(comparison: Comparison, gaps: list[Row]) -> list[Row]:
                     for name, gap in variants.items()
                 ]
     _rank_events(rows, main, comparison.event)
-    return rows
+    return {ROBUSTNESS: rows}
 
 
 def _first_occurrences(comparison: Comparison) -> Mask:
@@ -80,3 +100,6 @@ def _rank_events(rows: list[Row], main: dict[tuple[str, str], Row], pooled: str)
             if np.ptp(ranks, axis=0).all():
                 row["same_ranking"] = bool((ranks[:, 0] == ranks[:, 1]).all())
                 row["rank_correlation"] = stats.pearsonr(ranks[:, 0], ranks[:, 1]).statistic
+
+
+ANALYSIS = Analysis("robustness", (ROBUSTNESS,), each_source(robustness))

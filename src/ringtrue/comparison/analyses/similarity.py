@@ -6,14 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from ringtrue.comparison.aims import SIMILARITY
-from ringtrue.comparison.corpus.sides import Comparison, Row
+from ringtrue.comparison.analysis import Analysis, Found, Run, all_sources
+from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.core.seeds import generator
+from ringtrue.core.settings import SIMILARITY
+from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
 from ringtrue.stats.contrast import Contrast
 from ringtrue.stats.shape import quantiles
 
 FIDELITY = "human_vs_synthetic"
+
+
+class Similarity(Keys):
+    comparison: str
+    median: Number
+    median_low: Number
+    median_high: Number
+    q1: Number
+    q3: Number
+    p05: Number
+    p95: Number
+    n: Count
+    optimised: Mark
+
+
+COSINES = Table("similarity", Similarity)
 
 
 @dataclass(frozen=True)
@@ -128,3 +146,33 @@ def summary(cosines: Floats, events: Codes, clusterings: list[Codes]) -> Row:
     if (margin := share.estimate(cosines <= median).margin.item()) <= 0.5:
         row["median_low"], row["median_high"] = quantiles(*distribution, [0.5 - margin, 0.5 + margin])
     return row
+
+
+def _all_couples(run: Run) -> tuple[list[dict[str, Couples]], Codes]:
+    """Each source's couples, and every row that is in one."""
+    found = [couples(one, run.neural_rows, run.settings.sample, run.settings.seed) for one in run.comparisons]
+    ends = [rows for own in found for one in own.values() for rows in (one.first, one.second)]
+    return found, np.unique(np.concatenate([np.empty(0, dtype=np.intp), *ends]))
+
+
+def embed_ahead(run: Run, share: slice) -> None:
+    run.neural.embedded(run.comparisons[0].corpus.texts(_all_couples(run)[1][share]))
+
+
+def _cosines(run: Run) -> Found:
+    found, rows = _all_couples(run)
+    sources = list(zip(run.comparisons, found, strict=True))
+    if lacking := ", ".join(repr(one.source) for one, own in sources if FIDELITY not in own):
+        reason = f"No post of {lacking} shares a pair or a parent with an observed post."
+        run.neural.allows("semantic fidelity", f"{reason} Name such a column with --pair or --parent.")
+    if (vectors := run.neural.embedded(run.comparisons[0].corpus.texts(rows))) is None:
+        return {}
+    parts = (
+        similarity(one, own, lambda wanted: vectors[np.searchsorted(rows, wanted)]) for one, own in sources
+    )
+    return {COSINES: [row for part in parts for row in part]}
+
+
+ANALYSIS = Analysis(
+    SIMILARITY, (COSINES,), all_sources(_cosines), lambda run: run.neural.obstacle, neural=True
+)

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ringtrue.comparison.corpus.sides import Comparison, Row, by_side
+from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.sides import Comparison, by_side
 from ringtrue.core.settings import AuditSettings
+from ringtrue.core.tables import Keys, Number, Row, Table
 from ringtrue.stats.arrays import Floats
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import mean_difference
@@ -13,8 +15,24 @@ from ringtrue.stats.multiplicity import q_values
 from ringtrue.stats.ranks import rank_sums
 
 
-def topics(comparison: Comparison, settings: AuditSettings) -> list[Row]:
-    return [row for part in (comparison, *comparison.by_event()) for row in _test(part, settings)]
+class Topic(Keys):
+    topic: str
+    mean_observed: Number
+    mean_synthetic: Number
+    difference: Number
+    difference_low: Number
+    difference_high: Number
+    p_value: Number
+    q_value: Number
+
+
+TOPICS = Table("topics", Topic)
+
+
+def topics(run: Run, comparison: Comparison) -> Found:
+    return {
+        TOPICS: [row for part in (comparison, *comparison.by_event()) for row in _test(part, run.settings)]
+    }
 
 
 def _test(comparison: Comparison, settings: AuditSettings) -> list[Row]:
@@ -37,3 +55,6 @@ def _rank_sums(rates: Any, design: Design) -> Floats:
     return np.array(
         [rank_sums(design, rates[:, [topic]].toarray().ravel()) for topic in range(rates.shape[1])]
     )
+
+
+ANALYSIS = Analysis("topics", (TOPICS,), each_source(topics))

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 
-from ringtrue.comparison.corpus.sides import Comparison, Row
-from ringtrue.comparison.detectors.outcome import NOT_SHOWN, UNTESTED, YES
+from ringtrue.comparison.analyses import checks, detection, relevance
+from ringtrue.comparison.analyses.detection import NOT_SHOWN, UNTESTED, YES
+from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import CHANCE, QUICK, STYLE
+from ringtrue.core.tables import Keys, Mark, Row, Table, Text
 from ringtrue.core.words import counted, known, label, percent, sentence, uncertainty
 
 # Below this, unnamed authors alone can account for a detector's success.
 _WEAK = 0.7
+# The checks whose fault makes a source look more real than it is.
 _FLAGS = {
     "relevance": "the replies may not answer their messages",
     "copying": "some posts are copies of real text",
@@ -17,23 +21,29 @@ _FLAGS = {
 }
 
 
-def detectable(
-    comparison: Comparison, detection: list[Row], detector: str, flags: list[str], *, oracle: bool
-) -> Row:
-    """`detection` holds this source's rows, and `flags` the checks that flatter it."""
-    rows = {
-        row["detector"]: row
-        for row in detection
-        if (row["event"], row["comparison"]) == (POOLED, "synthetic")
-    }
-    row = rows[detector]
-    parts = [
-        _answer(row, rows[STYLE], comparison.design.n_events),
-        *_cautions(comparison, row, flags, oracle),
-    ]
-    return comparison.row(
-        question="detectable", outcome=row["outcome"], sentence=" ".join(parts), optimised=row["optimised"]
-    )
+class Answer(Keys):
+    question: str
+    outcome: Text
+    sentence: Text
+    optimised: Mark
+    flags: Text  # the checks that flatter this source
+
+
+VERDICTS = Table("verdicts", Answer, by_event=False)
+
+
+def flags_of(run: Run, source: str) -> str | None:
+    rows = [row for each in (checks, relevance) for row in run.rows(each.ANALYSIS, checks.CHECKS, source)]
+    flagged = {row["check"] for row in rows if row["flagged"] and row["event"] == POOLED}
+    return "; ".join(name for name in _FLAGS if name in flagged) or None
+
+
+def detectable(comparison: Comparison, rows: list[Row], flags: str | None, *, oracle: bool) -> Row:
+    """From a source's rows of `detection`, whose first is that of the detector that was asked for."""
+    row, style = rows[0], next(row for row in rows if row["detector"] == STYLE)
+    parts = [_answer(row, style, comparison.design.n_events), *_cautions(comparison, row, flags, oracle)]
+    cells = {"outcome": row["outcome"], "optimised": row["optimised"], "flags": flags}
+    return comparison.row(question="detectable", sentence=" ".join(parts), **cells)
 
 
 def _answer(row: Row, style: Row, n_events: int) -> str:
@@ -70,7 +80,7 @@ def _answer(row: Row, style: Row, n_events: int) -> str:
     )
 
 
-def _cautions(comparison: Comparison, row: Row, flags: list[str], oracle: bool) -> Iterator[str]:
+def _cautions(comparison: Comparison, row: Row, flags: str | None, oracle: bool) -> Iterator[str]:
     if row.get("accuracy_high", CHANCE) < CHANCE:
         yield (
             "Its whole interval is below chance, which is no sign of realism: the sides were probably "
@@ -79,9 +89,18 @@ def _cautions(comparison: Comparison, row: Row, flags: list[str], oracle: bool) 
     authors = comparison.corpus.posts["author"].gather(comparison.rows[~comparison.design.synthetic])
     if row["outcome"] == YES and row["accuracy"] < _WEAK and not authors.count():
         yield "The real posts name no authors, and two groups of real people can differ this much (--author)."
-    for name in flags:
+    for name in flags.split("; ") if flags else ():
         yield sentence(f"flagged for {name}: {_FLAGS[name]}")
     if row["optimised"]:
         yield "The selection was optimised against this detector, so this figure flatters it."
     if oracle:
         yield "This source is an oracle: its replies were chosen with sight of the real ones."
+
+
+def _verdict(run: Run, comparison: Comparison) -> Found:
+    source = comparison.source
+    rows = run.rows(detection.ANALYSIS, detection.DETECTION, source)
+    return {VERDICTS: [detectable(comparison, rows, flags_of(run, source), oracle=source in run.oracles)]}
+
+
+ANALYSIS = Analysis("verdicts", (VERDICTS,), each_source(_verdict))

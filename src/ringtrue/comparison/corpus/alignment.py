@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import BLOCK, MAX_POSTS, OPTIMISED, POOLED, ROLE_COLUMNS, RUN, SELECTION, THREAD
+from ringtrue.core.schema import BLOCK, MAX_POSTS, OPTIMISED, POOLED, ROLE_COLUMNS, RUN, THREAD
 from ringtrue.core.seeds import generator
 from ringtrue.posts.rows.placeholders import known
 from ringtrue.posts.text.prepare import prepare
@@ -61,11 +61,7 @@ def align(
 
 
 def _needed(posts: pl.DataFrame, side: pl.Expr) -> pl.DataFrame:
-    names = [
-        name
-        for name in (*ROLE_COLUMNS, RUN, BLOCK, SELECTION, OPTIMISED)
-        if name not in ("id", "time", "source")
-    ]
+    names = [name for name in (*ROLE_COLUMNS, RUN, BLOCK, OPTIMISED) if name not in ("id", "time", "source")]
     posts = posts.select(
         *(
             (pl.col(name) if name in posts.columns else pl.lit(None)).cast(pl.String).alias(name)

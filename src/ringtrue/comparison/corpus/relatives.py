@@ -106,7 +106,7 @@ def _groupings(relatives: Relatives) -> Iterator[tuple[str, Codes]]:
 
 
 def _conversations(relatives: Relatives) -> Iterator[tuple[str, Codes]]:
-    kinds = [kind for kind in ("thread", "parent") if kind in relatives.kinds]
+    kinds: list[str] = [kind for kind in ("thread", "parent") if kind in relatives.kinds]
     yield (kinds or [NEAR_COPY])[0], relatives.joined(*kinds, NEAR_COPY)
     for kind in kinds:
         yield kind, relatives.kinds[kind]

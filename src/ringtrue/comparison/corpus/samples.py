@@ -6,6 +6,8 @@ from functools import reduce
 import numpy as np
 
 from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.core.words import counted
+from ringtrue.measures.ngrams import MAX_CHARACTERS
 from ringtrue.stats.arrays import Codes
 
 MIN_POSTS = 10  # a side, to train a detector at all
@@ -89,3 +91,33 @@ def neural_rows(comparisons: list[Comparison], detected: list[Cohort], sample: i
                 rest = comparison.take(~taken & (design.cells == 2 * event + side))
                 rows.append(rest.rows[np.argsort(rest.column("draw"))[: room[event]]])
     return np.unique(np.concatenate(rows))
+
+
+def sample_notes(cohorts: list[Cohort], whole: Comparison) -> list[str]:
+    """Sentences that state the sample on which one source's detectors work."""
+    cohort, sample = next(
+        (each, one) for each in cohorts for one in each.samples if one.source == whole.source
+    )
+    notes, sources = [], ", ".join(repr(one.source) for one in cohort.samples)
+    whose = f" for {sources}" if len(cohorts) > 1 else ""
+    if len(sample.rows) < len(whole.rows):
+        notes.append(
+            f"Detectors and importances{whose} use a seeded sample of "
+            f"{counted(len(sample.rows) // 2, 'post')} a side"
+            f"{', from the pairs that every side has' if cohort.paired else ''}. "
+            "The smaller side or --sample sets its size."
+        )
+    if len(cohorts) > 1 and (cohort is not cohorts[0] or len(cohort.samples) < 2):
+        notes.append(
+            f"Set aside from the ranking, for want of the same events or of enough posts: {sources}."
+        )
+    if len(cohort.samples) > 1 and not cohort.paired and sample.column("is_paired").any():
+        notes.append(
+            "The sources have too few pairs in common, so they are ranked on unpaired samples of equal size."
+        )
+    if sample.design.n_events > 1:
+        notes.append("Each detector is trained on all events together, and then scored on each.")
+    rows = np.unique(np.concatenate([one.rows for one in cohort.samples]))
+    if long := (whole.corpus.values("char_count", rows) > MAX_CHARACTERS).sum():
+        notes.append(f"The n-grams of {counted(long, 'post')} stop after {MAX_CHARACTERS:,} characters.")
+    return notes

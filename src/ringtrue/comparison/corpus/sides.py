@@ -8,13 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.aims import AIMS
-from ringtrue.core.schema import OPTIMISED, POOLED, SELECTION
+from ringtrue.core.schema import OPTIMISED, POOLED
+from ringtrue.core.tables import Row
 from ringtrue.measures.lexical import Measured, measure
 from ringtrue.stats.arrays import Codes, Floats, Mask, is_nested, recode
 from ringtrue.stats.design import Design
-
-Row = dict[str, Any]
+from ringtrue.stats.gaps import Interval
 
 SIDES = ("observed", "synthetic")
 _DEPENDENCE = ("author", "parent", "thread", "run")
@@ -106,10 +105,8 @@ class Comparison:
     @cached_property
     def optimised(self) -> set[str]:
         """The measures and detectors that this source's selection aimed at."""
-        marks = self.corpus.posts.select(SELECTION, OPTIMISED)[self.rows[self.design.synthetic]].unique()
-        names = {name for cell in marks[OPTIMISED].drop_nulls() for name in cell.split()}
-        # CHAT's own results name their selections, and nothing more.
-        return names.union(*(AIMS.get(method, ()) for method in marks[SELECTION]))
+        cells = self.corpus.posts[OPTIMISED].gather(self.rows[self.design.synthetic]).drop_nulls().unique()
+        return {name for cell in cells for name in cell.split()}
 
     def by_event(self) -> Iterator["Comparison"]:
         """Each of several events. A single event is its own pool, so it yields nothing."""
@@ -132,12 +129,19 @@ class Comparison:
         """The same number of posts on both sides of each event, and at most `most`."""
         return self.take(self.sampled(np.minimum(self.design.sizes.min(axis=1), most)))
 
+    def event_sample(self, most: int | None) -> "Comparison":
+        return self.take(self.sampled(most)) if most else self
+
     def row(self, **cells: Any) -> Row:
         return {"source": self.source, "event": self.event, **cells}
 
 
 def _repeats(codes: Codes) -> bool:
     return bool(np.bincount(codes).max(initial=0) > 1)
+
+
+def interval_cells(name: str, interval: Interval) -> Row:
+    return {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
 
 
 def by_side(name: str, values: Any) -> Row:

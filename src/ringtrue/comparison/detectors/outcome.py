@@ -1,4 +1,4 @@
-"""How well a detector tells the sides apart."""
+"""A detector's predictions."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,20 +6,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.analyses.gaps import interval_cells
-from ringtrue.comparison.corpus.samples import MIN_POSTS
-from ringtrue.comparison.corpus.sides import Row
-from ringtrue.comparison.corpus.trials import BY_ROW, Trial
-from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import CHANCE
-from ringtrue.stats.accuracy import auc, balanced_accuracy, credit, training_inflation
+from ringtrue.comparison.corpus.trials import Trial
+from ringtrue.stats.accuracy import credit, training_inflation
 from ringtrue.stats.arrays import Codes, Floats, Mask
 from ringtrue.stats.design import Design
-
-YES, NOT_SHOWN, UNTESTED = "yes", "not_shown", "untested"
-
-# A detector that fails on fewer training posts has shown nothing.
-_MIN_TRAINING = 40
 
 
 @dataclass(frozen=True)
@@ -67,86 +57,6 @@ class Outcome:
     @property
     def inflation(self) -> float:
         return training_inflation(len(np.unique(self.tested)), self.n_train)
-
-
-def detection(outcome: Outcome, comparison: str, source: str) -> list[Row]:
-    """The pooled row, then that same detector's score on each event."""
-    posts = outcome.trial.posts
-    optimised = comparison == "synthetic" and outcome.detector in posts.optimised
-    head = {"source": source, "detector": outcome.detector, "comparison": comparison, "optimised": optimised}
-    if outcome.trial.obstacle:
-        return [head | {"event": POOLED} | _not_measured(outcome.trial.obstacle)]
-    rows = [head | {"event": POOLED} | _score(outcome, outcome.scored)]
-    if len(posts.event_names) > 1:
-        for code, name in enumerate(posts.event_names):
-            rows.append(
-                head | {"event": name} | _score(outcome, outcome.scored & (outcome.design.events == code))
-            )
-    return rows
-
-
-def _not_measured(reason: str) -> Row:
-    return {"n": 0, "outcome": UNTESTED, "note": f"Not measured: {reason}."}
-
-
-def _score(outcome: Outcome, keep: Mask) -> Row:
-    if not keep.any():
-        return _not_measured("the test posts do not hold both sides")
-    parts = [keep & (outcome.folds == fold) for fold in range(len(outcome.predictions))]
-    parts = [part for part in map(outcome.design.both_sides, parts) if part.any()]
-    each = [_hit_rates(outcome, part).mean() for part in parts]
-    design, probabilities = outcome.design.take(keep), outcome.probabilities[keep]
-    accuracy = balanced_accuracy(design, credit(design, probabilities), outcome.inflation)
-    area = auc(design, probabilities, outcome.folds[keep], outcome.inflation)
-    false_positive, false_negative = np.clip(1 - _hit_rates(outcome, keep), 0, 1)
-    row = {
-        "accuracy_sd": np.std(each, ddof=1) if len(each) > 1 else np.nan,
-        "false_positive_rate": false_positive,
-        "false_negative_rate": false_negative,
-        "n": len(np.unique(outcome.tested[keep])),
-        "n_train": outcome.n_train,
-        "n_purged": outcome.n_purged,
-        "held_out": "; ".join(outcome.trial.held_out) or None,
-    }
-    if outcome.trial.split_by == BY_ROW:
-        row |= {"accuracy": np.mean(each or accuracy.value), "auc": area.value}
-        return row | _judged_by_row(outcome, keep, n_splits=len(each))
-    row |= interval_cells("accuracy", accuracy) | interval_cells("auc", area)
-    return row | _judged(outcome, accuracy.low)
-
-
-def _judged(outcome: Outcome, low: float) -> Row:
-    if np.isnan(low):
-        units = [f"{kind}s" for kind in outcome.trial.posts.clustered_by]
-        note = f"No interval: too few {' or '.join(units or ['distinct texts'])} among the test posts."
-        return {"outcome": UNTESTED, "note": note}
-    if low <= CHANCE and outcome.n_train < _MIN_TRAINING:
-        return {"outcome": UNTESTED, "note": f"No test: {outcome.n_train} posts are too few to train on."}
-    return {"outcome": YES if low > CHANCE else NOT_SHOWN}
-
-
-def _judged_by_row(outcome: Outcome, keep: Mask, n_splits: int) -> Row:
-    """A split by row trains on the relatives of test posts, so the test rests on those that had none."""
-    note = f"No interval: {'the mean of three splits' if n_splits > 1 else 'one split'} by row."
-    is_first = np.zeros(len(keep), dtype=bool)  # the splits overlap, and a post counts once
-    clean = np.flatnonzero(keep & outcome.trial.unrelated)
-    is_first[clean[np.unique(outcome.tested[clean], return_index=True)[1]]] = True
-    fair = outcome.design.both_sides(is_first)
-    if np.bincount(outcome.design.synthetic[fair], minlength=2).min() < MIN_POSTS:
-        cause = "too few test posts are free of an author, parent, thread or near-copy in training"
-        return {"outcome": UNTESTED, "note": f"{note} No test: {cause}."}
-    design = outcome.design.take(fair)
-    accuracy = balanced_accuracy(design, credit(design, outcome.probabilities[fair]), outcome.inflation)
-    judged = _judged(outcome, accuracy.low)
-    if judged["outcome"] == NOT_SHOWN and fair.sum() < keep.sum() / 2:
-        judged = {"outcome": UNTESTED, "note": "No test: most test posts have a relative in training."}
-    tested = f"Tested on the {fair.sum():,} posts with no relative in training, at {accuracy.value:.0%}."
-    return {"outcome": judged["outcome"], "note": f"{note} {judged.get('note', tested)}"}
-
-
-def _hit_rates(outcome: Outcome, keep: Mask) -> Floats:
-    design = outcome.design.take(keep)
-    return design.means(credit(design, outcome.probabilities[keep]))
 
 
 def answers(outcome: Outcome) -> pl.DataFrame:

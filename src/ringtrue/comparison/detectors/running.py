@@ -1,17 +1,16 @@
 """Running every detector on every source, with its floor."""
 
-from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ringtrue.comparison.corpus.samples import Cohort
-from ringtrue.comparison.corpus.sides import Comparison, Row
+from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.comparison.corpus.trials import Trial, against_itself, against_synthetic
 from ringtrue.comparison.detectors.detector import Detector
 from ringtrue.comparison.detectors.encoder import EncoderDetector
-from ringtrue.comparison.detectors.outcome import Outcome, detection
+from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.comparison.detectors.quick import LengthDetector, QuickDetector
 from ringtrue.comparison.detectors.style import StyleDetector
 from ringtrue.core.progress import note
@@ -63,9 +62,7 @@ def _length(trial: Trial) -> Outcome:
     return _run(LENGTH, LengthDetector(lengths), trial)
 
 
-def start_lexical_detectors(trials: Trials, pool: Executor) -> list[list[Future[Outcome]]]:
-    """For each detector, an outcome for each source and then the floor's."""
-    return [[pool.submit(run, trial) for trial in trials.every] for run in (run_quick, _length, _style)]
+LEXICAL_DETECTORS = (run_quick, _length, _style)
 
 
 def run_encoder(trials: Trials, settings: AuditSettings) -> tuple[list[Outcome], ModelRecord | None]:
@@ -97,14 +94,3 @@ def _announce(trials: list[Trial], first: EncoderDetector, settings: AuditSettin
         f"Fine-tuning {settings.detector} {runs} times will take about {duration}. "
         "A smaller --sample is quicker."
     )
-
-
-def detection_rows(outcomes: list[list[Outcome]]) -> list[Row]:
-    """From a cohort's outcomes: for each detector, one for each source and then the floor's."""
-    rows: list[Row] = []
-    for *sources, floor in outcomes:
-        floor_rows = detection(floor, "floor", "")
-        for outcome in sources:
-            source = outcome.trial.posts.source
-            rows += detection(outcome, "synthetic", source) + [row | {"source": source} for row in floor_rows]
-    return rows

@@ -181,7 +181,7 @@ class _Table:
             self._last_short = (end, len(row))
             return row + [""] * (width - len(row))
         raise InputError(
-            f"{where} has {len(row)} cell{'s' * (len(row) > 1)} where the table has {width} columns. "
+            f"{where} has {len(row)} cell{'s' if len(row) > 1 else ''} where the table has {width} columns. "
             f"Put quotes around any text that holds {self.separator!r} or a line break, or remove the line "
             "if it is no post."
         )

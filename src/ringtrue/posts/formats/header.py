@@ -106,7 +106,7 @@ def layout(rows: Rows, request: Request) -> Layout:
         return _without_header(rows, index, request)
     notes = []
     if titles := sum(1 for row in rows[:index] if filled(row)):
-        notes.append(f"Skipped {titles} row{'s' * (titles > 1)} above the header.")
+        notes.append(f"Skipped {titles} row{'s' if titles > 1 else ''} above the header.")
     if request.options.no_header:
         notes.append("--no-header was not applied, since this file has a header that names its text.")
     seen: Counter[str] = Counter()

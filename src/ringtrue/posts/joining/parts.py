@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.files import file_digest
 from ringtrue.core.progress import bar
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS
@@ -174,8 +175,7 @@ def _remarks(posts: pl.DataFrame, shaper: Shaper, request: Request) -> Iterator[
 
 def _digest(source: Path | pl.DataFrame) -> str:
     if isinstance(source, Path):
-        with source.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        return file_digest(source)
     digest = hashlib.sha256()
     for rows in source.iter_slices(100_000):
         digest.update(rows.write_ndjson().encode())

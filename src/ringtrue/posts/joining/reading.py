@@ -8,6 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.files import expanded
+from ringtrue.core.options import flag
 from ringtrue.core.progress import note
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, THREAD
@@ -17,7 +19,7 @@ from ringtrue.posts.joining.parts import Part, read_part, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
 from ringtrue.posts.joining.threads import with_threads
 from ringtrue.posts.names import find, listing
-from ringtrue.posts.options import ROLES, Data, ReadOptions, flag
+from ringtrue.posts.options import ROLES, Data, ReadOptions
 from ringtrue.posts.platforms import chat
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.filters import repeats
@@ -76,7 +78,7 @@ def files_of(data: object) -> list[Path]:
         return []
     if not all(isinstance(item, str | os.PathLike) and "\0" not in os.fspath(item) for item in items):
         raise InputError("A list of files holds something that is no file's name. Give each as a Path.")
-    return [Path(os.path.expanduser(item)) for item in items]  # noqa: PTH111 (Path's raises for "~nobody")
+    return list(map(expanded, items))
 
 
 def labels(files: Sequence[Path]) -> list[str]:

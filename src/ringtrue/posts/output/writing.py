@@ -12,7 +12,8 @@ from pydantic_core import from_json
 from xopen import xopen
 
 from ringtrue.core.errors import ExternalError, InputError
-from ringtrue.core.files import atomic_path
+from ringtrue.core.files import atomic_path, expanded
+from ringtrue.core.folders import owner
 from ringtrue.core.schema import POST_COLUMNS
 from ringtrue.posts.formats.frames import library_errors
 from ringtrue.posts.formats.opening import COMPRESSED, first_bytes, format_suffix
@@ -22,10 +23,10 @@ _BATCH_ROWS = 10_000  # small batches reuse their memory, which is quicker than 
 
 
 def check_destination(
-    path: Path, *, inputs: Sequence[Path] = (), marks: Sequence[str] = POST_COLUMNS
+    path: Path | str, *, inputs: Sequence[Path] = (), marks: Sequence[str] = POST_COLUMNS
 ) -> None:
     """Fail now if `write_table` would. A file is ours to replace if it has all the columns in `marks`."""
-    path = Path(path)
+    path = expanded(path)
     suffix = format_suffix(path)
     if suffix not in _SUFFIXES or (suffix == ".parquet" and path.suffix.lower() in COMPRESSED):
         raise InputError(
@@ -59,6 +60,10 @@ def _check_replaceable(path: Path, inputs: Sequence[Path], marks: Sequence[str])
     )
     if any(file.exists() and path.samefile(file) for file in read):
         raise InputError(f"{path} is also an input, and would be lost. Give --out another name.")
+    if record := owner(path):
+        raise InputError(
+            f"{path} is part of the run in {record.name}, and would be lost. Give --out another name."
+        )
     try:
         columns = _columns(path)
     except (ValueError, csv.Error):
@@ -89,13 +94,13 @@ def _columns(path: Path) -> list[str] | None:
 
 def write_table(
     frame: pl.DataFrame | pl.LazyFrame,
-    path: Path,
+    path: Path | str,
     *,
     inputs: Sequence[Path] = (),
     marks: Sequence[str] = POST_COLUMNS,
 ) -> None:
     """Write atomically, in the format that the suffix names. A lazy frame is never held whole."""
-    path = Path(path)
+    path = expanded(path)
     check_destination(path, inputs=inputs, marks=marks)
     with atomic_path(path) as temporary:
         if path.suffix.lower() in COMPRESSED:
@@ -137,4 +142,6 @@ def _write_text(table: pl.LazyFrame, stream: IO[Any], suffix: str) -> None:
     if is_first:
         write(pl.DataFrame(schema=table.collect_schema()), is_first)
     # A compressor that is given no byte at all writes no archive.
-    stream.write(b"]\n" if suffix == ".json" else b"\n" * (is_first and suffix not in (".csv", ".tsv")))
+    stream.write(
+        b"]\n" if suffix == ".json" else (b"\n" if is_first and suffix not in (".csv", ".tsv") else b"")
+    )

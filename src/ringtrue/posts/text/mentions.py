@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection
 
 import polars as pl
 
+from ringtrue.posts.text.stop_words import NOBODYS_NAME
+
 # For Polars and for `re`. A dotted handle ends in a lower-case domain; `\B` rules out e-mail addresses.
 MENTION = r"\B@(?:(?:[A-Za-z0-9][A-Za-z0-9-]*\.)+[a-z]{2,}\b|\w+)|\b[uU]/[A-Za-z0-9_-]{2,}"
 # Hiding names casts a wider net than counting them: "RT@ann", and a mention right after a literal \n.
@@ -20,14 +22,6 @@ _PLACES = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+")
 _CORE = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)
-
-# Someone on every large platform has taken each of these as a name. In a sentence they name nobody.
-_FUNCTION_WORDS = frozenset(
-    "about all also and any are because been but can com could did does for from had has have her here him "  # noqa: SIM905
-    "his how http https into its just like more not now one only org our out she should some than that the "
-    "their them then there these they this too very was were what when where which who why with would www "
-    "yes you your".split()
-)
 
 
 def identity(name: str) -> str:
@@ -51,7 +45,7 @@ class NameFinder:
         self._known = {identity(author) for author in authors}
         for name in sorted(self._known, key=lambda name: (-len(name), name)):
             core = match[0] if (match := _CORE.search(name)) else ""
-            if len(core) >= (6 if core.isdigit() else 3) and core not in _FUNCTION_WORDS:
+            if len(core) >= (6 if core.isdigit() else 3) and core not in NOBODYS_NAME:
                 self._by_first_word[_first_word(core)].append((core, name))
 
     def rewrite(self, text: str, replacement: Callable[[str], str | None]) -> str:

@@ -1,9 +1,9 @@
 """The font of saved figures, and how much room text takes in it."""
 
 from functools import cache
-from importlib.metadata import distribution
 from itertools import groupby
 
+from font_roboto import font_files
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
@@ -16,11 +16,9 @@ _EAST_ASIAN = {"gbk": "STSong-Light", "euc_kr": "HYGothic-Medium"}
 
 @cache
 def embedded(bold: bool) -> TTFont:
-    """DejaVu Sans, which covers most alphabets. Matplotlib ships it."""
-    name = "DejaVuSans-Bold" if bold else "DejaVuSans"
-    font = TTFont(
-        name, str(distribution("matplotlib").locate_file(f"matplotlib/mpl-data/fonts/ttf/{name}.ttf"))
-    )
+    """Roboto has the Latin, Greek and Cyrillic alphabets, and is about as wide as the SVG files' Arial."""
+    name = "RobotoBold" if bold else "Roboto"
+    font = TTFont(name, font_files[name])
     pdfmetrics.registerFont(font)
     return font
 
@@ -30,6 +28,8 @@ def _setting(character: str, bold: bool) -> tuple[str, str]:
     font = embedded(bold)
     if ord(character) <= 0xFFFF and ord(character) in font.face.charToGlyph:
         return font.fontName, character
+    if character == "→":  # which Roboto lacks
+        return font.fontName, "–>"
     for encoding, name in _EAST_ASIAN.items():
         if character.encode(encoding, "ignore"):
             pdfmetrics.registerFont(UnicodeCIDFont(name))

@@ -34,5 +34,7 @@ def _element(shape: Shape, across: Callable[[float], str]) -> str:
             return f'<circle cx="{x}" cy="{y}" r="{radius:g}" {paint}/>'
         case Text(_, _, text, colour, anchor, size, bold, upright):
             style = f'fill="{colour}" text-anchor="{anchor}" font-size="{size:g}"'
-            style += ' font-weight="bold"' * bold + f' transform="rotate(-90 {x} {y})"' * upright
+            style += (' font-weight="bold"' if bold else "") + (
+                f' transform="rotate(-90 {x} {y})"' if upright else ""
+            )
             return f'<text x="{x}" y="{y}" {style}>{escape(text)}</text>'

@@ -1,1 +1,41 @@
-"""The sections of an audit's report. Each turns rows of the tables into paragraphs, figures and tables."""
+"""Every section of a source's report, in the order of the page. Audits and studies read this tuple."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ringtrue.report.page import Block
+from ringtrue.report.sections import (
+    checks,
+    detection,
+    distributions,
+    events,
+    examples,
+    gaps,
+    robustness,
+    similarity,
+    vocabulary,
+)
+from ringtrue.report.source import Source
+
+
+class Entry(NamedTuple):
+    anchor: str
+    title: str
+    blocks: Callable[[Source], list[Block]]  # a section without any is left out
+    question: tuple[str, str] | None = None  # that it answers: its name in `verdicts`, and its words
+
+
+SECTIONS = (
+    Entry(
+        "detection", "Detection", detection.blocks, ("detectable", "Can the posts be told from real ones?")
+    ),
+    Entry("gaps", "Gaps", gaps.blocks),
+    Entry("distributions", "Distributions", distributions.blocks),
+    Entry("events", "Event by event", events.blocks),
+    Entry("words", "Words", vocabulary.word_blocks),
+    Entry("topics", "Topics", vocabulary.topic_blocks),
+    Entry("meaning", "Meaning", similarity.blocks),
+    Entry("robustness", "Robustness", robustness.blocks),
+    Entry("examples", "Examples", examples.blocks),
+    Entry("checks", "Checks", checks.blocks),
+)

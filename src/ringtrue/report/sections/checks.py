@@ -1,5 +1,7 @@
 """Every check on the comparison, flagged or not."""
 
+from ringtrue.comparison.analyses.checks import CHECKS
+from ringtrue.comparison.analyses.examples import EXAMPLES
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import label, sentence
 from ringtrue.report.doubts import check_title
@@ -12,23 +14,25 @@ _EVENT_ROWS = 20
 
 
 def blocks(source: Source) -> list[Block]:
-    in_events = [row for row in source.event_rows("checks") if row["flagged"]]
-    rows = source.rows("checks") + in_events[:_EVENT_ROWS]
+    in_events = [row for row in source.event_rows(CHECKS) if row["flagged"]]
+    rows = source.rows(CHECKS) + in_events[:_EVENT_ROWS]
     if not rows:
         return []
     cells = [
         [
-            check_title(row["check"]) + f" in {label(row['event'], 32)}" * (row["event"] != POOLED),
+            check_title(row["check"]) + (f" in {label(row['event'], 32)}" if row["event"] != POOLED else ""),
             _RESULTS[row["flagged"]],
             sentence(row["message"]),
         ]
         for row in rows
     ]
-    caption = f"checks.csv has all {len(in_events):,} flags in single events." * (
-        len(in_events) > _EVENT_ROWS
+    caption = (
+        f"checks.csv has all {len(in_events):,} flags in single events."
+        if len(in_events) > _EVENT_ROWS
+        else ""
     )
     columns, title = ["Check", "Result", "Finding"], "Checks on the comparison itself"
-    examples = source.rows("examples") + source.event_rows("examples")
+    examples = source.rows(EXAMPLES) + source.event_rows(EXAMPLES)
     flagged = dict.fromkeys(row["check"] for row in rows if row["flagged"])
     groups = [Quotes(f"{check_title(check)}: examples", quotes(examples, check)) for check in flagged]
     table = Table(source.named("checks"), title, columns, cells, caption, 3, subject=source.subject)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from ringtrue.comparison.analyses.detection import Detection
+from ringtrue.comparison.analyses.importance import IMPORTANCE, Importance
 from ringtrue.core.settings import CHANCE, LENGTH, QUICK, STYLE
 from ringtrue.core.words import MISSING, fixed, listed, percent, sentence, span, uncertainty
 from ringtrue.report.charts import rows as charts
@@ -10,13 +12,20 @@ from ringtrue.report.charts.figure import HIGHER_IN, Figure
 from ringtrue.report.charts.rows import Bar, Estimate, RowChart
 from ringtrue.report.charts.shapes import FAINT, INK, SIDE_COLOURS
 from ringtrue.report.page import Block, Footnote, Table
-from ringtrue.report.source import DAGGER, Row, Source, detector_title, measure_title, optimised_note
+from ringtrue.report.source import (
+    Scored,
+    Source,
+    dagger,
+    detector_title,
+    measure_title,
+    optimised_note,
+)
 
 _COMPARISONS = {"synthetic": "Synthetic against observed", "floor": "Floor: two halves of the observed posts"}
 _IMPORTANT = 12
 
 
-def accuracy_chart(rows: Iterable[tuple[str, Row | None]]) -> RowChart | None:
+def accuracy_chart(rows: Iterable[tuple[str, Scored | None]]) -> RowChart | None:
     """Accuracies by label. A label without a row is a heading."""
     lines, lows = [], [0.4]
     for name, row in rows:
@@ -25,7 +34,7 @@ def accuracy_chart(rows: Iterable[tuple[str, Row | None]]) -> RowChart | None:
         elif row["accuracy"] is not None:
             mark = _estimate(row)
             lows += [value for value in (mark.low, mark.value) if value is not None]
-            name += DAGGER * bool(row.get("optimised"))
+            name += dagger(row)
             detail = "not tested" if row.get("outcome") == "untested" else ""
             detail = ", ".join(filter(None, [uncertainty(row), detail]))
             lines.append(charts.Row(name, (mark,), percent(row["accuracy"]), detail))
@@ -53,7 +62,7 @@ def verdict_chart(source: Source) -> RowChart | None:
 def blocks(source: Source) -> list[Block]:
     rows = list(source.detections.values())
     tested = [row for row in rows if row["accuracy"] is not None]
-    lines: list[tuple[str, Row | None]] = []
+    lines: list[tuple[str, Detection | None]] = []
     for comparison, heading in _COMPARISONS.items():
         group = [(detector_title(row["detector"]), row) for row in tested if row["comparison"] == comparison]
         lines += [(heading, None), *group] if group else []
@@ -87,8 +96,7 @@ def blocks(source: Source) -> list[Block]:
 
 
 def _held_out(source: Source) -> list[Block]:
-    row = source.detections.get((source.detector, "synthetic"), {})
-    if not row.get("held_out"):
+    if not (row := source.headline) or not row["held_out"]:
         return []
     return [
         f"Kept out of training: each test post’s {listed(row['held_out'].split('; '))}. In an average fold "
@@ -96,13 +104,13 @@ def _held_out(source: Source) -> list[Block]:
     ]
 
 
-def _notes(rows: list[Row]) -> list[Footnote]:
+def _notes(rows: list[Detection]) -> list[Footnote]:
     by_note: dict[str, list[str]] = {}
     for row in rows:
         if row["note"]:
             name = detector_title(row["detector"])
             name = name.lower() if row["detector"] in (QUICK, LENGTH, STYLE) else name
-            name += " (floor)" * (row["comparison"] == "floor")
+            name += " (floor)" if row["comparison"] == "floor" else ""
             by_note.setdefault(sentence(row["note"]), []).append(name)
     return [
         Footnote(note if len(names) == len(rows) else f"{sentence(listed(names))} {note}")
@@ -110,20 +118,20 @@ def _notes(rows: list[Row]) -> list[Footnote]:
     ]
 
 
-def _estimate(row: Row) -> Estimate:
+def _estimate(row: Scored) -> Estimate:
     value, low, high = row["accuracy"], row["accuracy_low"], row["accuracy_high"]
-    if low is None and row.get("accuracy_sd") is not None:
+    if low is None and row["accuracy_sd"] is not None:
         low, high = value - row["accuracy_sd"], value + row["accuracy_sd"]
     is_baseline = row["detector"] in (LENGTH, STYLE) or row.get("comparison") == "floor"
     return Estimate(value, low, high, FAINT if is_baseline else INK)
 
 
-def _table(source: Source, rows: list[Row]) -> Table:
+def _table(source: Source, rows: list[Detection]) -> Table:
     columns = ["Detector", "Comparison", "Accuracy", "Uncertainty", "AUC", "AUC interval"]
     columns += ["False positives", "False negatives", "Tested on", "Trained on"]
     cells = [
         [
-            detector_title(row["detector"]) + DAGGER * bool(row["optimised"]),
+            detector_title(row["detector"]) + dagger(row),
             row["comparison"],
             percent(row["accuracy"]),
             uncertainty(row) or MISSING,
@@ -143,7 +151,7 @@ def _table(source: Source, rows: list[Row]) -> Table:
     return Table(source.named("detection"), title, columns, cells, caption, 2, True, source.subject)
 
 
-def forest_caption(row: Row, measures: list[str]) -> str:
+def _forest_caption(row: Importance, measures: list[str]) -> str:
     caption = ""
     if row["accuracy"] is not None:
         interval = f" ({uncertainty(row)})" if uncertainty(row) else ""
@@ -153,7 +161,7 @@ def forest_caption(row: Row, measures: list[str]) -> str:
 
 
 def _importance(source: Source) -> list[Block]:
-    rows = [row for row in source.rows("importance") if row["impurity"]]
+    rows = [row for row in source.rows(IMPORTANCE) if row["impurity"]]
     rows = sorted(rows, key=lambda row: -row["impurity"])[:_IMPORTANT]
     if not rows:
         return []
@@ -173,7 +181,7 @@ def _importance(source: Source) -> list[Block]:
         "The measures on which a random forest leans most. “Shuffled” is the change in its accuracy on "
         "unseen posts, in points, when that measure is shuffled; it is small where another can stand in."
     )
-    caption += forest_caption(rows[0], source.findings.record["measures"])
+    caption += _forest_caption(rows[0], source.findings.record["measures"])
     chart, title = RowChart(axis, lines), "Which measures give the posts away"
     return [
         Figure(

@@ -1,18 +1,20 @@
 """The whole distribution of each measure."""
 
+from ringtrue.comparison.analyses.gaps import DISTRIBUTIONS, Gap
+from ringtrue.comparison.analyses.gaps import Bin as BinRow
 from ringtrue.core.words import fixed, plain
 from ringtrue.report.charts.figure import SIDES, Figure
 from ringtrue.report.charts.histogram import Bin, Histogram
 from ringtrue.report.charts.panels import Panel, Panels
 from ringtrue.report.page import Block, Footnote
-from ringtrue.report.source import Row, Source, measure_names, measure_title, optimised_note
+from ringtrue.report.source import Source, measure_names, measure_title, optimised_note
 
 HISTOGRAM_CAPTION = (
     "Shares of each side’s posts: observed filled, synthetic outlined. The end bins hold the tails."
 )
 
 
-def histograms(rows: list[Row], height: float = 56) -> dict[str, Histogram]:
+def histograms(rows: list[BinRow], height: float = 56) -> dict[str, Histogram]:
     """By measure, from the rows of `distributions` for one event."""
     bins: dict[str, list[Bin]] = {}
     for row in rows:
@@ -22,12 +24,12 @@ def histograms(rows: list[Row], height: float = 56) -> dict[str, Histogram]:
     return {measure: Histogram(sorted(each), height) for measure, each in bins.items()}
 
 
-def effect(row: Row) -> str:
+def effect(row: Gap) -> str:
     return "" if row["cohens_d"] is None else f"d = {fixed(row['cohens_d'], signed=True)}"
 
 
 def blocks(source: Source) -> list[Block]:
-    drawn = histograms(source.rows("distributions"))
+    drawn = histograms(source.rows(DISTRIBUTIONS))
     rows = [row for row in source.gaps if row["measure"] in drawn]
     constant = [row for row in rows if _is_constant(drawn[row["measure"]])]
     panels = [

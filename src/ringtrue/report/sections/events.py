@@ -1,18 +1,19 @@
 """How the gaps change from one event to another."""
 
-from ringtrue.core.words import fixed, number, p_value, span
+from ringtrue.comparison.analyses.detection import DETECTION
+from ringtrue.comparison.analyses.gaps import DISTRIBUTIONS, GAPS, Gap
 from ringtrue.report.charts import rows as charts
 from ringtrue.report.charts.axis import Axis, ticks
 from ringtrue.report.charts.figure import HIGHER_IN, SIDES, Figure
 from ringtrue.report.charts.panels import Panel, Panels
 from ringtrue.report.charts.rows import BOX_CAPTION, BoxPlot, RowChart
-from ringtrue.report.charts.shapes import SIDE_COLOURS
+from ringtrue.report.charts.shapes import OBSERVED, SYNTHETIC
 from ringtrue.report.differences import largest
 from ringtrue.report.page import Block, Table
 from ringtrue.report.sections.detection import accuracy_chart
 from ringtrue.report.sections.distributions import HISTOGRAM_CAPTION, effect, histograms
-from ringtrue.report.sections.gaps import HEATMAP_CAPTION, gap_heatmap
-from ringtrue.report.source import Row, Source, measure_names, measure_title, optimised_note
+from ringtrue.report.sections.gaps import HEATMAP_CAPTION, MEAN_COLUMNS, gap_heatmap, mean_cells
+from ringtrue.report.source import Source, measure_names, measure_title, optimised_note
 
 # The measures of the Caricature paper's pillars of emotion and structure.
 PILLARS = ("sentiment", "toxicity", "word_count", "punctuation_ratio")
@@ -54,7 +55,7 @@ def _chosen(source: Source, limit: int) -> tuple[list[str], str]:
 
 def _heatmap(source: Source) -> list[Block]:
     events, sampled = _chosen(source, _MAPPED)
-    rows = source.event_rows("gaps", events)
+    rows = source.event_rows(GAPS, events)
     chart = gap_heatmap(
         [(source.event_title(event), [row for row in rows if row["event"] == event]) for event in events]
     )
@@ -68,7 +69,7 @@ def _heatmap(source: Source) -> list[Block]:
 
 def _accuracies(source: Source) -> list[Block]:
     events, sampled = _chosen(source, _MAPPED)
-    rows = source.event_rows("detection", events)
+    rows = source.event_rows(DETECTION, events)
     rows = [row for row in rows if (row["detector"], row["comparison"]) == (source.detector, "synthetic")]
     chart = accuracy_chart((source.event_title(row["event"]), row) for row in rows)
     title, caption = (
@@ -84,8 +85,8 @@ def _facets(source: Source) -> list[Block]:
     events, sampled = _chosen(source, _FACETED)
     panels, shown = [], []
     for event in events:
-        drawn = histograms(source.rows("distributions", event), 44)
-        for row in _measures(source.rows("gaps", event), PILLARS):
+        drawn = histograms(source.rows(DISTRIBUTIONS, event), 44)
+        for row in _measures(source.rows(GAPS, event), PILLARS):
             if row["measure"] in drawn:
                 detail = " · ".join(filter(None, [measure_title(row), effect(row)]))
                 panels.append(Panel(source.event_title(event), drawn[row["measure"]], detail))
@@ -99,15 +100,12 @@ def _facets(source: Source) -> list[Block]:
 
 def _whiskers(source: Source) -> list[Block]:
     events, sampled = _chosen(source, _FACETED)
-    rows = source.event_rows("gaps", events)
+    rows = source.event_rows(GAPS, events)
     panels = []
     for measure in dict.fromkeys([*PILLARS, *(row["measure"] for row in largest(source))]):
         own = _measures(rows, (measure,))
-        lines = [
-            charts.Row(source.event_title(row["event"]), tuple(_box(row, side) for side in SIDE_COLOURS))
-            for row in own
-        ]
-        ends = [row[f"{end}_{side}"] for row in own for end in ("p05", "p95") for side in SIDE_COLOURS]
+        lines = [charts.Row(source.event_title(row["event"]), _boxes(row)) for row in own]
+        ends = [end for row in own for box in _boxes(row) for end in (box.p05, box.p95)]
         if len(set(ends) - {None}) > 1:
             panels.append(Panel(measure_title(own[0]), RowChart(Axis(ticks(ends, 4)), lines)))
     if not panels:
@@ -118,49 +116,33 @@ def _whiskers(source: Source) -> list[Block]:
     return [Figure(source.named("event-spread"), "Spread by event", chart, caption, SIDES, source.subject)]
 
 
-def _box(row: Row, side: str) -> BoxPlot:
-    p05, q1, median, q3, p95 = (row[f"{name}_{side}"] for name in ("p05", "q1", "median", "q3", "p95"))
-    return BoxPlot(p05, q1, median, q3, p95, SIDE_COLOURS[side])
+def _boxes(row: Gap) -> tuple[BoxPlot, BoxPlot]:
+    observed = (
+        row["p05_observed"],
+        row["q1_observed"],
+        row["median_observed"],
+        row["q3_observed"],
+        row["p95_observed"],
+    )
+    made = (
+        row["p05_synthetic"],
+        row["q1_synthetic"],
+        row["median_synthetic"],
+        row["q3_synthetic"],
+        row["p95_synthetic"],
+    )
+    return BoxPlot(*observed, OBSERVED), BoxPlot(*made, SYNTHETIC)
 
 
-def _measures(rows: list[Row], names: tuple[str, ...]) -> list[Row]:
+def _measures(rows: list[Gap], names: tuple[str, ...]) -> list[Gap]:
     return [row for name in names for row in rows if row["measure"] == name]
 
 
 def _table(source: Source) -> Table:
     events, sampled = _chosen(source, _MAPPED)
-    rows = _measures(source.event_rows("gaps", events), PILLARS)
-    columns = [
-        "Measure",
-        "Event",
-        "Observed mean (SD)",
-        "Synthetic mean (SD)",
-        "Gap",
-        "95% interval",
-        "d",
-        "q",
-    ]
-    cells = [
-        [
-            measure_title(row),
-            source.event_title(row["event"]),
-            f"{number(row['mean_observed'])} ({number(row['sd_observed'])})",
-            f"{number(row['mean_synthetic'])} ({number(row['sd_synthetic'])})",
-            number(row["difference"], signed=True),
-            span(number(row["difference_low"], 2), number(row["difference_high"], 2)),
-            fixed(row["cohens_d"], signed=True),
-            p_value(row["q_value"]),
-        ]
-        for row in rows
-    ]
+    rows = _measures(source.event_rows(GAPS, events), PILLARS)
+    columns = ["Measure", "Event", *MEAN_COLUMNS]
+    cells = [[measure_title(row), source.event_title(row["event"]), *mean_cells(row)] for row in rows]
     caption = "Gaps are synthetic less observed." + sampled + optimised_note(rows)
-    return Table(
-        source.named("events"),
-        "Emotion and structure by event",
-        columns,
-        cells,
-        caption,
-        2,
-        True,
-        source.subject,
-    )
+    title = "Emotion and structure by event"
+    return Table(source.named("events"), title, columns, cells, caption, 2, True, source.subject)

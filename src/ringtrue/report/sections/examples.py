@@ -1,8 +1,9 @@
 """The posts that the detector is most and least sure of."""
 
+from ringtrue.comparison.analyses.examples import EXAMPLES, Example
 from ringtrue.core.words import percent, shortened
 from ringtrue.report.page import Block, Quote, Quotes
-from ringtrue.report.source import Row, Source
+from ringtrue.report.source import Source
 
 _KINDS = {
     "most_sure": "The detector is surest of these",
@@ -16,13 +17,13 @@ _CHARACTERS = 420
 def blocks(source: Source) -> list[Block]:
     if not source.findings.record["settings"]["examples"]:
         return ["Example posts were left out on request."]
-    rows = source.rows("examples") + source.event_rows("examples")
+    rows = source.rows(EXAMPLES) + source.event_rows(EXAMPLES)
     groups = [Quotes(title, quotes(rows, kind)) for kind, title in _KINDS.items()]
     shown = [group for group in groups if group.quotes]
     return ["Author names and mentions are masked.", *shown] if shown else []
 
 
-def quotes(rows: list[Row], kind: str) -> list[Quote]:
+def quotes(rows: list[Example], kind: str) -> list[Quote]:
     return [
         Quote(side, shortened(row["text"], _CHARACTERS), _odds(row["probability_synthetic"]))
         for side in ("observed", "synthetic")

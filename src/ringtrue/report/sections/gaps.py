@@ -2,6 +2,8 @@
 
 import math
 
+from ringtrue.comparison.analyses.gaps import Gap
+from ringtrue.comparison.study_tables import EventKind
 from ringtrue.core.words import alike, fixed, number, p_value, plain, sentence, span
 from ringtrue.measures.catalogue import describe
 from ringtrue.report.charts import rows as charts
@@ -13,43 +15,61 @@ from ringtrue.report.charts.shapes import FAINT, OBSERVED, SYNTHETIC, side_colou
 from ringtrue.report.page import Block, Footnote, Table
 from ringtrue.report.source import (
     DAGGER,
-    Row,
     Source,
-    is_significant,
+    dagger,
+    measure_label,
     measure_names,
     measure_title,
     optimised_note,
 )
+from ringtrue.stats.multiplicity import is_significant
 
+MEAN_COLUMNS = ["Observed mean (SD)", "Synthetic mean (SD)", "Difference", "95% interval", "d", "q"]
+FLOOR_COLUMNS = ["Mean absolute gap (floor)", "Mean |d| (floor)"]
 FLOOR_CAPTION = "A floor is what noise alone would give, if the sides did not differ."
 HEATMAP_CAPTION = (
     "Cohen’s d, synthetic less observed. Grey cells are within noise (q of 0.05 or more) or untested."
 )
 
 
-def with_floor(row: Row, name: str) -> str:
-    return f"{number(row[name], 2)} ({number(row[f'{name}_floor'], 2)})"
+def with_floors(row: Gap | EventKind) -> list[str]:
+    """The cells of `FLOOR_COLUMNS`."""
+    pairs = (
+        (row["mean_absolute_gap"], row["mean_absolute_gap_floor"]),
+        (row["mean_absolute_d"], row["mean_absolute_d_floor"]),
+    )
+    return [f"{number(value, 2)} ({number(floor, 2)})" for value, floor in pairs]
 
 
-def gap_heatmap(columns: list[tuple[str, list[Row]]]) -> Heatmap | None:
+def mean_cells(row: Gap) -> list[str]:
+    """The cells of `MEAN_COLUMNS`."""
+    return [
+        f"{number(row['mean_observed'])} ({number(row['sd_observed'])})",
+        f"{number(row['mean_synthetic'])} ({number(row['sd_synthetic'])})",
+        number(row["difference"], signed=True),
+        span(number(row["difference_low"], 2), number(row["difference_high"], 2)),
+        fixed(row["cohens_d"], signed=True),
+        p_value(row["q_value"]),
+    ]
+
+
+def gap_heatmap(columns: list[tuple[str, list[Gap]]]) -> Heatmap | None:
     """Measures down, and across them one column for each named set of rows of `gaps`."""
     found = [{row["measure"]: row for row in rows} for _, rows in columns]
     lines = []
     for measure in dict.fromkeys(measure for column in found for measure in column):
         rows = [column.get(measure) for column in found]
         if any(row and row["cohens_d"] is not None for row in rows):
-            optimised = all(row["optimised"] for row in rows if row)
-            lines.append(
-                (measure_title({"measure": measure, "optimised": optimised}), list(map(_cell, rows)))
-            )
+            mark = DAGGER if all(row["optimised"] for row in rows if row) else ""
+            lines.append((measure_label(measure) + mark, list(map(_cell, rows))))
     return Heatmap([name for name, _ in columns], lines) if lines else None
 
 
-def _cell(row: Row | None) -> Cell:
+def _cell(row: Gap | None) -> Cell:
     if row is None:
         return Cell(fixed(None))
-    text = fixed(row["cohens_d"], signed=True) + DAGGER * bool(row["optimised"])
-    return Cell(text, row["cohens_d"] / 1.5 if is_significant(row) and row["cohens_d"] else None)
+    text = fixed(row["cohens_d"], signed=True) + dagger(row)
+    return Cell(text, row["cohens_d"] / 1.5 if is_significant(row["q_value"]) and row["cohens_d"] else None)
 
 
 def blocks(source: Source) -> list[Block]:
@@ -60,7 +80,7 @@ def blocks(source: Source) -> list[Block]:
         "Each gap is the synthetic mean less the observed mean. Many measures follow length, so each gap "
         "is also given between posts of equal length."
     )
-    text += " Events weigh the same on both sides." * (len(source.events) > 1)
+    text += " Events weigh the same on both sides." if len(source.events) > 1 else ""
     return [
         text,
         *_means(source),
@@ -94,14 +114,12 @@ def _means(source: Source) -> list[Block]:
     ]
 
 
-def _in_deviations(row: Row) -> tuple[Estimate, Estimate]:
+def _in_deviations(row: Gap) -> tuple[Estimate, Estimate]:
     deviation = math.hypot(row["sd_observed"] or 0, row["sd_synthetic"] or 0) / math.sqrt(2)
-    low, high, adjusted = (
-        row[name] / deviation if deviation and row[name] is not None else None
-        for name in ("difference_low", "difference_high", "adjusted_difference")
-    )
-    colour = side_colour(row["cohens_d"]) if is_significant(row) else FAINT
-    ring = side_colour(adjusted) if adjusted and is_significant(row, "adjusted_q_value") else FAINT
+    values = row["difference_low"], row["difference_high"], row["adjusted_difference"]
+    low, high, adjusted = (each / deviation if deviation and each is not None else None for each in values)
+    colour = side_colour(row["cohens_d"]) if is_significant(row["q_value"]) else FAINT
+    ring = side_colour(adjusted) if adjusted and is_significant(row["adjusted_q_value"]) else FAINT
     return Estimate(row["cohens_d"], low, high, colour), Estimate(adjusted, colour=ring, hollow=True)
 
 
@@ -143,8 +161,8 @@ def _power(exponent: float) -> str:
     return ("1/" if exponent < 0 else "") + plain(10 ** abs(exponent))
 
 
-def _notes(rows: list[Row]) -> list[Footnote]:
-    by_note: dict[str, list[Row]] = {}
+def _notes(rows: list[Gap]) -> list[Footnote]:
+    by_note: dict[str, list[Gap]] = {}
     for row in rows:
         if row["note"]:
             by_note.setdefault(sentence(row["note"]), []).append(row)
@@ -155,33 +173,21 @@ def _notes(rows: list[Row]) -> list[Footnote]:
 
 
 def _means_table(source: Source) -> Table:
-    columns = ["Measure", "Observed mean (SD)", "Synthetic mean (SD)", "Difference", "95% interval", "d", "q"]
-    columns.append("At equal length")
-    pools = len(source.events) > 1
+    columns, pools = ["Measure", *MEAN_COLUMNS, "At equal length"], len(source.events) > 1
     rows = [
-        [
-            measure_title(row),
-            f"{number(row['mean_observed'])} ({number(row['sd_observed'])})",
-            f"{number(row['mean_synthetic'])} ({number(row['sd_synthetic'])})",
-            number(row["difference"], signed=True),
-            span(number(row["difference_low"], 2), number(row["difference_high"], 2)),
-            fixed(row["cohens_d"], signed=True),
-            p_value(row["q_value"]),
-            number(row["adjusted_difference"], 2, signed=True),
-            *([with_floor(row, "mean_absolute_gap"), with_floor(row, "mean_absolute_d")] if pools else []),
-        ]
+        [measure_title(row), *mean_cells(row), number(row["adjusted_difference"], 2, signed=True)]
+        + (with_floors(row) if pools else [])
         for row in source.gaps
     ]
     caption = (
         "The Caricature Gap is the difference without its sign. q is the p-value after Benjamini–Hochberg."
     )
-    caption += (
-        f" Means of absolute values are over events, so that opposite gaps do not cancel. {FLOOR_CAPTION}"
-        if pools
-        else ""
-    )
+    if pools:
+        columns += FLOOR_COLUMNS
+        caption += (
+            f" Means of absolute values are over events, so that opposite gaps do not cancel. {FLOOR_CAPTION}"
+        )
     caption += optimised_note(source.gaps)
-    columns += ["Mean absolute gap (floor)", "Mean |d| (floor)"] if pools else []
     return Table(
         source.named("gaps"), "Means and differences", columns, rows, caption, 1, True, source.subject
     )

@@ -20,7 +20,7 @@ def blocks(findings: Findings, sources: list[Source]) -> list[Block]:
     reading = [f"{label(each['name'], 80)}: {note}" for each in record["inputs"] for note in each["notes"]]
     notes = list(dict.fromkeys([*record["notes"], *reading]))
     paragraphs = [shortened(note, _CHARACTERS) for note in notes[:_NOTES]]
-    paragraphs += [f"The JSON file has all {len(notes):,} notes."] * (len(notes) > _NOTES)
+    paragraphs += [f"The JSON file has all {len(notes):,} notes."] if len(notes) > _NOTES else []
     tables = [
         _counts(findings, sources),
         file_table(record, "inputs"),
@@ -32,8 +32,8 @@ def blocks(findings: Findings, sources: list[Source]) -> list[Block]:
 
 
 def _bounded(rows: list[list[str]], rest: str) -> tuple[list[list[str]], str]:
-    return rows[:_ROWS], f"The first {_ROWS} of {len(rows):,} rows; {rest} has them all." * (
-        len(rows) > _ROWS
+    return rows[:_ROWS], (
+        f"The first {_ROWS} of {len(rows):,} rows; {rest} has them all." if len(rows) > _ROWS else ""
     )
 
 

@@ -1,5 +1,7 @@
 """Several sources side by side."""
 
+from ringtrue.comparison.analyses.ranking import RANKING, Rank
+from ringtrue.comparison.analyses.similarity import COSINES
 from ringtrue.core.words import MISSING, fixed, listed, percent, uncertainty
 from ringtrue.report.charts.figure import HIGHER_IN, Figure
 from ringtrue.report.charts.rows import BOX_CAPTION, RowChart
@@ -7,7 +9,7 @@ from ringtrue.report.page import Block, Table
 from ringtrue.report.sections.detection import accuracy_chart
 from ringtrue.report.sections.gaps import HEATMAP_CAPTION, gap_heatmap
 from ringtrue.report.sections.similarity import HUMAN_BASELINES, similarity_chart
-from ringtrue.report.source import DAGGER, Row, Source, is_tied, optimised_note
+from ringtrue.report.source import Source, dagger, is_tied, optimised_note
 
 _RANKED = 60
 _MAPPED = 24
@@ -46,10 +48,10 @@ def _similarities(sources: list[Source]) -> list[Block]:
     paired = [
         (source.title, row)
         for source in sources[:_RANKED]
-        for row in source.rows("similarity")
+        for row in source.rows(COSINES)
         if row["comparison"] == "human_vs_synthetic"
     ]
-    human = [row for row in sources[0].rows("similarity") if row["comparison"] in HUMAN_BASELINES]
+    human = [row for row in sources[0].rows(COSINES) if row["comparison"] in HUMAN_BASELINES]
     chart = similarity_chart([*paired, *((None, row) for row in human)]) if paired else None
     if chart is None:
         return []
@@ -58,19 +60,19 @@ def _similarities(sources: list[Source]) -> list[Block]:
     return [Figure("source-similarity", "Similarity in meaning by source", chart, caption)]
 
 
-def _ranked(sources: list[Source]) -> list[tuple[Source, Row]]:
-    return [(source, row) for source in sources for row in source.rows("ranking") if row["rank"] is not None]
+def _ranked(sources: list[Source]) -> list[tuple[Source, Rank]]:
+    return [(source, row) for source in sources for row in source.rows(RANKING) if row["rank"] is not None]
 
 
 def _first(limit: int, sources: list[Source]) -> str:
-    return f" The first {limit} of {len(sources):,} sources are shown." * (len(sources) > limit)
+    return f" The first {limit} of {len(sources):,} sources are shown." if len(sources) > limit else ""
 
 
-def _table(ranked: list[tuple[Source, Row]], sources: list[Source]) -> Table:
+def _table(ranked: list[tuple[Source, Rank]], sources: list[Source]) -> Table:
     rows = [
         [
             str(row["rank"]),
-            source.marked_title + DAGGER * bool(row["optimised"]),
+            source.marked_title + dagger(row),
             listed([other.title for other in sources if is_tied(row, other)], 4) or MISSING,
             percent(row["accuracy"]),
             uncertainty(row) or MISSING,

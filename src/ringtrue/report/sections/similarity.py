@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ringtrue.comparison.analyses.similarity import COSINES, Similarity
 from ringtrue.core.words import counted, fixed, span
 from ringtrue.report.charts import rows as charts
 from ringtrue.report.charts.axis import Axis, ticks
@@ -9,7 +10,7 @@ from ringtrue.report.charts.figure import Figure
 from ringtrue.report.charts.rows import BOX_CAPTION, BoxPlot, RowChart
 from ringtrue.report.charts.shapes import INK, OBSERVED, SYNTHETIC
 from ringtrue.report.page import Block, Table
-from ringtrue.report.source import DAGGER, Row, Source, optimised_note
+from ringtrue.report.source import Source, dagger, optimised_note
 
 _COMPARISONS = {
     "human_vs_synthetic": ("Synthetic and real reply to one message", INK),
@@ -26,9 +27,9 @@ _FEW_PAIRS = 30
 _LEGEND = (("Across sides", INK), ("Both observed", OBSERVED), ("Both synthetic", SYNTHETIC))
 
 
-def similarity_chart(rows: Sequence[tuple[str | None, Row | None]]) -> RowChart | None:
+def similarity_chart(rows: Sequence[tuple[str | None, Similarity | None]]) -> RowChart | None:
     """A row without a label takes that of its comparison. A label without a row is a heading."""
-    lines, values = [], [0]
+    lines, values = [], [0.0]
     for name, row in rows:
         if row is None:
             lines.append(charts.Row(name or ""))
@@ -36,17 +37,13 @@ def similarity_chart(rows: Sequence[tuple[str | None, Row | None]]) -> RowChart 
             title, colour = _COMPARISONS[row["comparison"]]
             box = BoxPlot(row["p05"], row["q1"], row["median"], row["q3"], row["p95"], colour)
             pairs = counted(row["n"], "pair") if row["n"] else ""
-            lines.append(
-                charts.Row(
-                    (name or title) + DAGGER * bool(row["optimised"]), (box,), fixed(row["median"]), pairs
-                )
-            )
+            lines.append(charts.Row((name or title) + dagger(row), (box,), fixed(row["median"]), pairs))
             values += [row["p05"], row["median"], row["p95"]]
     return RowChart(Axis(ticks(values), "Cosine similarity", 0), lines) if len(values) > 1 else None
 
 
 def blocks(source: Source) -> list[Block]:
-    found = {row["comparison"]: row for row in source.rows("similarity") if row["median"] is not None}
+    found = {row["comparison"]: row for row in source.rows(COSINES) if row["median"] is not None}
     rows = [found[name] for name in _COMPARISONS if name in found]
     chart = similarity_chart([(None, row) for row in rows])
     if chart is None:
@@ -72,12 +69,12 @@ def blocks(source: Source) -> list[Block]:
     ]
 
 
-def _median(row: Row) -> str:
+def _median(row: Similarity) -> str:
     few = row["n"] and row["n"] < _FEW_PAIRS
     return fixed(row["median"]) + (f", on only {counted(row['n'], 'pair')}" if few else "")
 
 
-def _opening(found: dict[str, Row]) -> str:
+def _opening(found: dict[str, Similarity]) -> str:
     medians = {name: _median(row) for name, row in found.items()}
     if "human_vs_synthetic" not in medians:
         return "No synthetic post is paired with a real one, so there are only baselines."

@@ -2,6 +2,9 @@
 
 import math
 
+from ringtrue.comparison.analyses.checks import DIVERSITY
+from ringtrue.comparison.analyses.markers import MARKERS, Marker
+from ringtrue.comparison.analyses.topics import TOPICS, Topic
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import alike, counted, fixed, label, number, p_value, percent
 from ringtrue.report.charts import rows as charts
@@ -12,10 +15,11 @@ from ringtrue.report.charts.panels import Panel, Panels
 from ringtrue.report.charts.rows import Bar, Estimate, RowChart
 from ringtrue.report.charts.shapes import FAINT, SIDE_COLOURS, side_colour
 from ringtrue.report.page import Block, Table
-from ringtrue.report.source import DAGGER, Row, Source, is_significant, optimised_note
+from ringtrue.report.source import Source, dagger, optimised_note
+from ringtrue.stats.multiplicity import is_significant
 
-_MARKERS = 15
-_TOPICS = 12
+_MARKERS_SHOWN = 15
+_TOPICS_SHOWN = 12
 _Z = 3  # among thousands of terms, many pass 2 by chance
 _PER = 1000  # topic rates are shown per this many words
 _DIVERSITY = {
@@ -27,14 +31,16 @@ _DIVERSITY = {
 
 
 def word_blocks(source: Source) -> list[Block]:
-    parts = marker_figure(source, source.named("markers"), "Words that mark each side", POOLED, _MARKERS)
-    if shown := [row for side in _markers(source, POOLED, _MARKERS).values() for row in side]:
+    parts = marker_figure(
+        source, source.named("markers"), "Words that mark each side", POOLED, _MARKERS_SHOWN
+    )
+    if shown := [row for side in _markers(source, POOLED, _MARKERS_SHOWN).values() for row in side]:
         parts.append(_marker_table(source, shown))
     return parts + _diversity(source)
 
 
-def _markers(source: Source, event: str, limit: int) -> dict[str, list[Row]]:
-    rows = [row for row in source.rows("markers", event) if row["tfidf_difference"] and row["term"]]
+def _markers(source: Source, event: str, limit: int) -> dict[str, list[Marker]]:
+    rows = [row for row in source.rows(MARKERS, event) if row["tfidf_difference"] and row["term"]]
     rows.sort(key=lambda row: -abs(row["tfidf_difference"]))
     sides = {side: [row for row in rows if row["higher_in"] == side][:limit] for side in SIDE_COLOURS}
     return {side: own for side, own in sides.items() if own}
@@ -53,16 +59,16 @@ def marker_figure(source: Source, name: str, title: str, event: str, limit: int)
     return [Figure(name, title, Panels(panels, 2), caption, (), source.subject)]
 
 
-def _term(row: Row, limit: int) -> str:
-    return label(row["term"], limit) + (DAGGER if row["optimised"] else "")
+def _term(row: Marker, limit: int) -> str:
+    return label(row["term"], limit) + dagger(row)
 
 
-def _marker(row: Row) -> charts.Row:
+def _marker(row: Marker) -> charts.Row:
     bar = Bar(abs(row["tfidf_difference"]), SIDE_COLOURS[row["higher_in"]], faded=abs(row["z"] or 0) < _Z)
     return charts.Row(_term(row, 28), (bar,), fixed(row["z"], 1, signed=True))
 
 
-def _marker_table(source: Source, rows: list[Row]) -> Table:
+def _marker_table(source: Source, rows: list[Marker]) -> Table:
     columns = ["Term", "More in", "Observed posts", "Synthetic posts", "TF-IDF difference", "z"]
     cells = [
         [
@@ -88,10 +94,10 @@ def _marker_table(source: Source, rows: list[Row]) -> Table:
 
 
 def _diversity(source: Source) -> list[Block]:
-    rows = source.rows("diversity")
+    rows = source.rows(DIVERSITY)
     cells = [
         [
-            _DIVERSITY[row["statistic"]] + (DAGGER if row["optimised"] else ""),
+            _DIVERSITY[row["statistic"]] + dagger(row),
             number(row["observed"]),
             number(row["synthetic"]),
             fixed(row["n"], 0),
@@ -109,12 +115,12 @@ def _diversity(source: Source) -> list[Block]:
 
 
 def topic_blocks(source: Source) -> list[Block]:
-    rows = sorted(source.rows("topics"), key=lambda row: row["topic"])
+    rows = sorted(source.rows(TOPICS), key=lambda row: row["topic"])
     tested = [row for row in rows if row["q_value"] is not None and row["difference"]]
     if not tested:
-        return ["No difference in topic could be tested on these posts."] * bool(rows)
-    tested.sort(key=lambda row: (not is_significant(row), -abs(row["difference"])))
-    signs = [row["difference"] > 0 for row in tested if is_significant(row)]
+        return ["No difference in topic could be tested on these posts."] if rows else []
+    tested.sort(key=lambda row: (not is_significant(row["q_value"]), -abs(row["difference"])))
+    signs = [row["difference"] > 0 for row in tested if is_significant(row["q_value"])]
     opening = f"Of Empath’s {counted(len(rows), 'topic')}, "
     if signs:
         opening += f"{signs.count(True)} are more common in the synthetic posts beyond noise, "
@@ -125,12 +131,12 @@ def topic_blocks(source: Source) -> list[Block]:
     caption = "Darker topics differ more. Grey ones are within noise (q of 0.05 or more) or untested."
     return [
         opening.replace(", 1 are", ", 1 is"),
-        _largest_topics(source, tested[:_TOPICS]),
+        _largest_topics(source, tested[:_TOPICS_SHOWN]),
         Figure(source.named("topic-grid"), "All topics", tiles, caption, HIGHER_IN, source.subject),
     ]
 
 
-def _topic(row: Row) -> str:
+def _topic(row: Topic) -> str:
     return label(row["topic"].replace("_", " "))
 
 
@@ -138,8 +144,8 @@ def _per(rate: float | None) -> float | None:
     return None if rate is None else _PER * rate
 
 
-def _tile(row: Row, largest: float) -> Cell:
-    if not (is_significant(row) and row["difference"]):
+def _tile(row: Topic, largest: float) -> Cell:
+    if not (is_significant(row["q_value"]) and row["difference"]):
         return Cell(_topic(row))
     strength = math.copysign(math.sqrt(abs(row["difference"]) / largest), row["difference"])
     hint = (
@@ -148,13 +154,15 @@ def _tile(row: Row, largest: float) -> Cell:
     return Cell(_topic(row), strength, hint)
 
 
-def _largest_topics(source: Source, rows: list[Row]) -> Figure:
+def _largest_topics(source: Source, rows: list[Topic]) -> Figure:
     lines, values = [], [_per(0)]
     for row in sorted(rows, key=lambda row: -row["difference"]):
-        value, low, high = (_per(row[name]) for name in ("difference", "difference_low", "difference_high"))
+        value, low, high = map(_per, (row["difference"], row["difference_low"], row["difference_high"]))
         values += [value, low, high]
         means = " → ".join(alike(_per(row["mean_observed"]), _per(row["mean_synthetic"])))
-        mark = Estimate(value, low, high, side_colour(row["difference"]) if is_significant(row) else FAINT)
+        mark = Estimate(
+            value, low, high, side_colour(row["difference"]) if is_significant(row["q_value"]) else FAINT
+        )
         lines.append(charts.Row(_topic(row), (mark,), number(value, 2, signed=True), means))
     chart = RowChart(Axis(ticks(values), f"Difference per {_PER:,} words", 0), lines)
     caption = "Lines are 95% intervals. Arrows lead from the observed rate to the synthetic one."

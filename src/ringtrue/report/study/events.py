@@ -1,10 +1,15 @@
 """A study's events: their data, seed lexicons and typology, and the gaps of each."""
 
+from typing import cast
+
+from ringtrue.comparison.analyses.gaps import GAPS
+from ringtrue.comparison.analyses.robustness import ROBUSTNESS
+from ringtrue.comparison.study_tables import EventKind
 from ringtrue.core.record import EventRecord, Findings, StudyFindings
 from ringtrue.core.words import MISSING, fixed, label, listed, number, shortened
 from ringtrue.report.page import Block, Table
 from ringtrue.report.sections.events import PILLARS
-from ringtrue.report.sections.gaps import FLOOR_CAPTION, with_floor
+from ringtrue.report.sections.gaps import FLOOR_CAPTION, FLOOR_COLUMNS, with_floors
 from ringtrue.report.sections.robustness import VARIANTS
 from ringtrue.report.sections.vocabulary import marker_figure
 from ringtrue.report.source import Source, file_stem, measure_title, optimised_note, sources_of
@@ -68,7 +73,9 @@ def across_blocks(findings: StudyFindings, publics: Findings) -> list[Block]:
 
 
 def _typology(findings: StudyFindings) -> list[Block]:
-    rows = [row for row in findings.tables["typology"].to_dicts() if row["measure"] in PILLARS]
+    rows = [
+        cast(EventKind, row) for row in findings.tables["typology"].to_dicts() if row["measure"] in PILLARS
+    ]
     cells = [
         [
             f"{label(row['trait'])}: {label(row['value'])}",
@@ -76,24 +83,17 @@ def _typology(findings: StudyFindings) -> list[Block]:
             measure_title(row),
             fixed(row["events"], 0),
             number(row["difference"], signed=True),
-            with_floor(row, "mean_absolute_gap"),
-            with_floor(row, "mean_absolute_d"),
+            *with_floors(row),
         ]
         for row in rows
     ]
-    columns = [
-        "Kind of event",
-        "Source",
-        "Measure",
-        "Events",
-        "Mean gap",
-        "Mean absolute gap (floor)",
-        "Mean |d| (floor)",
-    ]
+    columns = ["Kind of event", "Source", "Measure", "Events", "Mean gap", *FLOOR_COLUMNS]
     caption = f"Descriptive only: events are not a random sample of their kind. {FLOOR_CAPTION}"
     caption += optimised_note(rows)
-    return [Table("typology-gaps", "Gaps by typology", columns, cells, caption, 3, len(cells) > 24)] * bool(
-        cells
+    return (
+        [Table("typology-gaps", "Gaps by typology", columns, cells, caption, 3, len(cells) > 24)]
+        if cells
+        else []
     )
 
 
@@ -101,12 +101,12 @@ def _robustness(sources: list[Source]) -> list[Block]:
     cells = []
     for source in sources:
         others = {
-            (row["event"], row["measure"], row["variant"]): row for row in source.event_rows("robustness")
+            (row["event"], row["measure"], row["variant"]): row for row in source.event_rows(ROBUSTNESS)
         }
-        for row in (row for name in PILLARS for row in source.event_rows("gaps") if row["measure"] == name):
-            variants = [others.get((row["event"], row["measure"], variant), {}) for variant in VARIANTS]
-            gaps = [number(each.get("difference"), signed=True) for each in (row, *variants)]
+        for row in (row for name in PILLARS for row in source.event_rows(GAPS) if row["measure"] == name):
+            variants = [others.get((row["event"], row["measure"], variant)) for variant in VARIANTS]
+            gaps = [number(each["difference"] if each else None, signed=True) for each in (row, *variants)]
             cells.append([source.title, measure_title(row), label(row["event"], 32), *gaps])
     columns = ["Source", "Measure", "Event", "Gap", *VARIANTS.values()]
     title, caption = "Each event’s gaps, computed in other ways", "Synthetic less observed."
-    return [Table("event-robustness", title, columns, cells, caption, 3, len(cells) > 24)] * bool(cells)
+    return [Table("event-robustness", title, columns, cells, caption, 3, len(cells) > 24)] if cells else []

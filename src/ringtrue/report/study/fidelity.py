@@ -1,17 +1,19 @@
 """How close in meaning simulated users' replies are to the real ones."""
 
 from collections.abc import Sequence
+from typing import cast
 
+from ringtrue.comparison.analyses.similarity import COSINES, FIDELITY, Similarity
+from ringtrue.comparison.study_tables import HeldOut
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.charts.rows import BOX_CAPTION
 from ringtrue.report.page import Block
 from ringtrue.report.sections.similarity import HUMAN_BASELINES, similarity_chart
-from ringtrue.report.source import Row, optimised_note
-from ringtrue.report.study.detectability import HELD_OUT, by_model, selected
+from ringtrue.report.source import optimised_note
+from ringtrue.report.study.detectability import ON_HELD_OUT, by_model, selected
 from ringtrue.report.study.grid import Grid, recipe_title
 
-_PAIRED = "human_vs_synthetic"
-_Lines = Sequence[tuple[str | None, Row | None]]
+_Lines = Sequence[tuple[str | None, Similarity | None]]
 
 
 def _figure(grid: Grid, name: str, title: str, lines: _Lines, caption: str) -> list[Block]:
@@ -20,20 +22,22 @@ def _figure(grid: Grid, name: str, title: str, lines: _Lines, caption: str) -> l
     return [Figure(grid.named(name), title, chart, caption, (), grid.subject)] if chart else []
 
 
-def _paired(grid: Grid, rows: list[Row], names: list[str]) -> list[tuple[str, Row | None]]:
-    aimed = {row["source"] for row in grid.rows("similarity", optimised=True)}
-    marked = [row | {"comparison": _PAIRED, "optimised": row["source"] in aimed} for row in rows]
+def _paired(grid: Grid, rows: list[HeldOut], names: list[str]) -> _Lines:
+    aimed = {row["source"] for row in grid.rows(COSINES, optimised=True)}
+    marked = [
+        cast(Similarity, {**row, "comparison": FIDELITY, "optimised": row["source"] in aimed}) for row in rows
+    ]
     return by_model(grid, marked, names)
 
 
 def blocks(grid: Grid) -> list[Block]:
     references, best = grid.plain("reference"), grid.plain("best")
-    lines: list[tuple[str | None, Row | None]] = []
-    human: list[Row] = []
+    lines: list[tuple[str | None, Similarity | None]] = []
+    human: list[Similarity] = []
     for reference in references:
-        rows = grid.rows("similarity", source=reference["source"])
+        rows = grid.rows(COSINES, source=reference["source"])
         human = human or [row for row in rows if row["comparison"] in HUMAN_BASELINES]
-        own = [row for row in rows if row["comparison"] in (_PAIRED, "synthetic_same_parent")]
+        own = [row for row in rows if row["comparison"] in (FIDELITY, "synthetic_same_parent")]
         lines.append((f"{grid.title(reference['model'])}, {recipe_title(reference)}", None))
         lines += [(None, row) for row in own]
     lines += [("Real people", None), *((None, row) for row in human)]
@@ -42,10 +46,10 @@ def blocks(grid: Grid) -> list[Block]:
         names = [f"Reference: {recipe_title(row)}" for row in references]
         names += [f"Best: {recipe_title(row)}" for row in best]
         title = "Similarity with the reference recipe and the best"
-        found += _figure(grid, "best-cosines", title, _paired(grid, references + best, names), HELD_OUT)
+        found += _figure(grid, "best-cosines", title, _paired(grid, references + best, names), ON_HELD_OUT)
     return found
 
 
 def selection_blocks(grid: Grid) -> list[Block]:
     lines = _paired(grid, *selected(grid))
-    return _figure(grid, "selection-cosines", "Similarity under each selection", lines, HELD_OUT)
+    return _figure(grid, "selection-cosines", "Similarity under each selection", lines, ON_HELD_OUT)

@@ -2,17 +2,29 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import polars as pl
 
-from ringtrue.core.record import Findings, StudyFindings
-from ringtrue.core.settings import QUICK
-from ringtrue.core.tables import AUDIT_TABLES
+from ringtrue.comparison.analyses.detection import Detection
+from ringtrue.comparison.analyses.similarity import COSINES, FIDELITY
+from ringtrue.comparison.analyses.verdicts import VERDICTS
+from ringtrue.comparison.study_tables import AUDIT_TABLES, HELD_OUT, HeldOut
+from ringtrue.core.record import AuditRecord, Findings, StudyFindings
+from ringtrue.core.schema import POOLED
+from ringtrue.core.tables import AnyRow, Keys, Number, Table
 from ringtrue.core.words import distinct_labels, label
-from ringtrue.report.source import Row, file_stem, flag_mark
+from ringtrue.report.source import Source, file_stem, flag_mark
+from ringtrue.selection.methods import NAMES
 
-# From the selection that interferes least to the one that sees the answer.
-SELECTIONS = ("first", "forest", "population", "cosine")
+
+class StudyCell(Detection):
+    """An audit of simulated users: its headline detector's row, with its cosine and its flags."""
+
+    median: Number
+    median_low: Number
+    median_high: Number
+    flags: str | None
 
 
 def publics_of(findings: StudyFindings) -> Findings | None:
@@ -28,14 +40,14 @@ def grids_of(findings: StudyFindings) -> list["Grid"]:
     return [Grid(findings, each["name"]) for each in findings.record["events"] if each["name"] in audited]
 
 
-def selection_title(row: Row) -> str:
+def selection_title(row: Keys) -> str:
     return f"{row['selection']} (oracle)" if row["oracle"] else row["selection"]
 
 
-def recipe_title(row: Row) -> str:
+def recipe_title(row: Keys) -> str:
     """With its selection, unless nothing was selected."""
-    selection = "" if row["selection"] == "first" else f", {selection_title(row)}"
-    return row["recipe"] + selection + flag_mark(row.get("flags"))
+    selection = "" if row["selection"] == NAMES[0] else f", {selection_title(row)}"
+    return row["recipe"] + selection + flag_mark(cast(str | None, row.get("flags")))
 
 
 @dataclass(frozen=True)
@@ -45,9 +57,9 @@ class Grid:
     findings: StudyFindings
     event: str
 
-    def rows(self, table: str, **equal: object) -> list[Row]:
-        own = self.findings.tables[table].filter(event=self.event, **equal)
-        return own.drop_nulls("selection").to_dicts()
+    def rows(self, table: Table[AnyRow], **equal: object) -> list[AnyRow]:
+        own = self.findings.tables[table.name].filter(event=self.event, **equal)
+        return cast(list[AnyRow], own.drop_nulls("selection").to_dicts())
 
     def named(self, stem: str) -> str:
         return file_stem(stem, self.event, [each["name"] for each in self.findings.record["events"]])
@@ -62,44 +74,48 @@ class Grid:
         names = {name: own if list(short.values()).count(own) == 1 else name for name, own in short.items()}
         return distinct_labels(list(names.values()), 44)[names[model]]
 
-    def cell_title(self, row: Row) -> str:
+    def cell_title(self, row: Keys) -> str:
         return f"{self.title(row['model'])}, {row['recipe']}, {selection_title(row)}"
 
     @cached_property
-    def cells(self) -> list[Row]:
-        """Each audit's accuracy by the detector that was asked for, and its `median` cosine."""
-        users = self.findings.record["users"]
-        assert users
-        tested = self.rows("detection", comparison="synthetic")
-        asked = {row["source"]: row for row in tested if row["detector"] == QUICK}
-        for row in tested:
-            if row["detector"] == users["settings"]["detector"] and row["accuracy"] is not None:
-                asked[row["source"]] = row
-        cosines = {row["source"]: row for row in self.rows("similarity", comparison="human_vs_synthetic")}
+    def sources(self) -> dict[str, Source]:
+        """Each cell as the source of an audit, so that an audit's sections can show it."""
+        is_own = (pl.col("event") == self.event) & pl.col("selection").is_not_null()
+        tables = {
+            name: self.findings.tables[name].filter(is_own).with_columns(event=pl.lit(POOLED))
+            for name in AUDIT_TABLES
+        }
+        names = tables["counts"]["source"].unique(maintain_order=True).to_list()
+        users = cast(AuditRecord, self.findings.record["users"])
+        findings = Findings(tables, users | {"sources": names, "events": []})
+        scope = f", on {label(self.event, 30)}" if len(self.findings.record["events"]) > 1 else ""
+        return {name: Source(findings, name, self.named("users") + "-", scope) for name in names}
+
+    @cached_property
+    def cells(self) -> list[StudyCell]:
+        cosines = {row["source"]: row for row in self.rows(COSINES, comparison=FIDELITY)}
+        flags = {row["source"]: row["flags"] for row in self.rows(VERDICTS)}
         medians = dict.fromkeys(("median", "median_low", "median_high"))
-        # The spread over folds must not pass for the spread over seeds where an interval is missing.
-        spread = {} if users["settings"]["split"] == "row" else {"accuracy_sd": None}
-        flags = {row["source"]: row["flags"] for row in self.rows("verdicts")}
         return [
-            medians | cosines.get(source, {}) | row | spread | {"flags": flags.get(source)}
-            for source, row in asked.items()
+            cast(StudyCell, {**medians, **cosines.get(name, {}), **source.headline, "flags": flags.get(name)})
+            for name, source in self.sources.items()
+            if source.headline
         ]
 
     @cached_property
     def models(self) -> list[str]:
         return list(dict.fromkeys(row["model"] for row in self.cells))
 
-    def plain(self, role: str) -> list[Row]:
+    def plain(self, role: str) -> list[HeldOut]:
         """For each model, the `held_out` row of its `reference` or `best` recipe, least selected."""
-        rows = self.rows("held_out", **{f"is_{role}": True})
-        rows.sort(key=lambda row: SELECTIONS.index(row["selection"]))
+        rows = self.rows(HELD_OUT, **{f"is_{role}": True})
+        rows.sort(key=lambda row: NAMES.index(row["selection"]))
         found = (next((row for row in rows if row["model"] == model), None) for model in self.models)
         return [row for row in found if row]
 
     def selection_title(self, name: str) -> str:
-        seeing = {row["selection"] for row in self.cells if row["oracle"]}
-        return f"{name} (oracle)" if name in seeing else name
+        return next((selection_title(cell) for cell in self.cells if cell["selection"] == name), name)
 
-    def whole(self, row: Row) -> Row:
+    def whole(self, row: HeldOut) -> StudyCell:
         """A held-out row's cell, on all of its authors."""
         return next(cell for cell in self.cells if cell["source"] == row["source"])

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from ringtrue.core.record import StudyFindings
 from ringtrue.core.settings import CHANCE
-from ringtrue.core.words import counted, fixed, label, listed, percent, sentence, shortened, uncertainty
-from ringtrue.report.doubts import check_title
+from ringtrue.core.words import counted, fixed, label, listed, percent, shortened, uncertainty
+from ringtrue.report.doubts import Doubt, doubts
 from ringtrue.report.overview import not_measured
-from ringtrue.report.source import Row, detector_title, flag_mark
-from ringtrue.report.study.grid import Grid, grids_of
+from ringtrue.report.source import detector_title, flag_mark
+from ringtrue.report.study.grid import Grid, StudyCell, grids_of
 
 _FAILURES = 5
 _SHARING = "To share this study, leave out its folder work/, which holds every post and every author’s name."
@@ -20,7 +20,7 @@ class Opening:
     facts: list[str]
     failures: list[str]
     answers: list[str]  # one paragraph for each event with simulated users
-    doubts: list[tuple[str, str]]
+    doubts: list[Doubt]
     not_measured: list[tuple[str, str]]
     sharing: str
 
@@ -30,17 +30,15 @@ def opening(findings: StudyFindings) -> Opening:
     facts = [counted(len(record["events"]), "event")]
     if record["publics"]:
         facts.append(counted(len(record["publics"]["sources"]), "synthetic public"))
-    if cells := [cell for grid in grids for cell in grid.cells]:
-        facts += [
-            counted(len({cell[name] for cell in cells}), name) for name in ("model", "recipe", "selection")
-        ]
-    facts += ["paper protocol"] * (record["design"]["protocol"] == "paper")
+    if len(cells := findings.tables["counts"].drop_nulls("selection")):
+        facts += [counted(cells[name].n_unique(), name) for name in ("model", "recipe", "selection")]
+    facts += ["paper protocol"] if record["design"]["protocol"] == "paper" else []
     return Opening(
         title=label(record["name"], 90),
         facts=facts,
         failures=_failures(findings),
         answers=list(map(_answer, grids)),
-        doubts=_doubts(grids),
+        doubts=doubts([source for grid in grids for source in grid.sources.values()]),
         not_measured=not_measured(record["users"]) if record["users"] else [],
         sharing=_SHARING if record["design"]["audit"]["no_examples"] else "",
     )
@@ -95,22 +93,6 @@ def _answer(grid: Grid) -> str:
     return " ".join(parts)
 
 
-def _figure(grid: Grid, cell: Row) -> str:
+def _figure(grid: Grid, cell: StudyCell) -> str:
     details = filter(None, [uncertainty(cell), grid.cell_title(cell) + flag_mark(cell["flags"])])
     return f"{percent(cell['accuracy'])} ({'; '.join(details)})"
-
-
-def _doubts(grids: list[Grid]) -> list[tuple[str, str]]:
-    """Each check is worded by its worst case, and the others are counted."""
-    cases: dict[str, list[tuple[Grid, Row]]] = {}
-    for grid in grids:
-        for row in grid.rows("checks", flagged=True):
-            cases.setdefault(row["check"], []).append((grid, row))
-    doubts = []
-    for check, found in cases.items():
-        grid, row = max(found, key=lambda case: case[1]["severity"] or 0)
-        audits = {(each["event"], each["source"]) for _, each in found}
-        events = listed(list(dict.fromkeys(label(each.event) for each, _ in found)), 4)
-        title = f"{check_title(check)}, in {counted(len(audits), 'audit')} of {events}"
-        doubts.append((title, f"For {grid.cell_title(row)}: {sentence(row['message'])}"))
-    return doubts

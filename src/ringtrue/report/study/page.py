@@ -4,29 +4,28 @@ from pathlib import Path
 
 from ringtrue.core.record import StudyFindings
 from ringtrue.core.words import label, printable, shortened
-from ringtrue.report import notebook, terminal
-from ringtrue.report.charts.figure import Figure, save_figures
-from ringtrue.report.html import compose
-from ringtrue.report.latex import write_latex
+from ringtrue.report import html, terminal
 from ringtrue.report.methods import with_references
-from ringtrue.report.page import Block, Footnote, Section, Table, blocks_of
+from ringtrue.report.page import Block, Footnote, Section
 from ringtrue.report.sections.inputs import file_table, model_table
 from ringtrue.report.study import detectability, events, fidelity, tells
 from ringtrue.report.study.grid import Grid, grids_of, publics_of
 from ringtrue.report.study.methods import briefs_sentence, users_paragraph
 from ringtrue.report.study.opening import opening
-from ringtrue.report.tables import write_tables
 from ringtrue.report.templating import render_template
 
 _NOTES = 100
+_CHAPTERS = 6  # audits of simulated users that are shown in full
 
 
 def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
-    """Fill an empty folder with `report.html`, `figures/` and `tables/`."""
-    write_tables(findings.tables, folder)
     grids, publics = grids_of(findings), publics_of(findings)
-    report = compose(publics) if publics else None
+    report = html.compose(publics) if publics else None
     users = [section for grid in grids for section in _user_sections(grid, len(grids) > 1)]
+    shown = [
+        grid.sources[row["source"]] for grid in grids for row in grid.plain("best") + grid.plain("reference")
+    ]
+    chapters = [html.chapter(source) for source in {id(each): each for each in shown[:_CHAPTERS]}.values()]
     last = [
         Section("across", "Across events", events.across_blocks(findings, publics) if publics else []),
         Section("study-events", "Events", events.event_blocks(findings)),
@@ -41,6 +40,7 @@ def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
     context = {
         "opening": opening(findings),
         "users": users,
+        "user_chapters": chapters,
         "last": last,
         "study_methods": with_references(" ".join(filter(None, paragraphs))),
     }
@@ -51,11 +51,8 @@ def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
             "study.html", report=None, version=findings.record["versions"]["ringtrue"], **context
         )
     )
-    (folder / "report.html").write_bytes(page.encode())
-    sections = [*users, *(report.sections if report else []), *last]
-    save_figures(blocks_of(sections, Figure), folder)
-    if latex:
-        write_latex(blocks_of(sections, Table), folder)
+    sections = [*users, *(each for chapter in chapters for each in chapter.sections), *last]
+    html.write_page(page, sections + (report.sections if report else []), folder, latex=latex)
 
 
 def _user_sections(grid: Grid, named: bool) -> list[Section]:
@@ -71,7 +68,7 @@ def _user_sections(grid: Grid, named: bool) -> list[Section]:
         "tells": ("What gives them away", tells.blocks(grid)),
         "selections": ("Selections", selections),
     }
-    prefix = f"{label(grid.event, 30)}: " * named
+    prefix = f"{label(grid.event, 30)}: " if named else ""
     return [Section(grid.named(anchor), prefix + title, own) for anchor, (title, own) in parts.items() if own]
 
 
@@ -79,7 +76,7 @@ def _notes(findings: StudyFindings) -> list[Block]:
     record, users = findings.record, findings.record["users"]
     notes = list(dict.fromkeys([*record["notes"], *(users["notes"] if users else [])]))
     blocks: list[Block] = [Footnote(shortened(note, 2000)) for note in notes[:_NOTES]]
-    blocks += [f"study.json has all {len(notes):,} notes."] * (len(notes) > _NOTES)
+    blocks += [f"study.json has all {len(notes):,} notes."] if len(notes) > _NOTES else []
     if users:
         tables = [file_table(users, "user-inputs"), model_table(users, "user-models")]
         blocks += [table for table in tables if table.rows]
@@ -89,7 +86,7 @@ def _notes(findings: StudyFindings) -> list[Block]:
 def notebook_html(findings: StudyFindings) -> str:
     publics = publics_of(findings)
     own = render_template("study_notebook.html", opening=opening(findings))
-    return own + (notebook.notebook_html(publics, savable=False) if publics else "")
+    return own + (html.notebook_html(publics, savable=False) if publics else "")
 
 
 def summary(findings: StudyFindings) -> str:
@@ -97,11 +94,9 @@ def summary(findings: StudyFindings) -> str:
     first, publics = opening(findings), publics_of(findings)
     blocks = [terminal.wrapped(f"{first.title}: {', '.join(first.facts)}.")]
     blocks += map(terminal.wrapped, [*first.failures, *first.answers])
-    if first.doubts:
-        items = [terminal.wrapped(f"{title}. {message}", "  ! ") for title, message in first.doubts]
-        blocks.append("\n".join(["What makes the comparison doubtful", *items]))
-    if first.not_measured and not publics:
-        items = [terminal.wrapped(" ".join(entry), "  - ") for entry in first.not_measured]
-        blocks.append("\n".join(["Not measured", *items]))
+    blocks += [
+        terminal.doubt_lines(first.doubts),
+        "" if publics else terminal.unmeasured_lines(first.not_measured),
+    ]
     blocks += [terminal.summary(publics) if publics else "", first.sharing]
     return printable("\n\n".join(filter(None, blocks)))

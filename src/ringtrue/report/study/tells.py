@@ -1,16 +1,25 @@
 """Which measures and topics give each model's replies away."""
 
 from collections import Counter
+from collections.abc import Callable
 
+from ringtrue.comparison.analyses.importance import IMPORTANCE, Importance
+from ringtrue.comparison.analyses.topics import TOPICS, Topic
+from ringtrue.comparison.study_tables import HeldOut
+from ringtrue.core.tables import AnyRow, Table
 from ringtrue.core.words import MISSING, fixed, label, number, p_value, percent
 from ringtrue.report.charts.figure import HIGHER_IN, Figure
 from ringtrue.report.charts.heatmap import Cell, Heatmap
 from ringtrue.report.page import Block
-from ringtrue.report.source import DAGGER, Row, is_significant, measure_title, optimised_note
+from ringtrue.report.source import (
+    dagger,
+    measure_label,
+    optimised_note,
+)
 from ringtrue.report.study.grid import Grid, recipe_title
+from ringtrue.stats.multiplicity import is_significant
 
 _SHOWN = 10
-_Column = tuple[str, dict[str, Row]]  # a model's title, and its rows by measure or topic
 
 
 def blocks(grid: Grid) -> list[Block]:
@@ -19,19 +28,23 @@ def blocks(grid: Grid) -> list[Block]:
         if cells := grid.plain(role):
             recipes = "; ".join(f"{grid.title(cell['model'])}: {recipe_title(cell)}" for cell in cells)
             caption = f"On all authors. {recipes}."
-            found += _importance(grid, role, _columns(grid, cells, "importance", "measure"), caption)
-            found += _topics(grid, role, _columns(grid, cells, "topics", "topic"), caption)
+            found += _importance(grid, role, cells, caption)
+            found += _topics(grid, role, cells, caption)
     return found
 
 
-def _columns(grid: Grid, cells: list[Row], table: str, key: str) -> list[_Column]:
+def _columns(
+    grid: Grid, cells: list[HeldOut], table: Table[AnyRow], key: Callable[[AnyRow], str]
+) -> list[tuple[str, dict[str, AnyRow]]]:
+    """Each model's title, and its rows by measure or topic."""
     return [
-        (grid.title(cell["model"]), {row[key]: row for row in grid.rows(table, source=cell["source"])})
+        (grid.title(cell["model"]), {key(row): row for row in grid.rows(table, source=cell["source"])})
         for cell in cells
     ]
 
 
-def _importance(grid: Grid, role: str, columns: list[_Column], caption: str) -> list[Block]:
+def _importance(grid: Grid, role: str, cells: list[HeldOut], caption: str) -> list[Block]:
+    columns = _columns(grid, cells, IMPORTANCE, lambda row: row["measure"])
     totals: dict[str, float] = {}
     for _, rows in columns:
         for measure, row in rows.items():
@@ -40,17 +53,17 @@ def _importance(grid: Grid, role: str, columns: list[_Column], caption: str) -> 
         return []
     most = max(row["impurity"] or 0 for _, rows in columns for row in rows.values())
 
-    def cell(row: Row | None) -> Cell:
+    def cell(row: Importance | None) -> Cell:
         if row is None or row["impurity"] is None:
             return Cell(MISSING)
         sign = {"synthetic": 1, "observed": -1}.get(row["higher_in"])
         return Cell(
-            fixed(row["impurity"]) + (DAGGER if row["optimised"] else ""),
+            fixed(row["impurity"]) + dagger(row),
             sign * row["impurity"] / most if sign else None,
         )
 
     lines = [
-        (measure_title({"measure": measure}), [cell(rows.get(measure)) for _, rows in columns])
+        (measure_label(measure), [cell(rows.get(measure)) for _, rows in columns])
         for measure in sorted(totals, key=lambda measure: -totals[measure])[:_SHOWN]
     ]
     chart = Heatmap([title for title, _ in columns], lines)
@@ -66,8 +79,14 @@ def _importance(grid: Grid, role: str, columns: list[_Column], caption: str) -> 
     return [Figure(grid.named(f"{role}-importance"), title, chart, caption, HIGHER_IN, grid.subject)]
 
 
-def _topics(grid: Grid, role: str, columns: list[_Column], caption: str) -> list[Block]:
-    found = [row for _, rows in columns for row in rows.values() if is_significant(row) and row["difference"]]
+def _topics(grid: Grid, role: str, cells: list[HeldOut], caption: str) -> list[Block]:
+    columns = _columns(grid, cells, TOPICS, lambda row: row["topic"])
+    found = [
+        row
+        for _, rows in columns
+        for row in rows.values()
+        if is_significant(row["q_value"]) and row["difference"]
+    ]
     if not any(
         row["q_value"] is not None and row["difference"] for _, rows in columns for row in rows.values()
     ):
@@ -79,10 +98,10 @@ def _topics(grid: Grid, role: str, columns: list[_Column], caption: str) -> list
     found.sort(key=lambda row: -abs(row["difference"]))
     counts, most = Counter(row["topic"] for row in found), abs(found[0]["difference"])
 
-    def cell(row: Row | None) -> Cell:
+    def cell(row: Topic | None) -> Cell:
         if row is None or row["difference"] is None:
             return Cell(MISSING)
-        strength = row["difference"] / most if is_significant(row) else None
+        strength = row["difference"] / most if is_significant(row["q_value"]) else None
         return Cell(
             number(1000 * row["difference"], 2, signed=True), strength, f"q {p_value(row['q_value'])}"
         )

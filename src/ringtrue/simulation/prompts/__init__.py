@@ -8,6 +8,7 @@ from jinja2 import StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.files import expanded
 
 OURS = Path(__file__).parent
 
@@ -30,7 +31,7 @@ def _replacements(folder: Path) -> dict[str, Path]:
 
 class Template:
     def __init__(self, name: str, folder: Path | None, platform: str) -> None:
-        found = _replacements(folder.expanduser()) if folder else {}
+        found = _replacements(expanded(folder)) if folder else {}
         self.path = found.get(f"{name}.{platform}.txt") or found.get(f"{name}.txt") or OURS / f"{name}.txt"
         try:
             source = self.path.read_text(encoding="utf-8-sig")

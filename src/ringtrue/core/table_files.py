@@ -1,13 +1,13 @@
 """Tables as CSV files that are safe to open in a spreadsheet, and back."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.tables import AUDIT_TABLES
 
 # A spreadsheet reads a cell as a formula if it starts with one of these, in ASCII or full width.
 # Text that starts with an apostrophe gets another, so that removing one always restores the text.
@@ -23,26 +23,24 @@ def write_tables(tables: Mapping[str, pl.DataFrame], folder: Path) -> None:
 
 
 def read_tables(
-    folder: Path, schemas: Mapping[str, pl.Schema] = AUDIT_TABLES, files: Collection[str] | None = None
+    folder: Path, schemas: Mapping[str, pl.Schema], record: Mapping[str, Any]
 ) -> dict[str, pl.DataFrame]:
-    """Read what `write_tables` wrote under `folder`, with the escapes undone.
-
-    `files` lists what was written. A table that is not among them is newer than the folder, and is empty.
-    """
+    """Read what `write_tables` wrote, without the escapes. A table newer than the folder is empty."""
     return {
-        name: _read(folder / "tables" / f"{name}.csv", schema, may_be_older=files is not None)
-        if files is None or f"tables/{name}.csv" in files
+        name: _read(folder / "tables" / f"{name}.csv", schema, record.get("rows", {}).get(name))
+        if f"tables/{name}.csv" in record["files"]
         else pl.DataFrame(schema=schema)
         for name, schema in schemas.items()
     }
 
 
-def _read(path: Path, schema: pl.Schema, *, may_be_older: bool) -> pl.DataFrame:
-    advice = "Restore the file, or run the audit again."
+def _read(path: Path, schema: pl.Schema, rows: int | None) -> pl.DataFrame:
+    advice = "Restore the file, or run the command again."
     try:
-        table = pl.read_csv(path.read_bytes(), infer_schema=False)
+        table = pl.read_csv(content := path.read_bytes(), infer_schema=False)
         # A release adds its columns at the end, so only those can be missing from an older folder.
-        newer = takewhile(lambda name: may_be_older and name not in table, reversed(schema.names()))
+        own = [name for name in reversed(schema.names()) if name != "oracle"]
+        newer = {*takewhile(lambda name: name not in table, own), "oracle"} - set(table.columns)
         table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in newer)
         typed = table.select(_typed(name, kind) for name, kind in schema.items())
     except OSError as error:
@@ -50,6 +48,10 @@ def _read(path: Path, schema: pl.Schema, *, may_be_older: bool) -> pl.DataFrame:
     except pl.exceptions.PolarsError as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path} has changed since ringtrue wrote it: {cause}. {advice}") from error
+    if rows not in (None, len(typed)):
+        raise InputError(f"{path} has {len(typed):,} rows, and ringtrue wrote {rows:,}. {advice}")
+    if not content.endswith(b"\n"):
+        raise InputError(f"{path} is cut off in its last row. {advice}")
     return typed
 
 

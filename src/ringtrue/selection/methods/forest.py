@@ -1,4 +1,4 @@
-"""The CHAT paper's selections, which score each candidate on its own and keep a message's best."""
+"""CHAT's ML-optimal: the candidate that a random forest finds most human."""
 
 import numpy as np
 import polars as pl
@@ -8,43 +8,11 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.progress import bar, note
 from ringtrue.core.schema import BLOCK
 from ringtrue.core.seeds import derive_seed, generator
-from ringtrue.measures.embedding import embed
 from ringtrue.measures.lexical import measure
-from ringtrue.stats.arrays import Floats
+from ringtrue.selection import pool as pools
+from ringtrue.selection.method import LEXICAL_AIMS, Method, SelectionSettings
 
 _TRAINING_CANDIDATES = 20_000
-
-
-def best(pool: pl.DataFrame, scores: Floats | None = None) -> pl.Series:
-    """The `row` of each message's highest score. A tie, or no scores, goes to the first in the input."""
-    ranked = pool.with_columns(score=0 if scores is None else scores).sort(
-        "score", "row", descending=[True, False]
-    )
-    return ranked.unique("message", keep="first")["row"]
-
-
-def closest_to_truth(pool: pl.DataFrame, truths: pl.DataFrame, device: str) -> pl.Series:
-    has_events = not pool["event"].has_nulls() and not truths["event"].has_nulls()
-    keys = ["event", "pair"] if has_events else ["pair"]
-    truths = truths.drop_nulls("pair").select(*keys, truth="prepared").unique()
-    if (doubled := truths.filter(pl.struct(keys).is_duplicated())).height:
-        raise InputError(
-            f"The reference has several replies for the pair {doubled['pair'].min()!r}. "
-            "For --method cosine, give --reference the one true reply to each message."
-        )
-    answered = pool.join(truths, on=keys, maintain_order="left")
-    if answered.is_empty():
-        raise InputError(
-            "No reference reply shares a pair with the candidates. For --method cosine, give --reference the "
-            "true replies, such as the observed.csv of `ringtrue simulate`."
-        )
-    if missing := pool["message"].n_unique() - answered["message"].n_unique():
-        note(f"Left out {missing:,} messages whose true reply is not in the reference.")
-    cosines = []
-    for part in answered.iter_slices(100_000):
-        vectors = embed([*part["prepared"], *part["truth"]], device=device).values
-        cosines.append(np.einsum("ij,ij->i", vectors[: len(part)], vectors[len(part) :]))
-    return best(answered, np.concatenate(cosines))
 
 
 def most_human(pool: pl.DataFrame, reference: pl.DataFrame, seed: int) -> pl.Series:
@@ -72,4 +40,22 @@ def most_human(pool: pl.DataFrame, reference: pl.DataFrame, seed: int) -> pl.Ser
             # Rounded, since threads add up the trees' votes in no fixed order.
             scores[inside] = 1 - forest.predict_proba(synthetic[inside])[:, 0].round(9)
             advance(1)
-    return best(pool, scores)
+    return pools.best(pool, scores)
+
+
+def _forests(pool: pl.DataFrame, reference: pl.DataFrame, settings: SelectionSettings) -> pl.Series:
+    note("The forest sees the lexical measures. Unlike CHAT's, it does not see toxicity.")
+    return pl.concat(
+        most_human(cell, pools.reference_for(cell["event"][0], reference), settings.seed)
+        for cell in pool.partition_by(pools.CELL)
+    )
+
+
+METHOD = Method(
+    "forest",
+    "the one that a random forest found most human (unlike CHAT’s, it did not see toxicity)",
+    _forests,
+    "others",
+    LEXICAL_AIMS,
+    paper_learns_answers=True,
+)

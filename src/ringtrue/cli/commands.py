@@ -1,0 +1,137 @@
+"""The commands. Each imports its workflow only when it runs, so that `--help` answers at once."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument
+
+import ringtrue
+from ringtrue.cli.flags import with_flags
+from ringtrue.core import options
+from ringtrue.core.version import VERSION
+from ringtrue.posts.options import READING, conditions
+
+
+def demo(**given: Any) -> None:
+    """Audit the bundled example: invented posts, model-written on both sides."""
+    from ringtrue.workflows.audit_result import audit_folder
+
+    with audit_folder(given.pop("out")) as out:
+        result = ringtrue.demo(no_models=not given.pop("models"), **given)
+        print(f"{result}\n\nReport: {result.save(out)}")
+
+
+def audit(
+    posts: Annotated[
+        Path, Argument(metavar="OBSERVED", help="Real posts or, with --source, a file with both sides.")
+    ],
+    synthetic: Annotated[
+        list[Path] | None, Argument(help="Generated posts. Each file is a source, named by its stem.")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Compare synthetic posts with real ones, and write a report."""
+    from ringtrue.workflows.audit_result import audit_folder
+
+    latex = given.pop("latex")
+    with audit_folder(given.pop("out"), [posts, *(synthetic or [])]) as out:
+        result = ringtrue.audit(posts, synthetic or None, **given)
+        print(f"{result}\n\nReport: {result.save(out, latex=latex)}")
+
+
+def score(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Posts, in any readable format.")],
+    **given: Any,
+) -> None:
+    """Write every measure of every row, in input order."""
+    from ringtrue.workflows.score import score_lazily
+
+    score_lazily(files, **given)
+
+
+def convert(
+    files: Annotated[
+        list[Path], Argument(help="Tables, platform exports or simulators' databases.", readable=False)
+    ],
+    **given: Any,
+) -> None:
+    """Write any readable input as the posts table, with replies joined to their parents."""
+    ringtrue.read(files, **given)
+
+
+def simulate(
+    replies: Annotated[
+        list[Path], Argument(help="Real replies, each with its author and its parent's text.")
+    ],
+    **given: Any,
+) -> None:
+    """Have a model answer the messages that real people answered, as those people."""
+    lora = {setting.column: setting.value for setting in conditions(given.pop("lora", []), "--lora")}
+    print(ringtrue.simulate(replies, lora=lora, **given))
+
+
+def generate(
+    brief: Annotated[Path, Argument(help="A TOML file that describes the event and its public.")],
+    **given: Any,
+) -> None:
+    """Have a model write a public's posts about an event, from its description."""
+    print(ringtrue.generate(brief, **given))
+
+
+def select(
+    candidates: Annotated[Path, Argument(metavar="CANDIDATES", help="Several replies for each pair.")],
+    **given: Any,
+) -> None:
+    """Choose one candidate for each message, so that the chosen replies are like real ones."""
+    ringtrue.select(candidates, **given)
+
+
+def study(
+    file: Annotated[Path, Argument(metavar="STUDY", help="A TOML file of events and models.")], **given: Any
+) -> None:
+    """Run many events, models, recipes and selections, and write one report. The same command resumes."""
+    from ringtrue.workflows.study_result import StudyResult
+
+    print(result := ringtrue.study(file, **given))
+    if isinstance(result, StudyResult):
+        print(f"\nReport: {Path(given['out'], 'report.html')}")
+        if failed := result.cells.filter(status="failed").height:
+            raise ringtrue.ExternalError(
+                f"{failed:,} of the cells failed. The same command tries them again."
+            )
+
+
+def download(
+    study: Annotated[Path | None, Argument(help="A study file. Without one, an audit's models.")] = None,
+    **given: Any,
+) -> None:
+    """Fetch the models now, so that later runs need no internet access."""
+    ringtrue.download(study, **given)
+
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(with_flags(demo, (options.DEMO_OUT, options.DEMO_MODELS, options.SEED, options.QUIET)))
+app.command()(with_flags(audit, (options.AUDIT_OUT, options.LATEX, *options.AUDIT, *READING)))
+app.command()(with_flags(score, (*options.SCORE, *READING)))
+app.command()(with_flags(convert, (*options.READ, *READING)))
+app.command()(with_flags(simulate, (*options.SIMULATE, *READING)))
+app.command()(with_flags(generate, options.GENERATE))
+app.command()(with_flags(select, (*options.SELECT, *READING)))
+app.command()(with_flags(study, options.STUDY))
+app.command()(with_flags(download, options.DOWNLOAD))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ringtrue {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure how far LLM-written posts are from real people's, see where they differ, and close the gap."""

@@ -1,0 +1,114 @@
+"""The folder that a verb writes. Its record lists our files, and no other file is ever replaced."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from ringtrue.core.errors import InputError
+from ringtrue.core.files import disk_errors, locked, read_record, temporary_name, write_record
+from ringtrue.core.record import RECORD_FILES, Contents
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    record_name: str
+
+    def record(self, shape: Any = Contents) -> dict[str, Any]:
+        """Refused unless it has the keys and the types of the TypedDict `shape`."""
+        record = read_record(self.path / self.record_name)
+        try:
+            for each in (Contents, shape):
+                TypeAdapter(each).validate_python(record, strict=True)
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            raise InputError(
+                f"{self.path / self.record_name} is damaged: its entry {place!r} is missing or wrong. "
+                "Restore the file, or run the command again into a new folder."
+            ) from None
+        return record
+
+    def ours(self) -> set[str]:
+        listed = self.record()["files"] if (self.path / self.record_name).exists() else []
+        # A record may come from someone else's folder, so it can name nothing outside its own.
+        return {name for name in listed if (self.path / name).resolve().is_relative_to(self.path.resolve())}
+
+    def claim(self, names: Iterable[str] = (), inputs: Sequence[Path] = ()) -> set[str]:
+        """Check that `names` can be written and that no input is lost, before long work. Returns `ours`."""
+        with disk_errors(self.path):
+            nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
+            if not nearest.is_dir():
+                raise InputError(f"Cannot write to {self.path}: {nearest} is a file. Give --out a folder.")
+            (probe := nearest / temporary_name("probe")).touch()
+            probe.unlink(missing_ok=True)
+        ours, read = self.ours(), {path.resolve() for path in inputs}
+        for name in sorted({*names, *ours}):
+            path = self.path / name
+            if path.resolve() in read:
+                raise InputError(
+                    f"{path} is an input, and this run would replace it. Give --out another folder."
+                )
+            if name not in ours and (path.parent.is_file() or os.path.lexists(path)):
+                raise InputError(
+                    f"{path.parent if path.parent.is_file() else path} exists and was not written by "
+                    "ringtrue. Move it, or choose another folder with --out."
+                )
+        return ours
+
+    @contextmanager
+    def held(self, *, wait: bool) -> Iterator[None]:
+        """Keep other runs out, and clear what a killed one left. A new folder that stays empty is removed."""
+        self.claim()
+        made = [path for path in (self.path, *self.path.parents) if not path.exists()]
+        try:
+            with locked(self.path / ".ringtrue.lock", f"Another run is writing to {self.path}.", wait=wait):
+                for left in self.path.glob(".*.partial.stage"):
+                    shutil.rmtree(left, ignore_errors=True)
+                yield
+        finally:
+            with suppress(OSError):
+                for path in made:
+                    path.rmdir()
+
+    @contextmanager
+    def staged(self, record: Mapping[str, Any], *, wait: bool = True) -> Iterator[Path]:
+        """Yield an empty folder to fill; if the block succeeds, its files take their place here.
+
+        Files of an earlier run that this one did not write are removed.
+        """
+        stage = self.path / temporary_name("stage")
+        with self.held(wait=wait), disk_errors(self.path):
+            stage.mkdir()
+            try:
+                yield stage
+                self._take(stage, record)
+            finally:
+                shutil.rmtree(stage, ignore_errors=True)
+
+    def _take(self, stage: Path, record: Mapping[str, Any]) -> None:
+        names = sorted(path.relative_to(stage).as_posix() for path in stage.rglob("*") if path.is_file())
+        ours, file = self.claim(names), self.path / self.record_name
+        # Killed between the renames, the folder says that it is incomplete and still knows its files.
+        write_record(file, {**record, "complete": False, "files": sorted(ours | set(names))})
+        for name in names:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (stage / name).replace(self.path / name)
+        for name in ours - set(names):
+            (self.path / name).unlink(missing_ok=True)
+        write_record(file, {**record, "complete": True, "files": names})
+
+
+def owner(path: Path) -> Path | None:
+    """The record that lists this file as part of a run's folder."""
+    for folder in path.resolve().parents[:2]:
+        for name in RECORD_FILES:
+            with suppress(InputError):
+                if path.resolve().relative_to(folder).as_posix() in Folder(folder, name).ours():
+                    return folder / name
+    return None
