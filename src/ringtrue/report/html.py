@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ringtrue.core.record import Findings
-from ringtrue.report.charts.figure import Figure, save_figures
+from ringtrue.report.charts.pdf import to_pdf
 from ringtrue.report.latex import write_latex
 from ringtrue.report.methods import Methods, methods
 from ringtrue.report.overview import Largest, Overview, largest, overview
-from ringtrue.report.page import Section, Table, blocks_of
+from ringtrue.report.page import Figure, Section, Table, blocks_of, section
 from ringtrue.report.scorecard import Scorecard, scorecard
 from ringtrue.report.sections import SECTIONS, inputs, ranking
 from ringtrue.report.source import Source, sources_of
@@ -58,13 +58,13 @@ class Report:
 def compose(findings: Findings) -> Report:
     sources = sources_of(findings)
     detailed = _DETAILED_WITH_EVENTS if len(findings.record["events"]) > 1 else _DETAILED
-    compared = ranking.blocks(sources) if len(sources) > 1 else []
+    compared = section("ranking", "Sources compared", ranking.blocks(sources) if len(sources) > 1 else [])
     return Report(
         overview=overview(findings, sources),
-        ranking=[Section("ranking", "Sources compared", compared)] if compared else [],
+        ranking=[compared] if compared else [],
         chapters=[chapter(source) for source in sources[:detailed]],
         source_count=len(sources),
-        inputs=Section("inputs", "What was read", inputs.blocks(findings, sources)),
+        inputs=section("inputs", "What was read", inputs.blocks(findings, sources)),
         methods=methods(findings),
         version=findings.record["versions"]["ringtrue"],
     )
@@ -78,7 +78,11 @@ def write_report(findings: Findings, folder: Path, *, latex: bool) -> None:
 def write_page(page: str, sections: Sequence[Section], folder: Path, *, latex: bool) -> None:
     """Write `report.html`, its figures and, with `latex`, its tables."""
     (folder / "report.html").write_bytes(page.encode())
-    save_figures(blocks_of(sections, Figure), folder)
+    (folder / "figures").mkdir(exist_ok=True)
+    for figure in blocks_of(sections, Figure):
+        svg = render_template("figure.svg", drawing=(drawing := figure.draw()), title=figure.title)
+        (folder / "figures" / f"{figure.name}.svg").write_bytes(svg.encode())
+        (folder / "figures" / f"{figure.name}.pdf").write_bytes(to_pdf(drawing, figure.title))
     if latex:
         write_latex(blocks_of(sections, Table), folder)
 
@@ -91,6 +95,11 @@ def notebook_html(findings: Findings, *, savable: bool = True) -> str:
 
 
 def chapter(source: Source) -> Chapter:
-    sections = [Section(source.named(each.anchor), each.title, each.blocks(source)) for each in SECTIONS]
-    filled = [section for section in sections if section.blocks]
-    return Chapter(source.named("source"), source.title, scorecard([source]), largest(source), filled)
+    sections = [section(each.anchor, each.title, each.blocks(source), source) for each in SECTIONS]
+    return Chapter(
+        source.named("source"),
+        source.title,
+        scorecard([source]),
+        largest(source),
+        list(filter(None, sections)),
+    )

@@ -3,17 +3,15 @@
 import re
 from dataclasses import dataclass
 
-from ringtrue.comparison.analyses.gaps import DISTRIBUTIONS
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.words import counted, label, listed, sentence
-from ringtrue.report.charts.histogram import Histogram
-from ringtrue.report.charts.rows import RowChart
+from ringtrue.report.charts import Histogram, RowChart
 from ringtrue.report.differences import Difference, differences, remarks
-from ringtrue.report.doubts import Doubt, doubts
 from ringtrue.report.scorecard import Scorecard, scorecard
-from ringtrue.report.sections.detection import verdict_chart
+from ringtrue.report.sections.checks import Doubt, doubts
+from ringtrue.report.sections.detection import accuracy_chart, verdict_chart
 from ringtrue.report.sections.distributions import histograms
-from ringtrue.report.sections.ranking import ranking_chart
+from ringtrue.report.sections.ranking import ranked_rows
 from ringtrue.report.source import Source, kept_posts
 
 _RANKED = 8
@@ -50,7 +48,7 @@ def overview(findings: Findings, sources: list[Source]) -> Overview:
         notice=record["notice"],
         scorecard=scorecard(sources),
         chart=None if several else verdict_chart(first),
-        ranking=ranking_chart(sources[:_RANKED]) if several else None,
+        ranking=accuracy_chart(ranked_rows(sources[:_RANKED])) if several else None,
         ranking_title=f"The {_RANKED} hardest to detect"
         if len(sources) > _RANKED
         else "Hardest to detect first",
@@ -62,7 +60,7 @@ def overview(findings: Findings, sources: list[Source]) -> Overview:
 
 
 def largest(source: Source, *, named: bool = False) -> Largest:
-    drawn = histograms(source.rows(DISTRIBUTIONS), 34)
+    drawn = histograms(source, 34)
     return Largest((source.title if named else ""), differences(source), drawn, remarks(source))
 
 

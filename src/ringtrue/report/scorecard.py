@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from ringtrue.comparison.analyses.ranking import RANKING
 from ringtrue.comparison.analyses.verdicts import VERDICTS
 from ringtrue.core.settings import LENGTH
 from ringtrue.core.words import listed, percent
-from ringtrue.report.sections import SECTIONS
+from ringtrue.report.sections import SECTIONS, ranking
 from ringtrue.report.source import DAGGER, Source, is_tied
 
 _OUTCOMES = {"yes": "Yes", "not_shown": "Not shown", "untested": "Not tested"}
@@ -95,7 +94,7 @@ def _baselines(source: Source) -> str:
 
 
 def _ranking(sources: list[Source]) -> str:
-    ranked = [(source, row) for source in sources for row in source.rows(RANKING) if row["rank"] is not None]
+    ranked = ranking.ranked(sources)
     if len(ranked) < 2:
         return "The sources could not be ranked."
     first, best = ranked[0]

@@ -20,7 +20,6 @@ from ringtrue.core.words import distinct_labels, label, listed
 from ringtrue.measures.catalogue import MEASURES, describe
 
 DAGGER = "†"
-OPTIMISED_NOTE = f"{DAGGER} The selection optimised this, so a good result here is no evidence of realism."
 
 
 class Marked(Keys):
@@ -161,10 +160,6 @@ def measure_title(row: OfMeasure) -> str:
 
 def detector_title(name: str) -> str:
     return {QUICK: "Quick detector", LENGTH: "Length alone", STYLE: "Style alone"}.get(name, label(name, 48))
-
-
-def optimised_note(rows: Sequence[Marked]) -> str:
-    return f" {OPTIMISED_NOTE}" if any(map(dagger, rows)) else ""
 
 
 def measure_names(rows: Sequence[OfMeasure], limit: int = 6) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from ringtrue.core.record import Findings
 from ringtrue.core.words import printable
-from ringtrue.report.doubts import Doubt
 from ringtrue.report.overview import overview
+from ringtrue.report.sections.checks import Doubt
 from ringtrue.report.source import sources_of
 
 _WIDTH = 100

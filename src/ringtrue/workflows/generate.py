@@ -9,6 +9,7 @@ import polars as pl
 
 from ringtrue.core import options as option
 from ringtrue.core.files import expanded
+from ringtrue.core.folders import Folder
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import GENERATION_FILE
@@ -17,16 +18,19 @@ from ringtrue.simulation.brief import Brief, read_brief
 from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.public import Batch, PublicSimulation
 from ringtrue.simulation.settings import GenerateSettings, from_keywords, validated
+from ringtrue.simulation.store import Store
 from ringtrue.workflows.simulation_results import (
+    WORK,
     DryRun,
     GenerationResult,
-    Output,
+    claim_run,
     describe_counts,
     describe_prompting,
     library_versions,
     log_tables,
     plan,
     require_output,
+    save_run,
     source_name,
 )
 
@@ -92,24 +96,18 @@ def plan_generation(brief: Brief, settings: GenerateSettings) -> DryRun:
 
 
 def run_generation(
-    brief: Brief,
-    settings: GenerateSettings,
-    folder: Path,
-    *,
-    work: Path | None = None,
+    brief: Brief, settings: GenerateSettings, folder: Path, *, work: Path | None = None
 ) -> GenerationResult:
-    output = Output(folder, GENERATION_FILE, _TABLES)
-    output.check()
+    output, store = Folder(folder, GENERATION_FILE), Store(work or folder / WORK)
+    claim_run(output, _TABLES)
     public = PublicSimulation(brief, settings)
     note("\n".join(_describe(public)))
     engine = public.drawing.engine.describe()
-    with output.working(work) as store:
+    with output.held(wait=True):
         batches = public.run(store)
         outcomes = [batch.drawn for batch in batches]
         posts = _posts(
-            batches,
-            brief.name,
-            source_name(settings, "verbalized" if settings.verbalized else None),
+            batches, brief.name, source_name(settings, "verbalized" if settings.verbalized else None)
         )
         counts = tally(outcomes) | {"wanted": sum(public.quotas.values()), "posts": posts.height}
         require_output(counts, public.drawing, store)
@@ -122,7 +120,7 @@ def run_generation(
             "engine": engine,
             "counts": counts,
         }
-        output.write(tables, record)
+        save_run(output, tables, record)
     lines = [f"Wrote {posts.height:,} posts to {folder}.", *describe_counts(counts)]
     if short := counts["wanted"] - posts.height:
         lines.append(f"That is {short:,} fewer than asked for, so roles and stances may miss their shares.")

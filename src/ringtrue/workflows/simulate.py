@@ -9,6 +9,7 @@ import polars as pl
 
 from ringtrue.core import options as option
 from ringtrue.core.files import expanded
+from ringtrue.core.folders import Folder
 from ringtrue.core.options import flag, with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import SIMULATION_FILE, InputRecord
@@ -18,17 +19,20 @@ from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.persona import SAMPLING
 from ringtrue.simulation.settings import NEEDS_PART, SimulateSettings, from_keywords
 from ringtrue.simulation.split import MIN_REPLIES
+from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import Simulated, UserSimulation
 from ringtrue.workflows.simulation_results import (
+    WORK,
     DryRun,
-    Output,
     SimulationResult,
+    claim_run,
     describe_counts,
     describe_prompting,
     library_versions,
     log_tables,
     plan,
     require_output,
+    save_run,
     source_name,
 )
 
@@ -87,7 +91,7 @@ def simulate(
     options, folder = ReadOptions.of(reading), expanded(out)
     with quietly(quiet):
         if not dry_run:
-            Output(folder, SIMULATION_FILE, _TABLES).check(files_of(replies))
+            claim_run(Folder(folder, SIMULATION_FILE), _TABLES, files_of(replies))
         read = read_real(replies, options, needs_time=settings.split == "time")
         if dry_run:
             return plan_simulation(read.posts, settings)
@@ -117,13 +121,12 @@ def run_simulation(
     reading: Mapping[str, Any] | None = None,
 ) -> SimulationResult:
     """Runs that are given one `work` folder share their personas, adapters and messages."""
-    output = Output(folder, SIMULATION_FILE, _TABLES)
-    output.check()
+    output, store = Folder(folder, SIMULATION_FILE), Store(work or folder / WORK)
     simulation = UserSimulation(posts, settings)
     notes = list(_describe(simulation))
     note("\n".join(notes))
     simulation.drawing.engine.describe()  # a dead server then leaves no folder behind
-    with output.working(work) as store:
+    with output.held(wait=True):
         simulated = simulation.run(store)
         sizes = [len(valid(drawn)) for drawn in simulated.outcomes]
         counts = tally(simulated.outcomes) | {
@@ -144,7 +147,7 @@ def run_simulation(
             "counts": counts,
             "notes": notes,
         }
-        output.write(tables, record)
+        save_run(output, tables, record)
     return SimulationResult("\n".join(_summarise(counts, folder)), folder, record, **tables)
 
 

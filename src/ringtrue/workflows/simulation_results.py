@@ -1,7 +1,6 @@
 """What `simulate` and `generate` return, and how both write their folders."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -11,7 +10,6 @@ import polars as pl
 
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.folders import Folder
-from ringtrue.core.seeds import content_key
 from ringtrue.simulation.drawing import Drawing, Drawn, Task
 from ringtrue.simulation.platforms import Platform
 from ringtrue.simulation.settings import ModelSettings
@@ -159,27 +157,12 @@ def library_versions(settings: ModelSettings) -> dict[str, str]:
     return versions
 
 
-@dataclass(frozen=True)
-class Output:
-    """A run's folder. Its tables are replaced together at the end; until then, work goes to the store."""
+def claim_run(folder: Folder, tables: Sequence[str], inputs: Sequence[Path] = ()) -> None:
+    folder.claim([*(f"{name}.csv" for name in tables), f"{WORK}/.ours"], inputs)
 
-    folder: Path
-    record_name: str
-    tables: tuple[str, ...]
 
-    def check(self, inputs: Sequence[Path] = ()) -> None:
-        names = [*(f"{name}.csv" for name in self.tables), f"{WORK}/.ours"]
-        Folder(self.folder, self.record_name).claim(names, inputs)
-
-    @contextmanager
-    def working(self, work: Path | None) -> Iterator[Store]:
-        store = Store(work or self.folder / WORK)
-        # The folder's path is no part of its own lock, since two machines may mount it differently.
-        with store.lock(content_key(str(self.folder.resolve()))[:32] if work else "folder"):
-            yield store
-
-    def write(self, tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> None:
-        rows = {name: len(table) for name, table in tables.items()}
-        with Folder(self.folder, self.record_name).staged({**record, "rows": rows}) as stage:
-            for name, table in tables.items():
-                table.write_csv(stage / f"{name}.csv")
+def save_run(folder: Folder, tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> None:
+    """A run's tables are replaced together at its end. Until then, its work goes to the store."""
+    with folder.staged({**record, "rows": {name: len(table) for name, table in tables.items()}}) as stage:
+        for name, table in tables.items():
+            table.write_csv(stage / f"{name}.csv")

@@ -1,13 +1,10 @@
-"""A chart with its title, legend and caption, and its SVG and PDF files."""
+"""A chart with its title, legend and caption."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
 from ringtrue.report.charts import font
-from ringtrue.report.charts.pdf import to_pdf
 from ringtrue.report.charts.shapes import FAINT, MUTED, OBSERVED, SYNTHETIC, Box, Drawing, Shape, Text, place
-from ringtrue.report.templating import render_template
 
 SIDES = (("Observed", OBSERVED), ("Synthetic", SYNTHETIC))
 HIGHER_IN = (("Higher in observed", OBSERVED), ("Higher in synthetic", SYNTHETIC))
@@ -25,7 +22,7 @@ class Chart(Protocol):
 class Figure:
     name: str  # of its files, without a suffix
     title: str
-    chart: Chart
+    chart: Chart | None  # a section leaves out a figure without one
     caption: str = ""
     legend: tuple[tuple[str, str], ...] = ()  # labels and colours
     subject: str = ""  # whose posts: the page says so elsewhere, and a file must say so itself
@@ -41,6 +38,7 @@ class Figure:
             shapes += [Box(x, y + 6, x + 8, y + 14, colour), Text(x + 12, y + 13, name, size=9)]
             x += 28 + font.width(name, 9)
         y += 26 if self.legend else 8
+        assert self.chart
         chart = self.chart.draw(_WIDTH)
         shapes += place(chart.shapes, 0, y)
         y += chart.height + 4
@@ -49,13 +47,3 @@ class Figure:
             shapes.append(Text(0, y, line, MUTED, size=8))
         visible = (shape for shape in shapes if not isinstance(shape, Text) or shape.text)
         return Drawing(chart.width + 2 * _MARGIN, y + 2 * _MARGIN, place(visible, _MARGIN, _MARGIN))
-
-
-def save_figures(figures: list[Figure], folder: Path) -> None:
-    """Write `figures/NAME.svg` and `figures/NAME.pdf` under `folder` for each figure."""
-    (folder / "figures").mkdir(exist_ok=True)
-    for figure in figures:
-        drawing = figure.draw()
-        svg = render_template("figure.svg", drawing=drawing, title=figure.title)
-        (folder / "figures" / f"{figure.name}.svg").write_bytes(svg.encode())
-        (folder / "figures" / f"{figure.name}.pdf").write_bytes(to_pdf(drawing, figure.title))

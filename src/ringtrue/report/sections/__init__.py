@@ -1,6 +1,6 @@
 """Every section of a source's report, in the order of the page. Audits and studies read this tuple."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ringtrue.report.page import Block
@@ -13,7 +13,8 @@ from ringtrue.report.sections import (
     gaps,
     robustness,
     similarity,
-    vocabulary,
+    topics,
+    words,
 )
 from ringtrue.report.source import Source
 
@@ -21,7 +22,7 @@ from ringtrue.report.source import Source
 class Entry(NamedTuple):
     anchor: str
     title: str
-    blocks: Callable[[Source], list[Block]]  # a section without any is left out
+    blocks: Callable[[Source], Iterable[Block]]  # a section without any is left out
     question: tuple[str, str] | None = None  # that it answers: its name in `verdicts`, and its words
 
 
@@ -32,8 +33,8 @@ SECTIONS = (
     Entry("gaps", "Gaps", gaps.blocks),
     Entry("distributions", "Distributions", distributions.blocks),
     Entry("events", "Event by event", events.blocks),
-    Entry("words", "Words", vocabulary.word_blocks),
-    Entry("topics", "Topics", vocabulary.topic_blocks),
+    Entry("words", "Words", words.blocks),
+    Entry("topics", "Topics", topics.blocks),
     Entry("meaning", "Meaning", similarity.blocks),
     Entry("robustness", "Robustness", robustness.blocks),
     Entry("examples", "Examples", examples.blocks),

@@ -1,11 +1,12 @@
-"""Every check on the comparison, flagged or not."""
+"""Every check on the comparison, and the flagged ones as the doubts of the first screen."""
 
-from ringtrue.comparison.analyses.checks import CHECKS
-from ringtrue.comparison.analyses.examples import EXAMPLES
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ringtrue.comparison.analyses.checks import CHECKS, Check
 from ringtrue.core.schema import POOLED
-from ringtrue.core.words import label, sentence
-from ringtrue.report.doubts import check_title
-from ringtrue.report.page import Block, Quotes, Table
+from ringtrue.core.words import label, listed, sentence, shortened
+from ringtrue.report.page import Block, Quote, Quotes, Table
 from ringtrue.report.sections.examples import quotes
 from ringtrue.report.source import Source
 
@@ -13,27 +14,57 @@ _RESULTS = {True: "flagged", False: "passed", None: "not tested"}
 _EVENT_ROWS = 20
 
 
-def blocks(source: Source) -> list[Block]:
+def blocks(source: Source) -> Iterator[Block]:
     in_events = [row for row in source.event_rows(CHECKS) if row["flagged"]]
     rows = source.rows(CHECKS) + in_events[:_EVENT_ROWS]
-    if not rows:
-        return []
     cells = [
-        [
-            check_title(row["check"]) + (f" in {label(row['event'], 32)}" if row["event"] != POOLED else ""),
-            _RESULTS[row["flagged"]],
-            sentence(row["message"]),
-        ]
+        {"Check": check_title(row), "Result": _RESULTS[row["flagged"]], "Finding": sentence(row["message"])}
         for row in rows
     ]
-    caption = (
-        f"checks.csv has all {len(in_events):,} flags in single events."
-        if len(in_events) > _EVENT_ROWS
-        else ""
+    caption = f"checks.csv has all {len(in_events):,} flags in single events."
+    yield Table(
+        "checks", "Checks on the comparison itself", cells, caption if in_events[_EVENT_ROWS:] else "", 3
     )
-    columns, title = ["Check", "Result", "Finding"], "Checks on the comparison itself"
-    examples = source.rows(EXAMPLES) + source.event_rows(EXAMPLES)
-    flagged = dict.fromkeys(row["check"] for row in rows if row["flagged"])
-    groups = [Quotes(f"{check_title(check)}: examples", quotes(examples, check)) for check in flagged]
-    table = Table(source.named("checks"), title, columns, cells, caption, 3, subject=source.subject)
-    return [table, *(group for group in groups if group.quotes)]
+    for check in dict.fromkeys(row["check"] for row in rows if row["flagged"]):
+        yield Quotes(f"{check.capitalize()}: examples", quotes(source, check))
+
+
+@dataclass(frozen=True)
+class Doubt:
+    title: str
+    message: str
+    quotes: list[Quote]
+
+
+def check_title(row: Check) -> str:
+    name = (
+        "One-sided artefacts" if row["check"] == "artefacts" else row["check"].replace("_", " ").capitalize()
+    )
+    return name if row["event"] == POOLED else f"{name} in {label(row['event'], 32)}"
+
+
+def doubts(sources: list[Source]) -> list[Doubt]:
+    flagged: dict[str, list[tuple[Source, Check]]] = {}
+    for source in sources:
+        for row in source.rows(CHECKS) + source.event_rows(CHECKS):
+            if row["flagged"]:
+                flagged.setdefault(row["check"], []).append((source, row))
+    return [_doubt(check, cases, len(sources)) for check, cases in flagged.items()]
+
+
+def _doubt(check: str, cases: list[tuple[Source, Check]], source_count: int) -> Doubt:
+    """Worded by its worst case; the other events and sources are only named."""
+    source, first = max(cases, key=lambda case: (case[1]["event"] == POOLED, case[1]["severity"] or 0))
+    own = [row for each, row in cases if each is source]
+    title = check_title(first)
+    title += f", for {source.title}" if source_count > 1 else ""
+    parts = list(dict.fromkeys(sentence(row["message"]) for row in own if row["event"] == first["event"]))
+    events = list(dict.fromkeys(label(row["event"]) for row in own if row["event"] != first["event"]))
+    if events and len(events) < len(source.events):
+        parts.append(f"{'Flagged' if first['event'] == POOLED else 'Also flagged'} in {listed(events, 4)}.")
+    others = list(dict.fromkeys(each.title for each, _ in cases if each is not source))
+    if others:
+        everyone = len(others) == source_count - 1 > 2
+        parts.append(f"Also flagged for {'every other source' if everyone else listed(others, 4)}.")
+    texts = dict.fromkeys((each.side, each.text) for each in quotes(source, check))
+    return Doubt(title, " ".join(parts), [Quote(side, shortened(text, 160)) for side, text in texts][:2])

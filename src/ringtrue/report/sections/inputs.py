@@ -1,40 +1,52 @@
 """What was read, what was dropped, and with which settings."""
 
+from collections.abc import Iterator
 from typing import Any
 
-import polars as pl
-
+from ringtrue.comparison.analyses.counts import COUNTS
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
-from ringtrue.core.words import MISSING, fixed, label, listed, sentence, shortened
-from ringtrue.report.page import Block, Table
+from ringtrue.core.words import MISSING, fixed, label, listed, shortened
+from ringtrue.report.page import Block, Footnote, Table
 from ringtrue.report.source import Source
 
 _ROWS = 60
-_NOTES = 30
+_NOTES = 100
 _CHARACTERS = 2000
 
 
-def blocks(findings: Findings, sources: list[Source]) -> list[Block]:
+def blocks(findings: Findings, sources: list[Source]) -> Iterator[Block]:
     record = findings.record
-    reading = [f"{label(each['name'], 80)}: {note}" for each in record["inputs"] for note in each["notes"]]
-    notes = list(dict.fromkeys([*record["notes"], *reading]))
-    paragraphs = [shortened(note, _CHARACTERS) for note in notes[:_NOTES]]
-    paragraphs += [f"The JSON file has all {len(notes):,} notes."] if len(notes) > _NOTES else []
-    tables = [
-        _counts(findings, sources),
-        file_table(record, "inputs"),
-        _reading(record),
-        model_table(record, "models"),
-        _settings(record),
+    yield from notes(record["notes"], record)
+    yield _counts(findings, sources)
+    yield from record_tables(record)
+    # An author's name never appears on the page.
+    reading = {key: "yes" if key == "exclude_author" else value for key, value in record["reading"].items()}
+    names = {key: key.replace("_", " ").replace("lexicon", "seed lexicon").capitalize() for key in reading}
+    cells = [
+        {"Option": names[key], "Value": shortened(_shown(reading[key]), 2 * _CHARACTERS)} for key in reading
     ]
-    return [*paragraphs, *(table for table in tables if table.rows)]
+    yield Table("filters", "Filters and reading options", cells, text_columns=2)
+    cells = [
+        {"Name": key, "Value": _shown(value)}
+        for key, value in (record["settings"] | record["versions"]).items()
+    ]
+    yield Table("settings", "Settings and versions", cells, text_columns=2, folded=True)
 
 
-def _bounded(rows: list[list[str]], rest: str) -> tuple[list[list[str]], str]:
-    return rows[:_ROWS], (
-        f"The first {_ROWS} of {len(rows):,} rows; {rest} has them all." if len(rows) > _ROWS else ""
-    )
+def notes(own: list[str], record: AuditRecord | None) -> Iterator[Footnote]:
+    """These notes, then those on the record's inputs."""
+    inputs = record["inputs"] if record else []
+    reading = (f"{label(each['name'], 80)}: {note}" for each in inputs for note in each["notes"])
+    distinct = list(dict.fromkeys([*own, *reading]))
+    yield from (Footnote(shortened(note, _CHARACTERS)) for note in distinct[:_NOTES])
+    if len(distinct) > _NOTES:
+        yield Footnote(f"The JSON file has all {len(distinct):,} notes.")
+
+
+def _bounded(name: str, title: str, cells: list[dict[str, str]], text_columns: int) -> Table:
+    caption = f"The first {_ROWS} of {len(cells):,} rows; the folder has them all." if cells[_ROWS:] else ""
+    return Table(name, title, cells[:_ROWS], caption, text_columns)
 
 
 def _reasons(dropped: dict[str, int]) -> str:
@@ -42,49 +54,44 @@ def _reasons(dropped: dict[str, int]) -> str:
 
 
 def _counts(findings: Findings, sources: list[Source]) -> Table:
-    titles = {source.name: source.title for source in sources}
-    is_observed = pl.col("side") == "observed"
+    cells, events = [], findings.record["events"]
     # Every source is compared with the same observed posts, which are listed once.
-    counts = findings.tables["counts"].with_columns(source=pl.when(~is_observed).then("source"))
-    counts = counts.unique(["source", "event", "side", "status"], keep="first", maintain_order=True)
-    events = dict.fromkeys([POOLED, *findings.record["events"], *counts["event"].drop_nulls()])
-    position = pl.col("event").cast(pl.Enum(list(events)))
-    groups: dict[tuple[str, str | None], dict[str, dict[str, Any]]] = {}
-    for row in counts.sort(position, ~is_observed, maintain_order=True).to_dicts():
-        groups.setdefault((row["event"], row["source"]), {})[row["status"]] = row
-    rows = []
-    for (event, source), statuses in groups.items():
-        kept = statuses.pop("kept", {"posts": 0, "authors": None})
-        side = "Observed" if source is None else f"Synthetic: {titles.get(source, label(source))}"
-        dropped = _reasons({status: row["posts"] for status, row in statuses.items()})
-        rows.append(
-            [
-                label(event or MISSING),
-                side,
-                dropped,
-                fixed(kept["posts"], 0),
-                fixed(kept["authors"] or None, 0),
-            ]
-        )
-    rows, caption = _bounded(rows, "counts.csv")
-    columns, skip = ["Event", "Side", "Dropped", "Kept", "Authors"], int(not findings.record["events"])
-    return Table(
-        "counts", "Posts kept and dropped", columns[skip:], [row[skip:] for row in rows], caption, 3 - skip
-    )
+    sides = [("Observed", "observed", sources[0])] + [
+        (f"Synthetic: {each.title}", "synthetic", each) for each in sources
+    ]
+    for event in [POOLED, *events][:_ROWS]:
+        for title, side, source in sides[:_ROWS]:
+            rows = {row["status"]: row for row in source.rows(COUNTS, event) if row["side"] == side}
+            if kept := rows.pop("kept", None):
+                dropped = _reasons({status: row["posts"] for status, row in rows.items()})
+                own = {
+                    "Side": title,
+                    "Dropped": dropped,
+                    "Kept": fixed(kept["posts"], 0),
+                    "Authors": fixed(kept["authors"], 0),
+                }
+                cells.append({"Event": label(event)} | own if events else own)
+    caption = "counts.csv has them all." if len(sides) * (1 + len(events)) > _ROWS else ""
+    return Table("counts", "Posts kept and dropped", cells[:_ROWS], caption, 3 if events else 2)
 
 
-def file_table(record: AuditRecord, name: str) -> Table:
-    rows = [
-        [
-            f"{label(each['name'], 80)} ({each['format']})",
-            "; ".join(f"{role}: {label(column)}" for role, column in each["columns"].items()) or MISSING,
-            shortened(_reasons(each["dropped"]), _CHARACTERS),
-            fixed(each["rows"], 0),
-        ]
+def record_tables(record: AuditRecord, prefix: str = "") -> Iterator[Table]:
+    cells = [
+        {
+            "Input": f"{label(each['name'], 80)} ({each['format']})",
+            "Columns taken": "; ".join(f"{role}: {label(name)}" for role, name in each["columns"].items()),
+            "Left out in reading": shortened(_reasons(each["dropped"]), _CHARACTERS),
+            "Rows": fixed(each["rows"], 0),
+        }
         for each in record["inputs"]
     ]
-    rows, caption = _bounded(rows, "the JSON file")
-    return Table(name, "Inputs", ["Input", "Columns taken", "Left out in reading", "Rows"], rows, caption, 3)
+    yield _bounded(f"{prefix}inputs", "Inputs", cells, 3)
+    cells = [
+        {"Used for": label(each["role"]), "Model": label(each["name"], 80), "Revision": each["revision"][:12]}
+        | {"Posts cut short": fixed(each["truncated"], 0)}
+        for each in record["models"]
+    ]
+    yield _bounded(f"{prefix}models", "Models", cells, 3)
 
 
 def _shown(value: Any) -> str:
@@ -95,29 +102,3 @@ def _shown(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return MISSING if value is None else str(value)
-
-
-def _reading(record: AuditRecord) -> Table:
-    names = {"lexicon": "seed lexicon"}
-    # An author's name never appears on the page.
-    reading = {key: "yes" if key == "exclude_author" else value for key, value in record["reading"].items()}
-    rows = [
-        [sentence(names.get(key, key.replace("_", " ")))[:-1], shortened(_shown(value), 2 * _CHARACTERS)]
-        for key, value in reading.items()
-    ]
-    return Table("filters", "Filters and reading options", ["Option", "Value"], rows, text_columns=2)
-
-
-def model_table(record: AuditRecord, name: str) -> Table:
-    rows = [
-        [label(model["role"]), label(model["name"], 80), model["revision"][:12], fixed(model["truncated"], 0)]
-        for model in record["models"]
-    ]
-    return Table(
-        name, "Models", ["Used for", "Model", "Revision", "Posts cut short"], rows[:_ROWS], text_columns=3
-    )
-
-
-def _settings(record: AuditRecord) -> Table:
-    rows = [[key, _shown(value)] for key, value in (record["settings"] | record["versions"]).items()]
-    return Table("settings", "Settings and versions", ["Name", "Value"], rows, text_columns=2, folded=True)

@@ -1,74 +1,60 @@
 """Whether the gaps hold when they are computed in other ways."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterator
 
 from ringtrue.comparison.analyses.gaps import Gap
 from ringtrue.comparison.analyses.robustness import ROBUSTNESS, Variant
 from ringtrue.core.words import MISSING, number
 from ringtrue.report.page import Block, Table
-from ringtrue.report.source import Source, measure_names, measure_title, optimised_note
+from ringtrue.report.source import Source, measure_names, measure_title
 from ringtrue.stats.multiplicity import is_significant
 
-VARIANTS = {
+_VARIANTS = {
     "equal_size": "On equal samples",
     "without_duplicates": "Without duplicates",
     "median": "By medians",
 }
-_ASPECTS: dict[str, Callable[[Variant], bool | None]] = {
-    "Same direction": lambda row: row["same_direction"],
-    "Same side narrower": lambda row: row["same_spread"],
-    "Same ranking of events": lambda row: row["same_ranking"],
-}
-_Rows = dict[tuple[str, str], Variant]  # by measure and variant
 
 
-def blocks(source: Source) -> list[Block]:
-    rows = {(row["measure"], row["variant"]): row for row in source.rows(ROBUSTNESS)}
-    variants = [variant for variant in VARIANTS if any(key[1] == variant for key in rows)]
-    if not variants:
-        return []
-    found = [gap for gap in source.gaps if is_significant(gap["q_value"])]
-    if not found:
-        return ["Each gap was computed again in other ways.", _differences(source, variants, rows)]
-    turned = {measure for (measure, _), row in rows.items() if row["same_direction"] is False}
-    failed = [gap for gap in found if gap["measure"] in turned]
-    opening = "The gaps beyond noise were computed again in other ways. "
-    opening += f"The direction turned for {measure_names(failed)}." if failed else "None turned direction."
-    return [opening, _tallies(source, found, variants, rows), _differences(source, variants, rows)]
-
-
-def _differences(source: Source, variants: list[str], rows: _Rows) -> Table:
-    cells = [
-        [
-            measure_title(gap),
-            number(gap["difference"], signed=True),
-            *(_cell(rows.get((gap["measure"], variant))) for variant in variants),
+def blocks(source: Source) -> Iterator[Block]:
+    if not (rows := source.rows(ROBUSTNESS)):
+        return
+    found = {gap["measure"]: gap for gap in source.gaps if is_significant(gap["q_value"])}
+    own = [row for row in rows if row["measure"] in found]
+    turned = list({row["measure"]: row for row in own if row["same_direction"] is False}.values())
+    yield "Each gap was computed again in other ways."
+    if own:
+        yield f"Of those beyond noise, the direction turned for {measure_names(turned) or 'none'}."
+        cells = [
+            {"Variant": title} | _tallies([row for row in own if row["variant"] == name])
+            for name, title in _VARIANTS.items()
         ]
-        for gap in source.gaps
-    ]
-    columns = ["Measure", "Difference", *(VARIANTS[variant] for variant in variants)]
-    caption = "Synthetic less observed. A star marks a direction that turned." + optimised_note(source.gaps)
-    title = "Gaps computed in other ways"
-    return Table(source.named("robustness"), title, columns, cells, caption, 1, True, source.subject)
+        caption = "Counts of measures. One on which the sides tie, as medians often do, is not counted."
+        yield Table("robustness-summary", "What held", cells, caption)
+    cells = [{"Measure": measure_title(gap)} | variant_cells(gap, rows) for gap in source.gaps]
+    caption = "Synthetic less observed. A star marks a direction that turned."
+    yield Table("robustness", "Gaps computed in other ways", cells, caption, folded=True)
 
 
-def _tallies(source: Source, gaps: list[Gap], variants: list[str], rows: _Rows) -> Table:
-    aspects = [name for name, held in _ASPECTS.items() if any(held(row) is not None for row in rows.values())]
-    cells = []
-    for variant in variants:
-        own = [rows[gap["measure"], variant] for gap in gaps if (gap["measure"], variant) in rows]
-        judged = [[held for held in map(_ASPECTS[name], own) if held is not None] for name in aspects]
-        cells.append(
-            [VARIANTS[variant], *(f"{sum(each)} of {len(each)}" if each else MISSING for each in judged)]
-        )
-    columns = ["Variant", *aspects]
-    caption = "Counts of measures. One on which the sides tie, as medians often do, is not counted."
-    return Table(
-        source.named("robustness-summary"), "What held", columns, cells, caption, subject=source.subject
+def variant_cells(gap: Gap, rows: list[Variant]) -> dict[str, str]:
+    cells = {"Difference": number(gap["difference"], signed=True)} | dict.fromkeys(
+        _VARIANTS.values(), MISSING
     )
+    for row in rows:
+        if (row["event"], row["measure"]) == (gap["event"], gap["measure"]):
+            star = "* " if row["same_direction"] is False else ""
+            cells[_VARIANTS[row["variant"]]] = star + number(row["difference"], signed=True)
+    return cells
 
 
-def _cell(row: Variant | None) -> str:
-    if row is None:
-        return MISSING
-    return ("* " if row["same_direction"] is False else "") + number(row["difference"], signed=True)
+def _tallies(rows: list[Variant]) -> dict[str, str]:
+    held = {
+        "Same direction": Counter(row["same_direction"] for row in rows),
+        "Same side narrower": Counter(row["same_spread"] for row in rows),
+        "Same ranking of events": Counter(row["same_ranking"] for row in rows),
+    }
+    return {
+        name: f"{own[True]} of {total}" if (total := own[True] + own[False]) else MISSING
+        for name, own in held.items()
+    }

@@ -13,8 +13,8 @@ from ringtrue.comparison.study_tables import AUDIT_TABLES, HELD_OUT, HeldOut
 from ringtrue.core.record import AuditRecord, Findings, StudyFindings
 from ringtrue.core.schema import POOLED
 from ringtrue.core.tables import AnyRow, Keys, Number, Table
-from ringtrue.core.words import distinct_labels, label
-from ringtrue.report.source import Source, file_stem, flag_mark
+from ringtrue.core.words import distinct_labels, label, listed, sentence
+from ringtrue.report.source import Source, detector_title, file_stem, flag_mark
 from ringtrue.selection.methods import NAMES
 
 
@@ -74,8 +74,8 @@ class Grid:
         names = {name: own if list(short.values()).count(own) == 1 else name for name, own in short.items()}
         return distinct_labels(list(names.values()), 44)[names[model]]
 
-    def cell_title(self, row: Keys) -> str:
-        return f"{self.title(row['model'])}, {row['recipe']}, {selection_title(row)}"
+    def cell_title(self, row: StudyCell) -> str:
+        return f"{self.title(row['model'])}, {row['recipe']}, {selection_title(row)}{flag_mark(row['flags'])}"
 
     @cached_property
     def sources(self) -> dict[str, Source]:
@@ -113,9 +113,6 @@ class Grid:
         found = (next((row for row in rows if row["model"] == model), None) for model in self.models)
         return [row for row in found if row]
 
-    def selection_title(self, name: str) -> str:
-        return next((selection_title(cell) for cell in self.cells if cell["selection"] == name), name)
-
-    def whole(self, row: HeldOut) -> StudyCell:
-        """A held-out row's cell, on all of its authors."""
-        return next(cell for cell in self.cells if cell["source"] == row["source"])
+    @property
+    def detector(self) -> str:
+        return sentence(listed(list(dict.fromkeys(detector_title(row["detector"]) for row in self.cells))))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from ringtrue.core.record import StudyFindings
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.words import counted, fixed, label, listed, percent, shortened, uncertainty
-from ringtrue.report.doubts import Doubt, doubts
 from ringtrue.report.overview import not_measured
-from ringtrue.report.source import detector_title, flag_mark
+from ringtrue.report.sections.checks import Doubt, doubts
+from ringtrue.report.source import detector_title
 from ringtrue.report.study.grid import Grid, StudyCell, grids_of
 
 _FAILURES = 5
@@ -94,5 +94,5 @@ def _answer(grid: Grid) -> str:
 
 
 def _figure(grid: Grid, cell: StudyCell) -> str:
-    details = filter(None, [uncertainty(cell), grid.cell_title(cell) + flag_mark(cell["flags"])])
+    details = filter(None, [uncertainty(cell), grid.cell_title(cell)])
     return f"{percent(cell['accuracy'])} ({'; '.join(details)})"

@@ -1,37 +1,36 @@
 """A study's report, its files, and its first screen for a notebook or a terminal."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from ringtrue.core.record import StudyFindings
-from ringtrue.core.words import label, printable, shortened
+from ringtrue.core.record import StudyFindings, StudyRecord
+from ringtrue.core.words import label, printable
 from ringtrue.report import html, terminal
 from ringtrue.report.methods import with_references
-from ringtrue.report.page import Block, Footnote, Section
-from ringtrue.report.sections.inputs import file_table, model_table
-from ringtrue.report.study import detectability, events, fidelity, tells
+from ringtrue.report.page import Block, Section, section
+from ringtrue.report.sections import inputs
+from ringtrue.report.study import detectability, events, recipes, tells
 from ringtrue.report.study.grid import Grid, grids_of, publics_of
 from ringtrue.report.study.methods import briefs_sentence, users_paragraph
 from ringtrue.report.study.opening import opening
 from ringtrue.report.templating import render_template
 
-_NOTES = 100
 _CHAPTERS = 6  # audits of simulated users that are shown in full
 
 
 def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
     grids, publics = grids_of(findings), publics_of(findings)
     report = html.compose(publics) if publics else None
-    users = [section for grid in grids for section in _user_sections(grid, len(grids) > 1)]
+    users = [each for grid in grids for each in _user_sections(grid, len(grids) > 1) if each]
     shown = [
         grid.sources[row["source"]] for grid in grids for row in grid.plain("best") + grid.plain("reference")
     ]
     chapters = [html.chapter(source) for source in {id(each): each for each in shown[:_CHAPTERS]}.values()]
     last = [
-        Section("across", "Across events", events.across_blocks(findings, publics) if publics else []),
-        Section("study-events", "Events", events.event_blocks(findings)),
-        Section("notes", "What was run", _notes(findings)),
+        section("across", "Across events", events.across_blocks(findings, publics) if publics else []),
+        section("study-events", "Events", events.event_blocks(findings)),
+        section("notes", "What was run", _notes(findings.record)),
     ]
-    last = [section for section in last if section.blocks]
     paragraphs = [
         report.methods.paragraph if report else "",
         briefs_sentence(findings),
@@ -41,7 +40,7 @@ def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
         "opening": opening(findings),
         "users": users,
         "user_chapters": chapters,
-        "last": last,
+        "last": list(filter(None, last)),
         "study_methods": with_references(" ".join(filter(None, paragraphs))),
     }
     page = (
@@ -55,32 +54,20 @@ def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
     html.write_page(page, sections + (report.sections if report else []), folder, latex=latex)
 
 
-def _user_sections(grid: Grid, named: bool) -> list[Section]:
-    selections = [
-        *detectability.selection_blocks(grid),
-        *fidelity.selection_blocks(grid),
-        *detectability.overlap_blocks(grid),
-    ]
-    parts = {
-        "users": ("Simulated users", detectability.overview_blocks(grid)),
-        "recipes": ("Models and recipes", detectability.recipe_blocks(grid)),
-        "fidelity": ("Fidelity", fidelity.blocks(grid)),
-        "tells": ("What gives them away", tells.blocks(grid)),
-        "selections": ("Selections", selections),
-    }
-    prefix = f"{label(grid.event, 30)}: " if named else ""
-    return [Section(grid.named(anchor), prefix + title, own) for anchor, (title, own) in parts.items() if own]
+def _user_sections(grid: Grid, named: bool) -> Iterator[Section]:
+    for anchor, title, blocks in (
+        ("users", "Simulated users", detectability.blocks),
+        ("recipes", "Models and recipes", recipes.recipe_blocks),
+        ("tells", "What gives them away", tells.blocks),
+        ("selections", "Selections", recipes.selection_blocks),
+    ):
+        yield section(anchor, f"{label(grid.event, 30)}: {title}" if named else title, blocks(grid), grid)
 
 
-def _notes(findings: StudyFindings) -> list[Block]:
-    record, users = findings.record, findings.record["users"]
-    notes = list(dict.fromkeys([*record["notes"], *(users["notes"] if users else [])]))
-    blocks: list[Block] = [Footnote(shortened(note, 2000)) for note in notes[:_NOTES]]
-    blocks += [f"study.json has all {len(notes):,} notes."] if len(notes) > _NOTES else []
-    if users:
-        tables = [file_table(users, "user-inputs"), model_table(users, "user-models")]
-        blocks += [table for table in tables if table.rows]
-    return blocks
+def _notes(record: StudyRecord) -> Iterator[Block]:
+    users = record["users"]
+    yield from inputs.notes([*record["notes"], *(users["notes"] if users else [])], users)
+    yield from inputs.record_tables(users, "user-") if users else ()
 
 
 def notebook_html(findings: StudyFindings) -> str:

@@ -1,119 +1,85 @@
 """Which measures and topics give each model's replies away."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from ringtrue.comparison.analyses.importance import IMPORTANCE, Importance
-from ringtrue.comparison.analyses.topics import TOPICS, Topic
-from ringtrue.comparison.study_tables import HeldOut
-from ringtrue.core.tables import AnyRow, Table
-from ringtrue.core.words import MISSING, fixed, label, number, p_value, percent
-from ringtrue.report.charts.figure import HIGHER_IN, Figure
-from ringtrue.report.charts.heatmap import Cell, Heatmap
-from ringtrue.report.page import Block
-from ringtrue.report.source import (
-    dagger,
-    measure_label,
-    optimised_note,
-)
+from ringtrue.comparison.analyses.topics import TOPICS
+from ringtrue.core.words import MISSING, fixed, listed, percent
+from ringtrue.report.charts import HIGHER_IN, Cell, Heatmap
+from ringtrue.report.page import Block, Figure
+from ringtrue.report.sections.detection import forest_caption
+from ringtrue.report.sections.topics import topic_cell, topic_title
+from ringtrue.report.source import Source, dagger, measure_label
 from ringtrue.report.study.grid import Grid, recipe_title
 from ringtrue.stats.multiplicity import is_significant
 
 _SHOWN = 10
 
 
-def blocks(grid: Grid) -> list[Block]:
-    found: list[Block] = []
-    for role in ("reference", "best")[: 1 + (len({row["recipe"] for row in grid.cells}) > 1)]:
+def blocks(grid: Grid) -> Iterator[Block]:
+    has_choice = len({row["recipe"] for row in grid.cells}) > 1
+    for role in ("reference", "best") if has_choice else ("reference",):
         if cells := grid.plain(role):
             recipes = "; ".join(f"{grid.title(cell['model'])}: {recipe_title(cell)}" for cell in cells)
-            caption = f"On all authors. {recipes}."
-            found += _importance(grid, role, cells, caption)
-            found += _topics(grid, role, cells, caption)
-    return found
+            sources = {grid.title(cell["model"]): grid.sources[cell["source"]] for cell in cells}
+            yield _importance(sources, role, f"On all authors. {recipes}.")
+            yield _topics(sources, role, f"On all authors. {recipes}.")
 
 
-def _columns(
-    grid: Grid, cells: list[HeldOut], table: Table[AnyRow], key: Callable[[AnyRow], str]
-) -> list[tuple[str, dict[str, AnyRow]]]:
-    """Each model's title, and its rows by measure or topic."""
-    return [
-        (grid.title(cell["model"]), {key(row): row for row in grid.rows(table, source=cell["source"])})
-        for cell in cells
-    ]
-
-
-def _importance(grid: Grid, role: str, cells: list[HeldOut], caption: str) -> list[Block]:
-    columns = _columns(grid, cells, IMPORTANCE, lambda row: row["measure"])
-    totals: dict[str, float] = {}
-    for _, rows in columns:
-        for measure, row in rows.items():
-            totals[measure] = totals.get(measure, 0) + (row["impurity"] or 0)
-    if not any(totals.values()):
-        return []
-    most = max(row["impurity"] or 0 for _, rows in columns for row in rows.values())
+def _importance(sources: dict[str, Source], role: str, caption: str) -> Figure:
+    columns = {
+        title: {row["measure"]: row for row in each.rows(IMPORTANCE) if row["impurity"] is not None}
+        for title, each in sources.items()
+    }
+    rows = [row for own in columns.values() for row in own.values()]
+    totals = {
+        row["measure"]: sum(each["impurity"] for each in rows if each["measure"] == row["measure"])
+        for row in rows
+    }
+    most = max((row["impurity"] for row in rows), default=0)
 
     def cell(row: Importance | None) -> Cell:
-        if row is None or row["impurity"] is None:
+        if row is None or not most:
             return Cell(MISSING)
         sign = {"synthetic": 1, "observed": -1}.get(row["higher_in"])
-        return Cell(
-            fixed(row["impurity"]) + dagger(row),
-            sign * row["impurity"] / most if sign else None,
-        )
+        return Cell(fixed(row["impurity"]) + dagger(row), sign * row["impurity"] / most if sign else None)
 
-    lines = [
-        (measure_label(measure), [cell(rows.get(measure)) for _, rows in columns])
-        for measure in sorted(totals, key=lambda measure: -totals[measure])[:_SHOWN]
-    ]
-    chart = Heatmap([title for title, _ in columns], lines)
-    title = f"Which measures give each model away, with the {role} recipe"
-    forests = [(name, next(iter(rows.values()))) for name, rows in columns if rows]
-    accuracies = "; ".join(f"{name} {percent(row['accuracy'])}" for name, row in forests)
-    caption = (
-        f"A random forest’s mean decrease in impurity; the largest {len(lines)}. {caption} The forests’ own "
-        f"accuracies: {accuracies}. Near 50% these mean nothing."
+    names = sorted(totals, key=lambda measure: -totals[measure])[:_SHOWN]
+    lines = [(measure_label(name), [cell(own.get(name)) for own in columns.values()]) for name in names]
+    accuracies = {
+        f"{percent(row['accuracy'])} for {title}": None
+        for title, own in columns.items()
+        for row in own.values()
+    }
+    caption = f"A random forest’s mean decrease in impurity. {caption} "
+    caption += forest_caption(listed(list(accuracies), 20), totals)
+    title, chart = (
+        f"Which measures give each model away, with the {role} recipe",
+        Heatmap(list(columns), lines),
     )
-    caption += "" if "toxicity" in totals else " Unlike CHAT’s, they did not see toxicity."
-    caption += optimised_note([row for _, rows in columns for row in rows.values()])
-    return [Figure(grid.named(f"{role}-importance"), title, chart, caption, HIGHER_IN, grid.subject)]
+    return Figure(f"{role}-importance", title, chart if most else None, caption, HIGHER_IN)
 
 
-def _topics(grid: Grid, role: str, cells: list[HeldOut], caption: str) -> list[Block]:
-    columns = _columns(grid, cells, TOPICS, lambda row: row["topic"])
-    found = [
-        row
-        for _, rows in columns
-        for row in rows.values()
-        if is_significant(row["q_value"]) and row["difference"]
+def _topics(sources: dict[str, Source], role: str, caption: str) -> Block:
+    columns = [{row["topic"]: row for row in each.rows(TOPICS)} for each in sources.values()]
+    tested = [
+        row for own in columns for row in own.values() if row["q_value"] is not None and row["difference"]
     ]
-    if not any(
-        row["q_value"] is not None and row["difference"] for _, rows in columns for row in rows.values()
-    ):
-        return [f"With the {role} recipe, no difference in topic could be tested."]
+    found = sorted(
+        (row for row in tested if is_significant(row["q_value"])), key=lambda row: -abs(row["difference"])
+    )
     if not found:
-        return [
-            f"With the {role} recipe, no topic differs beyond noise. Smaller differences are not ruled out."
-        ]
-    found.sort(key=lambda row: -abs(row["difference"]))
+        nothing = "no topic differs beyond noise. Smaller differences are not ruled out."
+        return f"With the {role} recipe, {nothing if tested else 'no difference in topic could be tested.'}"
     counts, most = Counter(row["topic"] for row in found), abs(found[0]["difference"])
-
-    def cell(row: Topic | None) -> Cell:
-        if row is None or row["difference"] is None:
-            return Cell(MISSING)
-        strength = row["difference"] / most if is_significant(row["q_value"]) else None
-        return Cell(
-            number(1000 * row["difference"], 2, signed=True), strength, f"q {p_value(row['q_value'])}"
-        )
-
     lines = [
-        (label(topic.replace("_", " ")), [cell(rows.get(topic)) for _, rows in columns])
-        for topic, _ in counts.most_common(_SHOWN)
+        (topic_title(name), [topic_cell(own[name], None, most) for own in columns])
+        for name, _ in counts.most_common(_SHOWN)
     ]
-    chart = Heatmap([title for title, _ in columns], lines)
     caption = (
         f"Differences per 1,000 words, for {len(lines)} of the {len(counts)} topics that differ for some "
-        f"model. Grey cells are within noise (q of 0.05 or more). {caption}"
+        f"model. Grey cells are within noise or untested. {caption}"
     )
-    title = f"Topics that differ, with the {role} recipe"
-    return [Figure(grid.named(f"{role}-topics"), title, chart, caption, HIGHER_IN, grid.subject)]
+    chart = Heatmap(list(sources), lines)
+    return Figure(f"{role}-topics", f"Topics that differ, with the {role} recipe", chart, caption, HIGHER_IN)

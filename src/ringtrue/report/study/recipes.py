@@ -1,0 +1,108 @@
+"""Each model's reference recipe beside its best one, and beside that under each selection."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from ringtrue.comparison.analyses.similarity import COSINES, FIDELITY, Similarity
+from ringtrue.comparison.study_tables import HELD_OUT, OVERLAP, STEPS, HeldOut
+from ringtrue.core.words import fixed, percent, span
+from ringtrue.report.charts import FAINT, INK, Axis, Estimate, Row, RowChart, ticks
+from ringtrue.report.page import Block, Figure, Table
+from ringtrue.report.sections.detection import accuracy_figure
+from ringtrue.report.sections.similarity import human_baselines, similarity_figure
+from ringtrue.report.source import dagger, flag_mark
+from ringtrue.report.study.grid import Grid, recipe_title, selection_title
+from ringtrue.selection.methods import NAMES
+from ringtrue.stats.multiplicity import is_significant
+
+_HELD_OUT = "On the half of the authors that had no part in choosing the best recipe."
+
+_Named = list[tuple[str, HeldOut]]
+
+
+def recipe_blocks(grid: Grid) -> Iterator[Block]:
+    references = grid.plain("reference")
+    names = [f"{grid.title(row['model'])}, {recipe_title(row)}" for row in references]
+    sources = [grid.sources[row["source"]] for row in references]
+    wholes = [(name, source.headline) for name, source in zip(names, sources, strict=True)]
+    yield accuracy_figure("models", "Accuracy by model, with the reference recipe", wholes, grid.detector)
+    lines: list[tuple[str | None, Similarity | None]] = []
+    for name, source in zip(names, sources, strict=True):
+        own = (
+            row for row in source.rows(COSINES) if row["comparison"] in (FIDELITY, "synthetic_same_parent")
+        )
+        lines += [(name, None), *((None, row) for row in own)]
+    lines += [("Real people", None), *human_baselines(sources[0])] if sources else []
+    yield similarity_figure("cosines", "Similarity in meaning, and its baselines", lines, "On all authors.")
+    if len({row["recipe"] for row in grid.cells}) > 1:
+        roles = [
+            (f"{role.title()}: {recipe_title(row)}", row)
+            for role in ("reference", "best")
+            for row in grid.plain(role)
+        ]
+        yield from _held_out(grid, ("best", "best-cosines"), "the reference recipe and the best", roles)
+    yield _steps(grid, references)
+
+
+def selection_blocks(grid: Grid) -> Iterator[Block]:
+    if len({row["selection"] for row in grid.cells}) > 1:
+        best = sorted(grid.rows(HELD_OUT, is_best=True), key=lambda row: NAMES.index(row["selection"]))
+        rows = [row for row in grid.plain("reference") if not row["is_best"]] + best
+        named = [(f"{row['recipe']}, {selection_title(row)}{flag_mark(row['flags'])}", row) for row in rows]
+        yield from _held_out(
+            grid, ("selections", "selection-cosines"), "the best recipe under each selection", named
+        )
+    titles = {cell["selection"]: selection_title(cell) for cell in grid.cells}
+    cells = [
+        {"Model": grid.title(row["model"]), "Recipe": row["recipe"]}
+        | {"Selections": f"{selection_title(row)} and {titles.get(row['other'], row['other'])}"}
+        | {
+            "Same choice": percent(row["overlap"]),
+            "By chance": percent(row["chance"]),
+            "Messages": fixed(row["n"], 0),
+        }
+        for row in grid.rows(OVERLAP)
+    ]
+    yield Table("overlap", "How often two selections chose the same candidate", cells, "", 3, True)
+
+
+def _held_out(grid: Grid, names: tuple[str, str], subject: str, rows: _Named) -> Iterator[Figure]:
+    """Accuracies, then cosines, under a heading for each model."""
+    lines: list[tuple[str, HeldOut | None]] = []
+    for model in grid.models:
+        own = [(name, row) for name, row in rows if row["model"] == model]
+        lines += [(grid.title(model), None), *own] if own else []
+    yield accuracy_figure(names[0], f"Accuracy of {subject}", lines, f"{grid.detector} {_HELD_OUT}")
+    aimed = {row["source"] for row in grid.rows(COSINES, optimised=True)}
+    cosines = [
+        (
+            name,
+            cast(Similarity, {**row, "comparison": FIDELITY, "optimised": row["source"] in aimed})
+            if row
+            else None,
+        )
+        for name, row in lines
+    ]
+    yield similarity_figure(names[1], f"Similarity of {subject}", cosines, _HELD_OUT)
+
+
+def _steps(grid: Grid, references: list[HeldOut]) -> Figure:
+    lines, values = [], list[float | None]([0])
+    for reference in references:
+        rows = grid.rows(STEPS, model=reference["model"], selection=reference["selection"])
+        lines += [Row(grid.title(reference["model"]))] if rows else []
+        for row in rows:
+            ends = row["difference"], row["difference_low"], row["difference_high"]
+            value, low, high = (None if end is None else 100 * end for end in ends)
+            mark = Estimate(value, low, high, INK if is_significant(row["p_value"]) else FAINT)
+            name = f"{row['previous']} → {recipe_title(row)}{dagger(row)}"
+            lines.append(
+                Row(name, (mark,), fixed(value, 1, signed=True), span(fixed(low, 1), fixed(high, 1)))
+            )
+            values += [value, low, high]
+    chart = RowChart(Axis(ticks(values), "Change in accuracy, in points", 0), lines)
+    caption = (
+        "On the same messages. Left of zero, the step made replies harder to detect. Lines are 95% "
+        "intervals, and grey steps are within noise or, without a line, untested."
+    )
+    return Figure("steps", "From each recipe to the next", chart if lines else None, caption)
