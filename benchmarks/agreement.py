@@ -18,6 +18,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import ringtrue
 from ringtrue.measures.lexical import measure
+from ringtrue.measures.topics import topic_names
 from ringtrue.posts.text.prepare import prepare
 
 
@@ -52,8 +53,8 @@ def main() -> None:
     lexicon = Empath()
     rows = np.random.default_rng(0).permutation(np.flatnonzero(ours.values["word_count"] > 1))[:2000]
     scores = [lexicon.analyze(text, normalize=True) for text in texts.gather(rows)]
-    theirs = np.array([[rates[name] for name in ours.topic_names] for rates in scores])
-    topics = np.abs(ours.topics[rows].toarray() - theirs).max()
+    theirs = np.array([[rates[name] for name in topic_names()] for rates in scores])
+    topics = np.abs(ours.topics(rows).toarray() - theirs).max()
     print(f"Topics, {len(rows):,} texts: largest difference {topics:g}")
     sys.exit(int(sentiment > 1e-4 or topics > 0))
 

@@ -85,7 +85,7 @@ def test_rates(corpus, scheme, splits, rng):
                 ratios[name].append(seen["variance ratio covered"][-1])
             if name in PAPER_MEASURES:
                 seen["Mann-Whitney below 0.05"].append(mann_whitney(Distributions.of(design, values)) < 0.05)
-        topics = mean_difference(design, corpus.measured.topics[comparison.rows])
+        topics = mean_difference(design, corpus.measured.topics(comparison.rows))
         seen["topic tests below 0.05"] += list(topics.p_value[~np.isnan(topics.margin)] < 0.05)
     rates = {name: np.mean(values) for name, values in seen.items()}
     worst = min(ratios, key=lambda name: np.mean(ratios[name]))

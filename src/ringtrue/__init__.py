@@ -34,22 +34,8 @@ _HOMES = {
     "study": "studies.study",
 }
 
-__all__ = [
-    "AuditResult",
-    "ExternalError",
-    "InputError",
-    "__version__",
-    "audit",
-    "demo",
-    "download",
-    "generate",
-    "load",
-    "read",
-    "score",
-    "select",
-    "simulate",
-    "study",
-]
+__all__ = ["AuditResult", "ExternalError", "InputError", "__version__"]
+__all__ += ["audit", "demo", "download", "generate", "load", "read", "score", "select", "simulate", "study"]
 
 
 def __getattr__(name: str) -> Any:

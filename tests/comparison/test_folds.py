@@ -71,11 +71,11 @@ def test_without_the_thread_column_the_same_writers_would_be():
 @pytest.mark.parametrize("floor", [False, True])
 def test_every_post_is_tested_once_and_no_relative_is_trained_on(design, floor):
     both = comparison(*NULLS[design])
-    trial = against_itself(both, both, AuditSettings()) if floor else against_synthetic(both, AuditSettings())
+    trial = against_itself(both, AuditSettings()) if floor else against_synthetic(both, AuditSettings())
     posts = both.corpus.posts[trial.posts.rows]
     assert sorted(np.concatenate([fold.test for fold in trial.folds])) == list(range(len(posts)))
     for fold in trial.folds:
-        for name in ("author", "parent_text", "pair", "thread"):
+        for name in ("author", "parent_text", "pair", "thread_code"):
             assert not set(posts[name][fold.train].drop_nulls()) & set(posts[name][fold.test])
 
 

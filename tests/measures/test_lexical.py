@@ -62,7 +62,7 @@ def test_results_are_identical_for_any_chunks_and_workers(monkeypatch, chunk_byt
     monkeypatch.setattr(pl, "thread_pool_size", lambda: workers)
     split = measured(texts)
     assert split.values.equals(whole.values)
-    assert np.array_equal(split.topics.toarray(), whole.topics.toarray())
+    assert np.array_equal(split.hits.toarray(), whole.hits.toarray())
     assert split.words.vocabulary.equals(whole.words.vocabulary)
     assert np.array_equal(split.words.ids, whole.words.ids)
     assert np.array_equal(split.words.offsets, whole.words.offsets)
@@ -73,7 +73,7 @@ def test_any_text_gets_finite_measures(texts):
     result = measured(texts)
     assert result.values.columns == [name for name in MEASURES if name != "toxicity"]
     assert np.isfinite(result.values.to_numpy()).all()
-    assert len(result.values) == result.topics.shape[0] == len(result.words) == len(texts)
+    assert len(result.values) == result.hits.shape[0] == len(result.words) == len(texts)
 
 
 @pytest.mark.parametrize(

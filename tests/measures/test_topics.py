@@ -5,6 +5,7 @@ import polars as pl
 from empath import Empath
 
 from ringtrue.measures.lexical import measure
+from ringtrue.measures.topics import topic_names
 
 EMPATH = Empath()
 
@@ -24,16 +25,16 @@ def test_the_paper_protocol_equals_the_package_on_every_term():
     draw.shuffle(parts)
     texts = ["".join(part + draw.choice(" \n\t\xa0\x1f") for part in parts[at::60]) for at in range(60)]
     measured = topics(texts, topic_tokens="package")
-    assert measured.topic_names == tuple(EMPATH.cats)
-    assert len(measured.topic_names) == 194
-    assert np.array_equal(measured.topics.toarray(), package_rates(texts))
+    assert topic_names() == tuple(EMPATH.cats)
+    assert len(topic_names()) == 194
+    assert np.array_equal(measured.topics(np.arange(len(texts))).toarray(), package_rates(texts))
 
 
 def test_the_default_sees_through_case_punctuation_and_hashtags_but_not_mentions():
-    rates = topics(["Love, HATE! #war @money — 😀"]).topics.toarray()
+    rates = topics(["Love, HATE! #war @money — 😀"]).topics(np.arange(1)).toarray()
     assert rates.any()
     assert np.array_equal(rates, package_rates(["love hate war someones_name"]))
 
 
 def test_a_post_without_words_has_no_topic():
-    assert topics(["😀", ""]).topics.nnz == 0
+    assert topics(["😀", ""]).hits.nnz == 0

@@ -10,6 +10,7 @@ import ringtrue
 from ringtrue.cli.commands import app
 from ringtrue.comparison.study_tables import AUDIT_TABLES, STUDY_TABLES
 from ringtrue.posts.options import ReadingKeywords
+from ringtrue.simulation.settings import Lora, Sampling
 from ringtrue.studies import design
 from ringtrue.workflows.simulation_results import DryRun, GenerationResult, SimulationResult
 from ringtrue.workflows.study_result import StudyPlan, StudyResult
@@ -46,7 +47,7 @@ def shell():
 
 def study_keys():
     parts = design.Study, design.Auditing, design.Simulation, design.Model, design.Event, design.Resources
-    for part in (*parts, design.Sampling, design.Lora):
+    for part in (*parts, Sampling, Lora):
         yield from (f"study {part.__name__.lower()}.{key}" for key in part.model_fields)
 
 

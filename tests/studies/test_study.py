@@ -190,3 +190,59 @@ def test_cells_are_computed_again_when_the_code_changes_and_no_text_is(design, d
     assert ringtrue.study(design, out=done, dry_run=True, quiet=True).n_to_run == 0
     monkeypatch.setattr("ringtrue.studies.cells._computing_code", lambda: "corrected")
     assert "To run: 4 select, 4 audit." in str(ringtrue.study(design, out=done, dry_run=True, quiet=True))
+
+
+def test_a_damaged_file_in_work_is_done_again_with_a_note(design, done, tmp_path, capsys):
+    out = shutil.copytree(done, tmp_path / "out")
+    for pattern in (
+        "simulate-*/candidates.csv",
+        "select-*/chosen.csv",
+        "audit-*/tables/gaps.csv",
+        "read-*/*.parquet",
+    ):
+        path = next(out.glob(f"work/cells/{pattern}"))
+        path.write_bytes(path.read_bytes()[:200])
+    ringtrue.study(design, out=out, quiet=True)
+    assert capsys.readouterr().err.count("is damaged, so this is done again") == 4
+    assert tables(out) == tables(done)
+
+
+def test_a_renamed_input_is_reported_by_its_new_name_and_computes_nothing(design, done, tmp_path):
+    shutil.copy(design.with_name("replies.csv"), tmp_path / "renamed.csv")
+    (tmp_path / "study.toml").write_text(design.read_text().replace("replies.csv", "renamed.csv"))
+    out = shutil.copytree(done, tmp_path / "out")
+    result = ringtrue.study(tmp_path / "study.toml", out=out, quiet=True)
+    assert result.cells.equals(ringtrue.load(done).cells)
+    assert not any(
+        "replies.csv" in (out / name).read_text(encoding="utf-8") for name in ("study.json", "report.html")
+    )
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_folder_that_is_no_model_is_a_mistake_in_the_file(design, tmp_path, dry_run):
+    wrong = design.with_name(f"no model {dry_run}.toml")
+    wrong.write_text(design.read_text() + f'[[model]]\nname = "{tmp_path}"\n')
+    with pytest.raises(ringtrue.InputError, match=tmp_path.name):
+        ringtrue.study(wrong, out=tmp_path / "out", dry_run=dry_run, quiet=True)
+
+
+def test_a_failed_cell_gives_its_advice_in_the_files_keys(design, tmp_path):
+    short = design.with_name("short.toml")
+    short.write_text(design.read_text().replace("max_new_tokens = 24", "max_new_tokens = 1"))
+    failed = ringtrue.study(short, out=tmp_path / "out", quiet=True).cells.filter(status="failed")
+    assert "Raise `sampling.max_new_tokens`" in failed["message"][0]
+
+
+def test_a_models_measure_is_in_a_studys_tables_as_in_an_audit(events, tiny_classifier, tmp_path):
+    measure = f"toxicity={tiny_classifier()}:toxic"
+    events.write_text(
+        f'audit.classifier = "{measure}"\n' + events.read_text().replace("lexicon", "# lexicon")
+    )
+    gaps = ringtrue.study(events, out=tmp_path / "out", quiet=True).gaps.filter(
+        measure="toxicity", event="flood"
+    )
+    means = [
+        ringtrue.score(tmp_path / name, classifier=measure, quiet=True)["toxicity"].mean()
+        for name in ("flood.csv", "flood_gpt.csv")
+    ]
+    assert gaps.select("mean_observed", "mean_synthetic").row(0) == pytest.approx(means)

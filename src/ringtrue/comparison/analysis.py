@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -48,11 +48,8 @@ class Run:
         return [row for part in parts for row in part if row["source"] == source]
 
     def masked(self, texts: Sequence[str]) -> list[str]:
-        return [self._names.rewrite(text, lambda _: "[name]") for text in texts]
-
-    @cached_property
-    def _names(self) -> NameFinder:
-        return NameFinder(self.authors)
+        finder = NameFinder(self.authors, among=texts)
+        return [finder.rewrite(text, lambda _: "[name]") for text in texts]
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ringtrue.comparison.corpus.sides import Corpus
+from ringtrue.comparison.corpus.trials import Trial
 from ringtrue.comparison.detectors.outcome import Outcome
-from ringtrue.comparison.detectors.running import Trials, run_encoder
+from ringtrue.comparison.detectors.running import run_encoder
 from ringtrue.core.errors import ModelUnavailableError
 from ringtrue.core.record import ModelRecord, NotMeasured
 from ringtrue.core.settings import QUICK, SIMILARITY, TOXICITY, AuditSettings
@@ -83,7 +84,7 @@ class NeuralWork:
     def vectors(self, texts: list[str]) -> Any:
         return embed(texts, device=self.settings.device).values
 
-    def encoder(self, trials: Trials) -> list[Outcome]:
+    def encoder(self, trials: list[Trial]) -> list[Outcome]:
         name = f"detector {self.settings.detector}"
         if self.settings.detector != QUICK and self.allows(name, self.obstacle):
             with self._if_available(name):

@@ -13,11 +13,12 @@ from ringtrue.comparison.analysis import NOTES, Run
 from ringtrue.comparison.corpus.alignment import Alignment
 from ringtrue.comparison.corpus.samples import cohorts, neural_rows
 from ringtrue.comparison.corpus.sides import Corpus
-from ringtrue.comparison.detectors.running import LEXICAL_DETECTORS, Trials
+from ringtrue.comparison.detectors.running import LEXICAL_DETECTORS, trials_of
 from ringtrue.comparison.neural import NeuralWork
 from ringtrue.core.progress import bar
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.tables import Row, Table, table_of
+from ringtrue.posts.text.chunks import release_memory
 
 _Result = TypeVar("_Result")
 
@@ -39,18 +40,23 @@ def analyse(run: Run) -> tuple[dict[str, pl.DataFrame], list[str]]:
     corpus = run.comparisons[0].corpus
     corpus.classified.update(run.neural.classified(corpus, run.neural_rows))
     corpus.measured  # noqa: B018 (computed here, before several threads ask for it)
+    release_memory()
     analyses = [each for each in ANALYSES if run.neural.allows(each.name, each.needs(run))]
     run.started += [(each, _done(task())) for each in analyses if each.neural for task in each.tasks(run)]
-    trials = [Trials.of(cohort, run.comparisons, run.settings) for cohort in run.cohorts]
+    trials = [trials_of(cohort, run.settings) for cohort in run.cohorts]
     tuned = [run.neural.encoder(own) for own in trials]
     with _workers() as pool:
         for own, encoder in zip(trials, tuned, strict=True):
-            _start_detectors(run, own, encoder, pool)
+            started = [list(map(_done, encoder))] if encoder else []
+            started += [[pool.submit(detector, trial) for trial in own] for detector in LEXICAL_DETECTORS]
+            for place, trial in enumerate(own[:-1]):
+                run.outcomes[trial.posts.source] = [(futures[place], futures[-1]) for futures in started]
         for each in analyses:
             run.started += [] if each.neural else [(each, pool.submit(task)) for task in each.tasks(run)]
         with bar("Comparing", len(run.started)) as advance:
             for future in as_completed(future for _, future in run.started):
                 future.result()
+                release_memory()
                 advance(1)
     found = [future.result() for each in analyses for owner, future in run.started if owner is each]
     tables = {
@@ -64,13 +70,6 @@ def _done(result: _Result) -> Future[_Result]:
     future = Future[_Result]()
     future.set_result(result)
     return future
-
-
-def _start_detectors(run: Run, trials: Trials, encoder: list[Any], pool: Executor) -> None:
-    started = [list(map(_done, encoder))] if encoder else []
-    started += [[pool.submit(detector, trial) for trial in trials.every] for detector in LEXICAL_DETECTORS]
-    for place, trial in enumerate(trials.sources):
-        run.outcomes[trial.posts.source] = [(futures[place], futures[-1]) for futures in started]
 
 
 @contextmanager

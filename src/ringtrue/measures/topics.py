@@ -29,8 +29,8 @@ def topic_names() -> tuple[str, ...]:
     return tuple(_categories())
 
 
-def topic_rates(tokens: Words, terms: pl.Series) -> csr_array:
-    """Posts × topics: hits over tokens. `terms` is what to look up for each entry of the vocabulary."""
+def topic_hits(tokens: Words, terms: pl.Series) -> csr_array:
+    """Posts × topics: hits. `terms` is what to look up for each entry of the vocabulary."""
     pairs = terms.alias("term").to_frame().with_row_index("entry").join(_lexicon(), on="term")
     entries, topics = pairs.select("entry", "topic").cast(pl.Int32).to_numpy().T
     membership = csr_array(
@@ -38,5 +38,4 @@ def topic_rates(tokens: Words, terms: pl.Series) -> csr_array:
     )
     hits = tokens.counts() @ membership
     hits.sort_indices()
-    rates = hits.data / np.repeat(tokens.lengths, np.diff(hits.indptr))
-    return csr_array((rates, hits.indices, hits.indptr), hits.shape)
+    return hits.astype(np.uint16)  # a post has at most 50,000 words

@@ -23,18 +23,9 @@ if TYPE_CHECKING:
 Data: TypeAlias = Union[str, os.PathLike[str], Sequence[Path], Sequence[str], "pl.DataFrame", "pd.DataFrame"]
 Names: TypeAlias = str | Sequence[str]
 
+_ROLE_COLUMNS = "text", "id", "author", "parent_text", "parent_id", "pair", "event", "time", "thread"
 # The option that names a column -> the column of the posts table that it fills.
-ROLES = {
-    "text": "text",
-    "id": "id",
-    "author": "author",
-    "parent": "parent_text",
-    "parent_id": "parent_id",
-    "pair": "pair",
-    "event": "event",
-    "time": "time",
-    "thread": "thread",
-}
+ROLES = {name.replace("parent_text", "parent"): name for name in _ROLE_COLUMNS}
 CALENDAR_PERIODS = ("hour", "day", "week", "month", "year")
 
 

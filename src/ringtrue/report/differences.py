@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ringtrue.comparison.analyses.gaps import Gap
 from ringtrue.core.words import alike, counted, fixed, label, number, percent, sentence
-from ringtrue.measures.catalogue import describe
+from ringtrue.measures.catalogue import MEASURES, describe
 from ringtrue.report.source import Source, measure_names
 from ringtrue.stats.multiplicity import is_significant
 
@@ -18,19 +18,9 @@ _TWINS = {"uppercase_ratio": "uppercase_count", "punctuation_ratio": "punctuatio
 _SHARES = ("uppercase_ratio", "punctuation_ratio")
 
 _COUNTED = {
-    "sentence_count": "sentences",
-    "clauses_per_sentence": "clauses a sentence",
-    "punctuation_count": "punctuation marks",
-    "uppercase_count": "capital letters",
-    "mention_count": "mentions",
-    "hashtag_count": "hashtags",
-    "link_count": "links",
-    "emoji_count": "emoji",
-    "transition_count": "transition words",
-    "superlative_count": "superlatives",
-    "hedge_count": "hedges",
-    "trigram_repeats": "repeated trigrams",
+    name: each.label.lower() for name, each in MEASURES.items() if each.is_count and name not in _LENGTH
 }
+_COUNTED |= {"sentence_count": "sentences", "clauses_per_sentence": "clauses a sentence"}
 # The verb, then the claim where the synthetic side is higher, and where it is lower.
 _PHRASES = {
     "word_count": ("are", "{} words longer", "{} words shorter"),
@@ -104,13 +94,10 @@ def _tally(source: Source) -> str:
     )
     if not tested:
         return ""
-    if found := len(_beyond_noise(source)):
-        return (
-            f"Of {counted(tested, 'measure')} tested, {found} differ{'s' if found == 1 else ''} beyond noise."
-        )
-    return (
-        f"Of {counted(tested, 'measure')} tested, none differs beyond noise. Smaller gaps are not ruled out."
-    )
+    found = len(_beyond_noise(source))
+    verdict = f"{found or 'none'} {'differ' if found > 1 else 'differs'} beyond noise."
+    caution = "" if found else " Smaller gaps are not ruled out."
+    return f"Of {counted(tested, 'measure')} tested, {verdict}{caution}"
 
 
 def _beyond_noise(source: Source) -> list[Gap]:

@@ -20,6 +20,11 @@ _FILTERS = {
     "language": "language",
     "exclude_author": "author",
 }
+_BASELINES = {
+    LENGTH: "a detector that sees only length",
+    STYLE: "one that sees only function words, punctuation and word shapes (Stamatatos, 2017)",
+    "floor": "each detector on two halves of the observed posts",
+}
 _QUICK_DETECTOR = "a classifier on character, word and word-shape n-grams stacked with the lexical measures"
 
 
@@ -30,16 +35,7 @@ class Methods:
 
 
 def methods(findings: Findings) -> Methods:
-    parts = (
-        _posts,
-        _measures,
-        _gaps,
-        _errors,
-        _vocabulary,
-        detection_sentences,
-        similarity_sentences,
-        _caveats,
-    )
+    parts = _posts, _measures, _gaps, _errors, _vocabulary, detection_sentences, similarity_sentences, _marks
     return with_references(" ".join(sentence for part in parts for sentence in part(findings)))
 
 
@@ -61,18 +57,19 @@ def _sample(findings: Findings) -> str:
     return f", on a random sample of at most {counted(size, 'post')} a side"
 
 
+def release(record: AuditRecord) -> str:
+    protocol, seed = record["settings"]["protocol"], record["settings"]["seed"]
+    return f"ringtrue {record['versions']['ringtrue']} ({protocol} protocol, seed {seed})"
+
+
 def _posts(findings: Findings) -> Iterator[str]:
     record, (observed, synthetic) = findings.record, kept_posts(findings)
     sources, events = len(record["sources"]), len(record["events"])
-    scope = (f" from {sources:,} sources" if sources > 1 else "") + (
-        f" in {events:,} events" if events > 1 else ""
-    )
-    is_paper = record["settings"]["protocol"] == "paper"
+    scope = f" from {sources:,} sources" if sources > 1 else ""
+    scope += f" in {events:,} events" if events > 1 else ""
     yield (
         f"We compared {counted(observed, 'observed post')} with {counted(synthetic, 'synthetic post')}"
-        f"{scope}, using ringtrue {record['versions']['ringtrue']} "
-        f"({'paper' if is_paper else 'default'} protocol, seed "
-        f"{record['settings']['seed']}), which builds on the Conversational Human Authenticity Test "
+        f"{scope}, using {release(record)}, which builds on the Conversational Human Authenticity Test "
         "(Pagan et al., 2025) and on a population-level audit (Gunjan et al., 2026)."
     )
     yield (
@@ -160,22 +157,14 @@ def detection_sentences(findings: Findings) -> Iterator[str]:
         yield _held_out(record, tested)
         if tested["accuracy_low"].is_not_null().any():
             yield "Its 95% interval allows for variation in training (Nadeau and Bengio, 2003)."
-    baselines = ["a detector that sees only length"] if LENGTH in tested["detector"] else []
-    if STYLE in tested["detector"]:
-        baselines.append("one that sees only function words, punctuation and word shapes (Stamatatos, 2017)")
-    baselines += (
-        ["each detector on two halves of the observed posts"] if "floor" in tested["comparison"] else []
-    )
-    if baselines:
+    ran = {*tested["detector"], *tested["comparison"]}
+    if baselines := [words for name, words in _BASELINES.items() if name in ran]:
         yield f"For comparison we ran {'; '.join(baselines)}."
     if _has(findings, "ranking", "rank"):
         ends = findings.tables["ranking"].drop_nulls(["rank", "n_train"])["n_train"].sort()
         sizes = " to ".join(dict.fromkeys(f"{size:,}" for size in (*ends[:1], *ends[-1:])))
         trained = f", by detectors trained on {sizes} posts" if sizes else ""
-        yield (
-            f"Sources were ranked on samples of equal size{trained}, "
-            "and tied where they differed within noise."
-        )
+        yield f"Sources were ranked on samples of equal size{trained}, with ties within noise."
     if _has(findings, "importance", "impurity"):
         lacking = "" if "toxicity" in record["measures"] else "; unlike CHAT’s, it did not see toxicity"
         yield f"A random forest of 100 trees gave the importance of each measure{lacking}."
@@ -197,19 +186,15 @@ def similarity_sentences(findings: Findings) -> Iterator[str]:
         yield f"Similarity is the cosine between embeddings by {names[0]} (Reimers and Gurevych, 2019)."
 
 
-def _caveats(findings: Findings) -> Iterator[str]:
+def _marks(findings: Findings) -> Iterator[str]:
     record = findings.record
     if oracles := [label(name) for name in record["oracles"]]:
         yield f"The replies of {listed(oracles)} were selected with sight of the real ones (an oracle)."
-    aimed = (
-        findings.tables["gaps"].filter("optimised")["source"],
-        findings.tables["similarity"].filter("optimised")["source"],
-    )
+    aimed = [findings.tables[name].filter("optimised")["source"] for name in ("gaps", "similarity")]
     if optimised := [label(name) for name in dict.fromkeys(pl.concat(aimed))]:
         yield (
             f"The selection of {listed(optimised)} optimised some of the measures and detectors that "
-            "judge it; "
-            "those figures are marked, and are no evidence of realism."
+            "judge it; those figures are marked, and are no evidence of realism."
         )
     yield from missing_sentences(record)
 

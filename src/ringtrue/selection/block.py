@@ -10,8 +10,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from ringtrue.measures.embedding import embed
-from ringtrue.measures.lexical import Words, measure
+from ringtrue.measures.lexical import measure
 from ringtrue.measures.ngrams import views
+from ringtrue.measures.tokens import Words
 from ringtrue.stats.arrays import Codes, Floats
 
 Vectors = NDArray[np.float32]

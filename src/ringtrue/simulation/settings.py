@@ -59,22 +59,44 @@ class Lora(Strict):
     replies: Count = 200  # of each author, at most
 
 
-class ModelSettings(Strict):
-    """Which model writes, where it runs, and how it is prompted and sampled."""
+class Prompting(Strict):
+    """Where a model runs, and how it is prompted and sampled."""
 
-    model: Name
     server: Address | None = None
     kind: option.ModelKind = option.KIND.default
     context: Count | None = None  # tokens; None asks the model or the server
     sampling: Sampling = Sampling()
-    platform: Name | None = None
     one_line: bool | None = None
     prompts: Path | None = None  # a folder of templates that replace ours
+    concurrency: int = Field(default=option.CONCURRENCY.default, ge=1, le=1024)
+    timeout: float = Field(default=option.TIMEOUT.default, gt=0, le=86_400)
+
+
+class Splitting(Strict):
+    """In a study the same for every model, so that all answer the same messages."""
+
+    split: option.Split = option.SPLIT.default
+    n_authors: Count | None = None
+    n_replies: Count = option.N_REPLIES.default
+
+
+class Imitating(Strict):
+    n_candidates: int = Field(default=option.N_CANDIDATES.default, ge=1, le=1000)
+    n_examples: Count = option.N_EXAMPLES.default
+    persona_model: Name | None = None  # None takes `model`
+    persona_server: Address | None = None  # None takes `server`
+    lora: Lora = Lora()
+
+
+class Seeded(Strict):
     protocol: ProtocolName = option.PROTOCOL.default
     seed: int = option.SEED.default
     device: str = option.DEVICE.default
-    concurrency: int = Field(default=option.CONCURRENCY.default, ge=1, le=1024)
-    timeout: float = Field(default=option.TIMEOUT.default, gt=0, le=86_400)
+
+
+class ModelSettings(Prompting, Seeded):
+    model: Name
+    platform: Name | None = None
 
 
 class GenerateSettings(ModelSettings):
@@ -82,16 +104,8 @@ class GenerateSettings(ModelSettings):
     verbalized: int | None = Field(default=None, ge=2, le=50)  # posts asked for in one call
 
 
-class SimulateSettings(ModelSettings):
+class SimulateSettings(ModelSettings, Splitting, Imitating):
     recipe: Recipe = option.RECIPE.default
-    split: option.Split = option.SPLIT.default
-    n_authors: Count | None = None
-    n_replies: Count = option.N_REPLIES.default
-    n_candidates: int = Field(default=option.N_CANDIDATES.default, ge=1, le=1000)
-    n_examples: Count = option.N_EXAMPLES.default
-    persona_model: Name | None = None  # None takes `model`
-    persona_server: Address | None = None  # None takes `server`
-    lora: Lora = Lora()
 
     def uses(self, part: str) -> bool:
         return part in self.recipe.split("+")

@@ -73,10 +73,13 @@ class _Way:
         for side in (0, 1):
             rows = np.flatnonzero(cells % 2 == side)
             weight = plain[rows] / np.sqrt(outside[rows])
-            by_row = (clusters[rows], rows), (shape[0], len(cells))
-            self.scores.append(sparse.csc_array((weight, by_row[0]), shape=by_row[1]))
-            deletion = np.abs(plain[rows]) / outside[rows]
-            self.deletions.append(sparse.csc_array((deletion, by_row[0]), shape=by_row[1]))
+            by_row = (clusters[rows].astype(np.int32), rows.astype(np.int32)), (shape[0], len(cells))
+            self.scores.append(own := sparse.csc_array((weight, by_row[0]), shape=by_row[1]))
+            self.deletions.append(
+                sparse.csc_array(
+                    (np.abs(plain[rows]) / outside[rows], own.indices, own.indptr), shape=own.shape
+                )
+            )
             self.loadings.append(sparse.csr_array((weight, (clusters[rows], cells[rows])), shape=shape))
             low_rank = self.loadings[side] * (1 / np.sqrt(np.maximum(sizes, 1)))
             working.append((np.bincount(clusters[rows], weight**2, minlength=shape[0]), low_rank.tocsr()))
@@ -143,10 +146,12 @@ class Contrast:
 
     def __init__(self, cells: Codes, coefficients: Floats, clusterings: tuple[Codes, ...] = ()) -> None:
         self._cells, self._coefficients = cells, coefficients
-        rows = np.arange(len(cells))
+        rows = np.arange(len(cells), dtype=np.int32)
         shape = (len(coefficients), len(cells))
-        self._averager = sparse.csr_array((1 / np.bincount(cells)[cells], (cells, rows)), shape=shape)
-        crossing = _crossing(clusterings) or [rows]
+        self._averager = sparse.csr_array(
+            (1 / np.bincount(cells)[cells], (cells.astype(np.int32), rows)), shape=shape
+        )
+        crossing = _crossing(clusterings) or [rows.astype(np.intp)]
         self._main = len(crossing)
         # Crossed clusterings add up by inclusion and exclusion (Cameron, Gelbach and Miller, 2011).
         self._ways: list[tuple[int, _Way]] = []

@@ -12,10 +12,11 @@ from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import expanded, read_toml
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings
+from ringtrue.core.settings import TOXICITY, AuditSettings, audit_settings
 from ringtrue.posts.options import ReadingKeywords
 from ringtrue.selection.methods import NAMES, method_named
-from ringtrue.simulation.settings import Address, Count, Lora, Name, Recipe, Sampling, Strict, validated
+from ringtrue.simulation import settings as base
+from ringtrue.simulation.settings import Count, Name, Recipe, Strict, validated
 
 _Item = TypeVar("_Item")
 # `observed = "a.csv"` means what `observed = ["a.csv"]` does.
@@ -46,39 +47,18 @@ class Auditing(Strict):
     slurm: Resources = Resources()
 
 
-class Splitting(Strict):
-    """The same for every model, so that all answer the same messages."""
-
-    split: option.Split = option.SPLIT.default
-    n_authors: Count | None = None
-    n_replies: Count = option.N_REPLIES.default
-
-
-class Writing(Strict):
+class Writing(base.Prompting, base.Imitating):
     """What `[simulation]` sets for all models, a model for itself, and a variant for itself."""
 
     recipes: Several[Recipe] = Field(default=[option.RECIPE.default])
     selections: Several[Annotated[str, AfterValidator(lambda name: method_named(name).name)]] = Field(
         default=[NAMES[0]], min_length=1
     )
-    sampling: Sampling = Sampling()
-    lora: Lora = Lora()
-    n_candidates: Count = option.N_CANDIDATES.default
-    n_examples: Count = option.N_EXAMPLES.default
-    persona_model: Name | None = None
-    persona_server: Address | None = None
-    prompts: Path | None = None
-    one_line: bool | None = None
     verbalized: int | None = None
-    server: Address | None = None
-    kind: option.ModelKind = option.KIND.default
-    context: Count | None = None
-    concurrency: Count = option.CONCURRENCY.default
-    timeout: float = option.TIMEOUT.default
     slurm: Resources = Resources()
 
 
-class Simulation(Writing, Splitting):
+class Simulation(Writing, base.Splitting):
     pass
 
 
@@ -101,11 +81,8 @@ class Event(Strict):
     drop_duplicates: bool | None = None
 
 
-class Study(Strict):
+class Study(base.Seeded):
     name: Name
-    seed: int = Field(default=option.SEED.default, ge=0)
-    protocol: ProtocolName = option.PROTOCOL.default
-    device: str = option.DEVICE.default
     audit: Auditing = Auditing()
     simulation: Simulation = Simulation()
     slurm: Resources = Resources()
@@ -185,7 +162,7 @@ def in_keys(message: str) -> str:
             *ReadingKeywords.__annotations__,
         )
     }
-    keys |= {name: f"sampling.{name}" for name in Sampling.model_fields}
+    keys |= {name: f"sampling.{name}" for name in base.Sampling.model_fields}
     keys |= {"model": "name", "recipe": "recipes", "method": "selections", "n_posts": "brief.n_posts"}
     by_flag = {option.flag(name): f"`{key}`" for name, key in keys.items() if name != "slurm"}
     return re.sub(r"--[a-z][a-z-]*", lambda match: by_flag.get(match[0], match[0]), message)

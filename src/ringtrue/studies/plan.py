@@ -19,12 +19,13 @@ from ringtrue.simulation.settings import (
     GenerateSettings,
     ModelSettings,
     SimulateSettings,
+    Splitting,
     validated,
 )
 from ringtrue.simulation.split import split_replies
 from ringtrue.simulation.users import check_prompting, warn_of_other_hosts
 from ringtrue.studies.cells import Cell, Cells, Place, cell_key, lasting_key
-from ringtrue.studies.design import Design, Splitting, Writer
+from ringtrue.studies.design import Design, Writer
 from ringtrue.studies.events import Read, ReadEvent, about, read_event
 from ringtrue.studies.identity import Revisions, audit_models, local_models
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import version
 from platform import python_version
 from typing import Any, Unpack
@@ -67,8 +68,8 @@ def audit(
     options = ReadOptions.of(reading)
     with quietly(quiet):
         check_models(settings)
-        sides = read_sides(posts, synthetic, source=source, observed_value=observed, options=options)
-        findings, _ = audit_sides(sides, settings, options.stated(), options.exclude_author)
+        read = partial(read_sides, posts, synthetic, source=source, observed_value=observed, options=options)
+        findings, _ = audit_sides(read(), settings, options.stated(), options.exclude_author)
     given = [posts, *(synthetic.values() if isinstance(synthetic, Mapping) else [synthetic])]
     return AuditResult(findings, [file.absolute() for data in given for file in files_of(data)])
 
@@ -85,6 +86,8 @@ def audit_sides(
     names = [record["name"] for record in sides.inputs]
     origins = names[0], ", ".join(names[1:] or names)
     aligned = align(sides.observed, synthetic, origins=origins, seed=settings.seed)
+    inputs = sides.inputs
+    del sides, synthetic  # a large corpus cannot be held twice
     aligned.authors.extend(excluded_authors)
     run = begin(aligned, settings, [name for name in aligned.sources if name in oracles or name in learned])
     tables, analysis_notes = analyse(run)
@@ -94,7 +97,7 @@ def audit_sides(
         settings=asdict(settings) | {"classifiers": list(settings.classifiers)},
         reading=reading,
         versions=_versions((*_LIBRARIES, *_NEURAL_LIBRARIES) if run.neural.models else _LIBRARIES),
-        inputs=sides.inputs,
+        inputs=inputs,
         sources=aligned.sources,
         events=aligned.events,
         measures=run.comparisons[0].corpus.measures,

@@ -19,20 +19,8 @@ from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.public import Batch, PublicSimulation
 from ringtrue.simulation.settings import GenerateSettings, from_keywords, validated
 from ringtrue.simulation.store import Store
-from ringtrue.workflows.simulation_results import (
-    WORK,
-    DryRun,
-    GenerationResult,
-    claim_run,
-    describe_counts,
-    describe_prompting,
-    library_versions,
-    log_tables,
-    plan,
-    require_output,
-    save_run,
-    source_name,
-)
+from ringtrue.workflows import simulation_results as runs
+from ringtrue.workflows.simulation_results import WORK, DryRun, GenerationResult
 
 _TABLES = ("posts", "prompts", "rejected")
 _FURTHER = {"role": pl.String, "stance": pl.String, "probability": pl.Float64, "batch": pl.String}
@@ -85,21 +73,21 @@ def _describe(public: PublicSimulation) -> list[str]:
     return [
         f"{sum(public.quotas.values()):,} posts about {public.brief.name}, "
         f"in {len(public.quotas):,} groups by role and stance.",
-        describe_prompting(public.settings, public.drawing, public.platform),
+        runs.describe_prompting(public.settings, public.drawing, public.platform),
     ]
 
 
 def plan_generation(brief: Brief, settings: GenerateSettings) -> DryRun:
     public = PublicSimulation(brief, settings)
     tasks = [task for _, task in public.tasks(public.quotas)]
-    return plan(public.drawing, tasks, _describe(public), exact=not settings.server)
+    return runs.plan(public.drawing, tasks, _describe(public), exact=not settings.server)
 
 
 def run_generation(
     brief: Brief, settings: GenerateSettings, folder: Path, *, work: Path | None = None
 ) -> GenerationResult:
     output, store = Folder(folder, GENERATION_FILE), Store(work or folder / WORK)
-    claim_run(output, _TABLES)
+    runs.claim_run(output, _TABLES)
     public = PublicSimulation(brief, settings)
     note("\n".join(_describe(public)))
     engine = public.drawing.engine.describe()
@@ -107,21 +95,21 @@ def run_generation(
         batches = public.run(store)
         outcomes = [batch.drawn for batch in batches]
         posts = _posts(
-            batches, brief.name, source_name(settings, "verbalized" if settings.verbalized else None)
+            batches, brief.name, runs.source_name(settings, "verbalized" if settings.verbalized else None)
         )
         counts = tally(outcomes) | {"wanted": sum(public.quotas.values()), "posts": posts.height}
-        require_output(counts, public.drawing, store)
-        tables = {"posts": posts, **log_tables(outcomes, "batch")}
+        runs.require_output(counts, public.drawing, store)
+        tables = {"posts": posts, **runs.log_tables(outcomes, "batch")}
         record = {
             "settings": settings.model_dump(mode="json"),
             "brief": brief.model_dump(mode="json"),
-            "versions": library_versions(settings),
+            "versions": runs.library_versions(settings),
             "platform": asdict(public.platform),
             "engine": engine,
             "counts": counts,
         }
-        save_run(output, tables, record)
-    lines = [f"Wrote {posts.height:,} posts to {folder}.", *describe_counts(counts)]
+        runs.save_run(output, tables, record)
+    lines = [f"Wrote {posts.height:,} posts to {folder}.", *runs.describe_counts(counts)]
     if short := counts["wanted"] - posts.height:
         lines.append(f"That is {short:,} fewer than asked for, so roles and stances may miss their shares.")
     return GenerationResult("\n".join(lines), folder, record, **tables)

@@ -75,7 +75,8 @@ def _score(data: Data, out: Any, settings: AuditSettings, options: ReadOptions) 
     prepared = prepare(posts["text"])
     kept = prepared.filter(pl.col("dropped").is_null())
     measured = measure(kept["prepared"], kept["link_count"], topic_tokens=settings.topic_tokens)
-    values = measured.values.with_columns(_classified(kept["prepared"], classifiers, settings.device))
+    values = measured.values.cast({pl.selectors.integer(): pl.Int64})
+    values = values.with_columns(_classified(kept["prepared"], classifiers, settings.device))
     table = _table(posts, prepared["dropped"], values, measured)
     note(_summary(prepared["dropped"]))
     if out is not None:
@@ -130,7 +131,7 @@ def _dense_topics(measured: Measured, rows: pl.Series) -> pl.Series:
     """The topics of some measured posts, with a row of nulls for each null in `rows`."""
     if not rows.count():
         return pl.repeat(None, len(rows), dtype=_rates_type(), eager=True)
-    rates = measured.topics[rows.fill_null(0).to_numpy()].toarray(order="F")
+    rates = measured.topics(rows.fill_null(0).to_numpy()).toarray(order="F")
     topics = pl.from_numpy(rates, _topic_columns(), orient="row").to_struct()
     return pl.select(pl.when(rows.is_not_null()).then(topics)).to_series()
 

@@ -21,20 +21,8 @@ from ringtrue.simulation.settings import NEEDS_PART, SimulateSettings, from_keyw
 from ringtrue.simulation.split import MIN_REPLIES
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import Simulated, UserSimulation
-from ringtrue.workflows.simulation_results import (
-    WORK,
-    DryRun,
-    SimulationResult,
-    claim_run,
-    describe_counts,
-    describe_prompting,
-    library_versions,
-    log_tables,
-    plan,
-    require_output,
-    save_run,
-    source_name,
-)
+from ringtrue.workflows import simulation_results as runs
+from ringtrue.workflows.simulation_results import WORK, DryRun, SimulationResult
 
 _TABLES = ("observed", "reference", "candidates", "personas", "prompts", "rejected")
 
@@ -91,7 +79,7 @@ def simulate(
     options, folder = ReadOptions.of(reading), expanded(out)
     with quietly(quiet):
         if not dry_run:
-            claim_run(Folder(folder, SIMULATION_FILE), _TABLES, files_of(replies))
+            runs.claim_run(Folder(folder, SIMULATION_FILE), _TABLES, files_of(replies))
         read = read_real(replies, options, needs_time=settings.split == "time")
         if dry_run:
             return plan_simulation(read.posts, settings)
@@ -108,7 +96,7 @@ def plan_simulation(posts: pl.DataFrame, settings: SimulateSettings) -> DryRun:
             f"{len(personas):,} personas are needed first. Each adds up to {SAMPLING.max_new_tokens} tokens "
             "to its author's prompts."
         )
-    return plan(simulation.drawing, simulation.tasks(personas), preface, exact=not settings.server)
+    return runs.plan(simulation.drawing, simulation.tasks(personas), preface, exact=not settings.server)
 
 
 def run_simulation(
@@ -134,20 +122,20 @@ def run_simulation(
             "messages_short_of_candidates": sum(size < settings.n_candidates for size in sizes),
             "messages_without_candidates": sizes.count(0),
         }
-        require_output(counts, simulation.drawing, store)
-        tables = _tables(simulation, simulated, source_name(settings, settings.recipe))
+        runs.require_output(counts, simulation.drawing, store)
+        tables = _tables(simulation, simulated, runs.source_name(settings, settings.recipe))
         record = {
             "settings": settings.model_dump(mode="json"),
             "reading": dict(reading or {}),
             "inputs": list(inputs),
-            "versions": library_versions(settings),
+            "versions": runs.library_versions(settings),
             "platform": asdict(simulation.platform),
             "split": simulation.split.counts,
             **simulated.record,
             "counts": counts,
             "notes": notes,
         }
-        save_run(output, tables, record)
+        runs.save_run(output, tables, record)
     return SimulationResult("\n".join(_summarise(counts, folder)), folder, record, **tables)
 
 
@@ -173,7 +161,7 @@ def _describe(simulation: UserSimulation) -> Iterator[str]:
     for name, part in NEEDS_PART.items():
         if not settings.uses(part) and getattr(settings, name) != SimulateSettings.model_fields[name].default:
             yield f"{flag(name)} has no effect, since the recipe has no `{part}`."
-    yield describe_prompting(settings, simulation.drawing, simulation.platform)
+    yield runs.describe_prompting(settings, simulation.drawing, simulation.platform)
 
 
 def _tables(simulation: UserSimulation, simulated: Simulated, source: str) -> dict[str, pl.DataFrame]:
@@ -193,11 +181,11 @@ def _tables(simulation: UserSimulation, simulated: Simulated, source: str) -> di
         "reference": reference.with_columns(pair=pl.lit(None, pl.String), source=pl.lit("reference")),
         "candidates": candidates.select(observed.columns),
         "personas": pl.DataFrame(personas, {"author": pl.String, "persona": pl.String}, orient="row"),
-        **log_tables(simulated.outcomes, "pair"),
+        **runs.log_tables(simulated.outcomes, "pair"),
     }
 
 
 def _summarise(counts: Mapping[str, Any], folder: Path) -> Iterator[str]:
     answered = counts["prompts"] - counts["messages_without_candidates"]
     yield f"Wrote {counts['candidates']:,} candidates for {answered:,} messages to {folder}."
-    yield from describe_counts(counts)
+    yield from runs.describe_counts(counts)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -148,13 +149,8 @@ def log_tables(outcomes: Sequence[Drawn], name: str) -> dict[str, pl.DataFrame]:
 
 
 def library_versions(settings: ModelSettings) -> dict[str, str]:
-    versions = {}
-    for name in ("openai",) if settings.server else ("torch", "transformers", "peft"):
-        try:
-            versions[name] = version(name)
-        except PackageNotFoundError:
-            continue
-    return versions
+    names = ("openai",) if settings.server else ("torch", "transformers", "peft")
+    return {name: version(name) for name in names if find_spec(name)}
 
 
 def claim_run(folder: Folder, tables: Sequence[str], inputs: Sequence[Path] = ()) -> None:

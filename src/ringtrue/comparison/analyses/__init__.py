@@ -20,9 +20,9 @@ from ringtrue.comparison.analyses import (
 ANALYSES = (
     counts.ANALYSIS,
     gaps.ANALYSIS,
-    markers.ANALYSIS,
     topics.ANALYSIS,
     checks.ANALYSIS,
+    markers.ANALYSIS,
     similarity.ANALYSIS,
     relevance.ANALYSIS,
     importance.ANALYSIS,

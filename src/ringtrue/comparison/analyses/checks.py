@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from ringtrue.comparison.analyses.artefacts import artefacts
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.alignment import CHECKED_POSTS
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
-from ringtrue.core.schema import THREAD
 from ringtrue.core.settings import NGRAMS
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted
@@ -20,7 +19,6 @@ from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Mask
 from ringtrue.stats.gaps import mean_difference
 
-CHECKED_POSTS = 2000  # a side and event
 TWIN_POSTS = 10_000  # a side, among which a post's near-copies are looked for
 _MANY_TWINS = 0.2
 _LANGUAGE_POSTS = 150
@@ -60,11 +58,8 @@ class Finding:
         """With `culprits`, the rows of the posts that show the fault, in a seeded order."""
         severity = abs(self.values[1] - self.values[0]) if self.severity is None else self.severity
         shown = posts.take(self.culprits if self.flagged and self.culprits is not None else np.arange(0))
-        cells = dict(
-            zip(SIDES, self.values, strict=True),
-            severity=severity,
-            culprits=shown.rows[np.argsort(shown.column("draw"))],
-        )
+        cells: Row = dict(zip(SIDES, self.values, strict=True), severity=severity)
+        cells["culprits"] = shown.rows[np.argsort(shown.column("draw"))]
         return posts.row(check=check, flagged=self.flagged, message=self.message, **cells)
 
 
@@ -192,22 +187,20 @@ def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
 
 
 def dependence(comparison: Comparison) -> Finding:
-    names = "author", "parent_id", "parent_text", "pair", THREAD
-    is_placed = comparison.corpus.posts.select(pl.any_horizontal(pl.col(names).is_not_null())).to_series()
-    shares = _shares(comparison, is_placed.to_numpy()[comparison.rows])
+    shares = _shares(comparison, comparison.column("is_placed"))
     message = f"{_percent(shares[0])} of observed posts have an author, parent, pair or thread"
     if shares[0] >= 0.5:
         return Finding(shares, False, f"{message}.", severity=0)
     message = (
-        f"{message if shares[0] else 'No observed post has an author, parent, pair or thread'}, so the posts "
-        "were taken to be independent. If some share a writer or a conversation, the detector learns those "
-        "and can call real people synthetic, and every interval is too narrow. Name such a column with "
+        f"{message if shares[0] else 'No author, parent, pair or thread sets observed posts apart'}, so the "
+        "posts were taken to be independent. If some share a writer or a conversation, the detector learns "
+        "those and can call real people synthetic, and every interval is too narrow. Name such a column with "
         "--author, --parent, --pair or --thread."
     )
     return Finding(shares, True, message, severity=1 - shares[0])
 
 
-def _twins(comparison: Comparison) -> Finding:
+def twins(comparison: Comparison) -> Finding:
     """A sample of each side is looked for among many more posts of the other."""
     order = comparison.take(np.argsort(comparison.column("draw")))
     synthetic, texts = order.design.synthetic, order.column("text_code")
@@ -253,14 +246,9 @@ def _diversity(sample: Comparison) -> list[Row]:
     if not (n := min(200_000, *(len(words.ids) for words in sides))):
         return []
     observed, synthetic = (copies.diversity(words, n) for words in sides)
+    row = sample.row(n=n, optimised=NGRAMS in sample.optimised)
     return [
-        sample.row(
-            statistic=name,
-            observed=observed[name],
-            synthetic=synthetic[name],
-            n=n,
-            optimised=NGRAMS in sample.optimised,
-        )
+        row | {"statistic": name, "observed": observed[name], "synthetic": synthetic[name]}
         for name in observed
     ]
 
@@ -273,10 +261,7 @@ def checks(run: Run, comparison: Comparison) -> Found:
         found = _findings(whole, part, {kind: marked[inside] for kind, marked in marks.items()})
         rows += [finding.row(part, name) for name, finding in found.items()]
         diversity += _diversity(part)
-    rows += [
-        dependence(comparison).row(comparison, "dependence"),
-        _twins(comparison).row(comparison, "twins"),
-    ]
+    rows += [check(comparison).row(comparison, check.__name__) for check in (dependence, twins)]
     notes = []
     if len(sample.rows) < len(comparison.rows):
         notes.append(

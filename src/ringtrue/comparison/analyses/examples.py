@@ -62,9 +62,12 @@ def examples(run: Run, comparison: Comparison) -> Found:
     texts = run.masked([text[: 2 * _CHARACTERS] for text in posts["prepared"]])
     rows = [
         comparison.row(kind=kind, side=SIDES[side > 0], probability_synthetic=probability)
-        | {"event": event or POOLED, "text": text if len(text) <= _CHARACTERS else text[:_CHARACTERS] + "…"}
+        | {
+            "event": (corpus.events or [POOLED])[event],
+            "text": text if len(text) <= _CHARACTERS else text[:_CHARACTERS] + "…",
+        }
         for (kind, _, probability), side, event, text in zip(
-            chosen, posts["side"], posts["event"], texts, strict=True
+            chosen, posts["side"], posts["event_code"], texts, strict=True
         )
     ]
     return {EXAMPLES: rows}

@@ -77,6 +77,7 @@ class Bin(Keys):
     optimised: Mark
 
 
+_SUMMARY = 0.05, 0.25, 0.5, 0.75, 0.95
 GAPS, DISTRIBUTIONS = Table("gaps", Gap), Table("distributions", Bin)
 
 
@@ -169,23 +170,15 @@ def _level(comparison: Comparison, values: Floats, settings: AuditSettings) -> R
         estimate = mean_difference(design, values)
         difference, ratio = Interval.of(estimate), variance_ratio(design, values)
         degrees, error = estimate.degrees_of_freedom.item(), estimate.standard_error.item()
-    return (
-        by_side("n", design.sizes.sum(axis=0))
-        | by_side("mean", means)
-        | by_side("sd", np.sqrt(variances))
-        | interval_cells("difference", difference)
-        | interval_cells("variance_ratio", ratio)
-        | {
-            "p_value": difference.p_value,
-            "gap": abs(difference.value),
-            "cohens_d": cohens_d(means, variances),
-        }
-        | {
-            "degrees_of_freedom": degrees,
-            "standard_error": error,
-            "note": _why_missing(comparison, variances, degrees, difference, ratio),
-        }
-    )
+    row = by_side("n", design.sizes.sum(axis=0)) | by_side("mean", means) | by_side("sd", np.sqrt(variances))
+    row |= interval_cells("difference", difference) | interval_cells("variance_ratio", ratio)
+    row |= {
+        "p_value": difference.p_value,
+        "gap": abs(difference.value),
+        "cohens_d": cohens_d(means, variances),
+    }
+    note = _why_missing(comparison, variances, degrees, difference, ratio)
+    return row | {"degrees_of_freedom": degrees, "standard_error": error, "note": note}
 
 
 def too_few_clusters(comparison: Comparison, design: Design, degrees: float) -> str:
@@ -215,16 +208,13 @@ def _why_missing(
 
 
 def _shape(distributions: Distributions, edges: Floats, floor: Floor) -> Row:
-    p05, q1, median, q3, p95 = distributions.quantiles([0.05, 0.25, 0.5, 0.75, 0.95]).T
-    row: Row = {"mann_whitney_p": mann_whitney(distributions)}
-    for name, values in {
-        "p05": p05,
-        "q1": q1,
-        "median": median,
-        "q3": q3,
-        "p95": p95,
-        "iqr": q3 - q1,
-    }.items():
+    quantiles = dict(
+        zip(("p05", "q1", "median", "q3", "p95"), distributions.quantiles(_SUMMARY).T, strict=True)
+    )
+    row: Row = {"mann_whitney_p": mann_whitney(distributions)} | by_side(
+        "iqr", quantiles["q3"] - quantiles["q1"]
+    )
+    for name, values in quantiles.items():
         row |= by_side(name, values)
     mass = distributions.mass
     row["wasserstein"], row["jensen_shannon"] = distributions.distances(edges, mass[:, :1], mass[:, 1:])

@@ -59,16 +59,9 @@ def importance(run: Run, comparison: Comparison) -> Found:
     for column in np.argsort(-forest.feature_importances_, kind="stable"):
         means, variances = moments(design, features[:, column])
         higher = None if np.isclose(means[0], means[1], rtol=1e-12, atol=0) else SIDES[means.argmax()]
-        rows.append(
-            posts.row(
-                measure=measures[column],
-                impurity=forest.feature_importances_[column],
-                permutation=lost[column],
-                optimised=measures[column] in posts.optimised,
-                **score,
-            )
-            | {"higher_in": higher, "cohens_d": cohens_d(means, variances)}
-        )
+        row = posts.row(measure=measures[column], optimised=measures[column] in posts.optimised, **score)
+        row |= {"impurity": forest.feature_importances_[column], "permutation": lost[column]}
+        rows.append(row | {"higher_in": higher, "cohens_d": cohens_d(means, variances)})
     return {IMPORTANCE: rows}
 
 

@@ -15,6 +15,7 @@ from ringtrue.core.settings import NGRAMS
 from ringtrue.core.tables import Keys, Mark, Number, Row, Table, Text
 from ringtrue.measures.tokens import Words, tokenise
 from ringtrue.posts.names import UNSPACED_SCRIPT
+from ringtrue.posts.text.chunks import release_memory
 from ringtrue.posts.text.mentions import parts_of
 from ringtrue.posts.text.stop_words import is_stop_word
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
@@ -45,9 +46,7 @@ class _Usage:
     """Of each term by each side."""
 
     terms: Codes  # sorted keys: a word's id, or (first + 1) × vocabulary + second
-    tfidf: Floats  # the mean over posts
-    rate: Floats  # occurrences per post
-    share: Floats  # of posts that hold it
+    means: Floats  # over posts: of its TF-IDF, of its occurrences, and of whether it occurs
     voices: NDArray[np.uint64]  # a bit for each author who uses it. Authors beyond 64 share bits
 
 
@@ -66,17 +65,17 @@ def markers(run: Run, comparison: Comparison) -> Found:
     comparison = comparison.event_sample(run.settings.event_sample)
     private = [] if run.settings.examples else parts_of(run.authors)
     words, content = comparison.corpus.measured.words, _is_content(comparison, private)
-    parts = list(comparison.by_event()) or [comparison]
-    voices = _voices(comparison)
-    usages = [
-        _usage(
-            words.take(part.rows), content, part.design.synthetic, voices[np.isin(comparison.rows, part.rows)]
-        )
-        for part in parts
-    ]
-    if len(parts) > 1:
-        parts, usages = [comparison, *parts], [_pooled(usages), *usages]
-    rows = [row for part, usage in zip(parts, usages, strict=True) for row in _strongest(part, usage)]
+    voices, pooled, rows = _voices(comparison), None, []
+    # Event by event, since each one's terms take much memory.
+    for part in comparison.by_event() if comparison.design.n_events > 1 else [comparison]:
+        own = np.isin(comparison.rows, part.rows)
+        usage = _usage(words.take(part.rows).keep(content), part.design.synthetic, voices[own])
+        rows += _strongest(part, usage)
+        release_memory()
+        pooled = _added(pooled, usage) if pooled else usage
+    if pooled and comparison.design.n_events > 1:
+        pooled.means[:] /= comparison.design.n_events
+        rows = _strongest(comparison, pooled) + rows
     masked = run.masked([row["term"] for row in rows])
     kept, shown, named = [], dict[tuple[str, str], int](), set()
     for row, safe in zip(rows, masked, strict=True):
@@ -96,20 +95,28 @@ def markers(run: Run, comparison: Comparison) -> Found:
     return {MARKERS: kept, NOTES: notes}
 
 
-def _term_counts(words: Words, content: Mask) -> tuple[Codes, Any]:
+def _term_counts(words: Words) -> tuple[Codes, Any]:
     """The terms of at least two posts, and posts × those terms. Pairs are formed once stop words are gone."""
-    n_posts = len(words.offsets) - 1
-    keep = content[words.ids]
-    ids = words.ids[keep].astype(np.int64)
-    posts = np.repeat(np.arange(n_posts, dtype=np.int32), np.diff(words.offsets))[keep]
+    size, posts = len(words.vocabulary), words.rows
     adjacent = posts[1:] == posts[:-1]
-    pairs, columns = np.unique(
-        (ids[:-1][adjacent] + 1) * len(content) + ids[1:][adjacent], return_inverse=True
+    keys = (words.ids[:-1][adjacent] + np.int64(1)) * size + words.ids[1:][adjacent]
+    # Most pairs occur once, and can go before they take a column.
+    pairs = np.sort(keys)
+    pairs = np.unique(pairs[1:][pairs[1:] == pairs[:-1]])
+    columns = (
+        pl.Series(keys)
+        .replace_strict(pairs, np.arange(len(pairs)) + size, default=-1, return_dtype=pl.Int32)
+        .to_numpy()
     )
-    places = np.concatenate([posts, posts[1:][adjacent]]), np.concatenate([ids, columns + len(content)])
-    counts = sparse.csr_array((np.ones(len(places[0])), places), shape=(n_posts, len(content) + len(pairs)))
+    places = (
+        np.concatenate([posts, posts[1:][adjacent][columns >= 0]]),
+        np.concatenate([words.ids, columns[columns >= 0]]),
+    )
+    counts = sparse.csr_array(
+        (np.ones(len(places[0]), np.float32), places), shape=(len(words), size + len(pairs))
+    )
     common = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)
-    return np.concatenate([np.arange(len(content)), pairs])[common], counts[:, common]
+    return np.concatenate([np.arange(size), pairs])[common], counts[:, common].astype(float)
 
 
 def _voices(comparison: Comparison) -> NDArray[np.uint64]:
@@ -120,26 +127,26 @@ def _voices(comparison: Comparison) -> NDArray[np.uint64]:
     return bits
 
 
-def _usage(words: Words, content: Mask, synthetic: Mask, bits: NDArray[np.uint64]) -> _Usage:
-    terms, counts = _term_counts(words, content)
+def _usage(words: Words, synthetic: Mask, bits: NDArray[np.uint64]) -> _Usage:
+    terms, counts = _term_counts(words)
     sides = np.stack([~synthetic, synthetic]) / np.bincount(synthetic)[:, None]
     idf = np.log((1 + len(synthetic)) / (1 + np.bincount(counts.indices, minlength=len(terms)))) + 1
     lengths = np.sqrt(counts.power(2) @ idf**2)
     tfidf = (sides / np.where(lengths > 0, lengths, 1)) @ counts * idf
     voices, each = np.zeros(2 * len(terms), dtype=np.uint64), np.diff(counts.indptr)
-    np.bitwise_or.at(voices, counts.indices + len(terms) * np.repeat(synthetic, each), np.repeat(bits, each))
-    return _Usage(terms, tfidf, sides @ counts, sides @ counts.sign(), voices.reshape(2, -1))
+    places = counts.indices + np.repeat(synthetic * np.int32(len(terms)), each)
+    np.bitwise_or.at(voices, places, np.repeat(bits, each))
+    return _Usage(terms, np.stack([tfidf, sides @ counts, sides @ counts.sign()]), voices.reshape(2, -1))
 
 
-def _pooled(usages: list[_Usage]) -> _Usage:
-    terms = np.unique(np.concatenate([usage.terms for usage in usages]))
-    totals, voices = np.zeros((3, 2, len(terms))), np.zeros((2, len(terms)), dtype=np.uint64)
-    for usage in usages:
+def _added(first: _Usage, second: _Usage) -> _Usage:
+    terms = np.union1d(first.terms, second.terms)
+    total = _Usage(terms, np.zeros((3, 2, len(terms))), np.zeros((2, len(terms)), dtype=np.uint64))
+    for usage in (first, second):
         places = np.searchsorted(terms, usage.terms)
-        totals[:, :, places] += (usage.tfidf, usage.rate, usage.share)
-        voices[:, places] |= usage.voices
-    tfidf, rate, share = totals / len(usages)
-    return _Usage(terms, tfidf, rate, share, voices)
+        total.means[:, :, places] += usage.means
+        total.voices[:, places] |= usage.voices
+    return total
 
 
 def log_odds_z(counts: Floats) -> Floats:
@@ -154,9 +161,10 @@ def _strongest(comparison: Comparison, usage: _Usage) -> list[Row]:
     if len(usage.terms) < 2:
         return []
     design, vocabulary = comparison.design, comparison.corpus.measured.words.vocabulary
+    tfidf, rate, share = usage.means
     # Equal weights for events leave each side with its effective number of posts.
-    z = log_odds_z(usage.rate / design.means(design.weights)[:, None])
-    difference = usage.tfidf[1] - usage.tfidf[0]
+    z = log_odds_z(rate / design.means(design.weights)[:, None])
+    difference = tfidf[1] - tfidf[0]
     rows = []
     for side, lead, voices in zip(SIDES, (-difference, difference), usage.voices, strict=True):
         ahead = np.flatnonzero((lead > 1e-12) & (np.bitwise_count(voices) >= MIN_VOICES))
@@ -166,7 +174,7 @@ def _strongest(comparison: Comparison, usage: _Usage) -> list[Row]:
             term = f"{vocabulary[first - 1]} {vocabulary[second]}" if first else vocabulary[second]
             cells = {"term": term, "higher_in": side, "tfidf_difference": difference[index], "z": z[index]}
             cells["optimised"] = NGRAMS in comparison.optimised
-            rows.append(comparison.row(**cells, **by_side("share", usage.share[:, index])))
+            rows.append(comparison.row(**cells, **by_side("share", share[:, index])))
     return rows
 
 

@@ -16,6 +16,7 @@ from ringtrue.comparison.analyses.checks import CHECKS, Finding
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.samples import quota
 from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.core.words import fixed
 from ringtrue.measures.tokens import tokenise
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.posts.text.stop_words import is_stop_word
@@ -50,14 +51,16 @@ def relevance(comparison: Comparison, embed: Vectors | None = None) -> Finding:
     if np.bincount(replies.column("side") > 0, minlength=2).min() >= _MIN_REPLIES:
         sample = replies.take(replies.sampled(quota(replies.design.sizes.max(axis=1), REPLIES)))
         parents = prepare(corpus.posts["parent_text"].gather(sample.rows))["prepared"].to_list()
-        return _to_parents(sample, _leads(sample, parents, vectors), how)
+        leads = _leads(sample, parents, vectors)
+        return _judged(
+            _mean(sample, leads, 0), _mean(sample, leads, 1), f"{how} to their own message than to others"
+        )
     paired = comparison.take(comparison.design.synthetic & comparison.column("is_paired"))
     if len(paired.rows) >= _MIN_PAIRS:
         sample = paired.take(np.argsort(paired.column("draw"))[:REPLIES])
         # A pair's code is the row of its real reply.
-        return _to_true_replies(
-            sample, _leads(sample, corpus.texts(sample.column("pair_code")), vectors), how
-        )
+        leads = _leads(sample, corpus.texts(sample.column("pair_code")), vectors)
+        return _judged(None, _mean(sample, leads, 1), f"{how} to their true reply than to others")
     needs = (
         f"{_MIN_REPLIES} replies a side with their parent's text (--parent), or {_MIN_PAIRS} pairs (--pair)"
     )
@@ -88,59 +91,33 @@ def _is_positive(estimate: Estimate) -> bool:
     return bool(estimate.value.item() > 1e-9 and estimate.p_value.item() < _CLEAR)
 
 
-def _to_parents(sample: Comparison, leads: Floats, how: str) -> Finding:
-    real, made = (_mean(sample, leads, side) for side in (0, 1))
-    values = real.value.item(), made.value.item()
-    if not _is_positive(real):
-        cause = f"even real replies are not clearly closer {how} to their own message than to others"
-        return Finding(values, None, f"Not tested: {cause}.")
-    figures = f"their cosine to it is higher by {values[1]:.2f}, and that of real replies by {values[0]:.2f}"
-    figures = figures.replace("-0.00", "0.00")
-    if _is_positive(made) and values[1] >= _HARDLY * values[0]:
-        return Finding(
-            values,
-            False,
-            f"Synthetic replies are closer {how} to their own message than to others: {figures}.",
-        )
-    shortfall = Estimate(
-        real.value - made.value,
-        real.variance + made.variance,
-        np.minimum(real.degrees_of_freedom, made.degrees_of_freedom),
+def _judged(real: Estimate | None, made: Estimate, how: str) -> Finding:
+    """`how` says to what the replies should be closer. Only replies to a parent have a `real` lead."""
+    values = real.value.item() if real else np.nan, made.value.item()
+    if real and not _is_positive(real):
+        return Finding(values, None, f"Not tested: even real replies are not clearly closer {how}.")
+    figures = f": by {fixed(values[1])} in cosine" + (
+        f", and real replies by {fixed(values[0])}." if real else "."
     )
-    if not _is_positive(shortfall):
+    if _is_positive(made) and not values[1] < _HARDLY * values[0]:
+        return Finding(values, False, f"Synthetic replies are closer {how}{figures}")
+    if real and not _is_positive(
+        replace(real, value=real.value - made.value, variance=real.variance + made.variance)
+    ):
         return Finding(
-            values, None, "Not tested: there are too few replies to show whether they answer their messages."
+            values, None, "Not tested: too few replies to show whether they answer their messages."
         )
-    return Finding(
-        values,
-        True,
-        f"Synthetic replies are hardly closer {how} to their own message than to any other: {figures}. "
-        "A detector reads a reply alone, so it cannot see that they do not answer.",
-    )
-
-
-def _to_true_replies(sample: Comparison, leads: Floats, how: str) -> Finding:
-    made = _mean(sample, leads, 1)
-    values = np.nan, made.value.item()
-    if _is_positive(made):
-        return Finding(
-            values, False, f"Synthetic replies are closer {how} to their true reply than to others."
-        )
-    return Finding(
-        values,
-        True,
-        f"Synthetic replies are not shown to be closer {how} to their true reply than to any other. "
-        "A detector reads a reply alone, so it cannot see whether they answer their messages.",
-    )
+    blind = "A detector reads a reply alone, so it cannot see whether they answer."
+    return Finding(values, True, f"Synthetic replies are hardly closer {how}{figures} {blind}")
 
 
 def _check(run: Run, comparison: Comparison) -> Found:
     finding = relevance(comparison, run.neural.vectors if run.neural.has_embedded else None)
+    row = replace(finding, severity=1 - abs(finding.values[1])).row(comparison, "relevance")
     is_sampled = finding.flagged is not None and comparison.design.sizes.sum(axis=0).max() > REPLIES
-    notes = [f"The check for relevance uses up to {REPLIES} replies a side."] if is_sampled else []
     return {
-        CHECKS: [replace(finding, severity=1 - abs(finding.values[1])).row(comparison, "relevance")],
-        NOTES: notes,
+        CHECKS: [row],
+        NOTES: [f"Relevance was checked on {REPLIES} replies a side."] if is_sampled else [],
     }
 
 

@@ -1,15 +1,13 @@
 """A test of each Empath category."""
 
-from typing import Any
-
 import numpy as np
 
 from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.sides import Comparison, by_side
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.tables import Keys, Number, Row, Table
+from ringtrue.measures.topics import topic_names
 from ringtrue.stats.arrays import Floats
-from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import mean_difference
 from ringtrue.stats.multiplicity import q_values
 from ringtrue.stats.ranks import rank_sums
@@ -26,6 +24,7 @@ class Topic(Keys):
     q_value: Number
 
 
+_CELLS = 50_000_000
 TOPICS = Table("topics", Topic)
 
 
@@ -36,14 +35,13 @@ def topics(run: Run, comparison: Comparison) -> Found:
 
 
 def _test(comparison: Comparison, settings: AuditSettings) -> list[Row]:
-    measured, design = comparison.corpus.measured, comparison.design
-    rates = measured.topics[comparison.rows]
-    means = np.stack([design.weights * ~design.synthetic, design.weights * design.synthetic]) @ rates
-    estimate = mean_difference(design, rates)
-    margins, p_values = estimate.margin, estimate.p_value
-    if settings.topic_test == "ranksums":
-        margins, p_values = np.full(len(margins), np.nan), _rank_sums(rates.tocsc(), design)
-    columns = measured.topic_names, means.T, estimate.value, margins, p_values, q_values(p_values)
+    # In a large corpus, a few topics at a time, since each takes a number for every author.
+    step = max(_CELLS // len(comparison.rows), 1)
+    parts = [
+        _estimates(comparison, slice(at, at + step), settings) for at in range(0, len(topic_names()), step)
+    ]
+    means, values, margins, p_values = map(np.concatenate, zip(*parts, strict=True))
+    columns = topic_names(), means, values, margins, p_values, q_values(p_values)
     return [
         comparison.row(topic=topic, **by_side("mean", mean), p_value=p, q_value=q)
         | {"difference": value, "difference_low": value - margin, "difference_high": value + margin}
@@ -51,10 +49,15 @@ def _test(comparison: Comparison, settings: AuditSettings) -> list[Row]:
     ]
 
 
-def _rank_sums(rates: Any, design: Design) -> Floats:
-    return np.array(
-        [rank_sums(design, rates[:, [topic]].toarray().ravel()) for topic in range(rates.shape[1])]
-    )
+def _estimates(comparison: Comparison, topics: slice, settings: AuditSettings) -> tuple[Floats, ...]:
+    """Each side's mean, the difference, its margin and its p-value."""
+    design, rates = comparison.design, comparison.corpus.measured.topics(comparison.rows, topics)
+    means = np.stack([design.weights * ~design.synthetic, design.weights * design.synthetic]) @ rates
+    estimate = mean_difference(design, rates)
+    if settings.topic_test == "mean":
+        return means.T, estimate.value, estimate.margin, estimate.p_value
+    p_values = np.array([rank_sums(design, topic.toarray()) for topic in rates.T.tocsr()])
+    return means.T, estimate.value, np.full(len(p_values), np.nan), p_values
 
 
 ANALYSIS = Analysis("topics", (TOPICS,), each_source(topics))

@@ -8,10 +8,14 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import BLOCK, MAX_POSTS, OPTIMISED, POOLED, ROLE_COLUMNS, RUN, THREAD
 from ringtrue.core.seeds import generator
+from ringtrue.posts.joining.parts import compact
+from ringtrue.posts.names import listing
 from ringtrue.posts.rows.placeholders import known
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Codes
 from ringtrue.stats.folds import link
+
+CHECKED_POSTS = 2000  # a side and event
 
 # With fewer runs than this there would be no interval at all.
 _MIN_RUNS = 5
@@ -132,21 +136,15 @@ def _with_events(posts: pl.DataFrame, sources: list[str], notes: list[str]) -> p
     for source, own in zip(sources, simulated, strict=True):
         if not set(own) & set(real):
             raise InputError(
-                f"The source {source!r} shares no event with the observed posts: it has {_listed(own)}, "
-                f"and they have {_listed(real)}. Give matching events the same name, or give --event none."
+                f"The source {source!r} shares no event with the observed posts: it has {listing(own, 5)}, "
+                f"and they have {listing(real, 5)}. Give matching events the same name, or give --event none."
             )
         if lone := sorted(set(own) ^ set(real)):
-            notes.append(f"For {source!r}, events with only one side were left out: {_listed(lone, 50)}.")
+            notes.append(f"For {source!r}, events with only one side were left out: {listing(lone, 50)}.")
     shared = list(set(real) & {event for own in simulated for event in own})
     unnamed = pl.when(pl.col("event").is_null()).then(pl.lit("no event"))
     reason = unnamed.when(~pl.col("event").is_in(shared)).then(pl.lit("event has one side"))
     return posts.with_columns(pl.coalesce("dropped", reason))
-
-
-def _listed(names: list[str], most: int = 5) -> str:
-    return ", ".join(map(repr, names[:most])) + (
-        f" and {len(names) - most:,} more" if len(names) > most else ""
-    )
 
 
 def _refuse_pools(posts: pl.DataFrame, sources: list[str]) -> None:
@@ -232,7 +230,23 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
     is_paired = (pairs < sizes[0]) & np.isin(pairs, pairs[sizes[0] :])
     draw = np.empty(posts.height, dtype=np.intp)
     draw[np.argsort(lots[pairs], kind="stable")] = np.arange(posts.height)
-    return posts.drop("dropped").with_columns(
+    posts = posts.with_columns(draw=draw)
+    # Only the checks read a post as it was written, and only in their sample.
+    is_checked = pl.col("draw").rank().over("side", "event") <= CHECKED_POSTS
+    # A value that all of an event's posts share, such as one thread, says nothing of which are related.
+    places = (pl.col(name) for name in ("author", "parent_id", "parent_text", "pair", THREAD))
+    coded = posts.select(
+        "side",
+        "prepared",
+        "link_count",
+        "author",
+        "parent_text",
+        "pair",
+        OPTIMISED,
+        text=compact(posts.select(pl.when(is_checked).then("text").otherwise(pl.lit("")))).to_series(),
+        is_placed=pl.any_horizontal(
+            each.is_not_null() & (each.min() != each.max()).over("side", "event") for each in places
+        ),
         event_code=pl.col("event").replace_strict(
             events, range(len(events)), default=0, return_dtype=pl.Int64
         ),
@@ -246,3 +260,6 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
         is_paired=is_paired,
         draw=draw,
     )
+    # Even an empty column of text takes 16 bytes a row.
+    empty = [column.name for column in coded if not column.count()]
+    return coded.cast({pl.Int64: pl.Int32}).with_columns(**dict.fromkeys(empty))

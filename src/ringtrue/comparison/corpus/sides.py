@@ -33,8 +33,10 @@ class Corpus:
     def measured(self) -> Measured:
         return measure(self.posts["prepared"], self.posts["link_count"], topic_tokens=self.topic_tokens)
 
-    def column(self, name: str) -> Any:
-        return self.posts[name].to_numpy()
+    def column(self, name: str, rows: Codes | slice = slice(None)) -> Any:
+        """Codes are stored narrow, and widened here so that their products cannot overflow."""
+        values = self.posts[name].to_numpy()[rows]
+        return values.astype(np.intp) if values.dtype.kind == "i" else values
 
     def texts(self, rows: Codes) -> list[str]:
         return self.posts["prepared"].gather(rows).to_list()
@@ -67,7 +69,7 @@ class Comparison:
     event: str = POOLED
 
     def column(self, name: str) -> Any:
-        return self.corpus.column(name)[self.rows]
+        return self.corpus.column(name, self.rows)
 
     def values(self, measure: str) -> Floats:
         return self.corpus.values(measure, self.rows)

@@ -55,9 +55,9 @@ def against_synthetic(sample: Comparison, settings: AuditSettings) -> Trial:
     return _trial(sample, sample.design, settings)
 
 
-def against_itself(comparison: Comparison, sample: Comparison, settings: AuditSettings) -> Trial:
+def against_itself(sample: Comparison, settings: AuditSettings) -> Trial:
     """The floor: two halves of the observed posts, each up to the size of a side of `sample`."""
-    wanted = sample.design.sizes[:, 0]
+    comparison, wanted = sample.corpus.comparison(sample.source), sample.design.sizes[:, 0]
     real = comparison.take(comparison.sampled(2 * wanted) & ~comparison.design.synthetic)
     kind = next((kind for kind in ("author", "thread", "parent") if kind in real.clustered_by), "pair")
     groups = link(real.column(f"{kind}_code"))

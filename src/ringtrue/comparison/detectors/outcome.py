@@ -1,6 +1,6 @@
 """A detector's predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,12 +34,8 @@ class Outcome:
 
     @cached_property
     def design(self) -> Design:
-        whole = self.trial.design
-        return Design(
-            whole.synthetic[self.tested],
-            whole.events[self.tested],
-            tuple(c[self.tested] for c in whole.clusterings),
-        )
+        """With the trial's numbers for its events, even if one has no test post."""
+        return replace(self.trial.design.take(self.tested), events=self.trial.design.events[self.tested])
 
     @cached_property
     def scored(self) -> Mask:

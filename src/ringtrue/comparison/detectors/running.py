@@ -1,12 +1,10 @@
 """Running every detector on every source, with its floor."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ringtrue.comparison.corpus.samples import Cohort
-from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.comparison.corpus.trials import Trial, against_itself, against_synthetic
 from ringtrue.comparison.detectors.detector import Detector
 from ringtrue.comparison.detectors.encoder import EncoderDetector
@@ -18,25 +16,12 @@ from ringtrue.core.record import ModelRecord
 from ringtrue.core.settings import LENGTH, QUICK, STYLE, AuditSettings
 
 
-@dataclass(frozen=True)
-class Trials:
-    """A cohort's trials: one for each source, and the floor that they share."""
-
-    sources: list[Trial]
-    floor: Trial
-
-    @classmethod
-    def of(cls, cohort: Cohort, comparisons: list[Comparison], settings: AuditSettings) -> "Trials":
-        first = cohort.samples[0]
-        whole = next(comparison for comparison in comparisons if comparison.source == first.source)
-        return cls(
-            [against_synthetic(one, settings) for one in cohort.samples],
-            against_itself(whole, first, settings),
-        )
-
-    @property
-    def every(self) -> list[Trial]:
-        return [*self.sources, self.floor]
+def trials_of(cohort: Cohort, settings: AuditSettings) -> list[Trial]:
+    """One for each source, and last the floor that they share."""
+    return [
+        *(against_synthetic(one, settings) for one in cohort.samples),
+        against_itself(cohort.samples[0], settings),
+    ]
 
 
 def _run(name: str, detector: Detector | None, trial: Trial) -> Outcome:
@@ -65,13 +50,13 @@ def _length(trial: Trial) -> Outcome:
 LEXICAL_DETECTORS = (run_quick, _length, _style)
 
 
-def run_encoder(trials: Trials, settings: AuditSettings) -> tuple[list[Outcome], ModelRecord | None]:
+def run_encoder(trials: list[Trial], settings: AuditSettings) -> tuple[list[Outcome], ModelRecord | None]:
     """An outcome for each source and then the floor's. Says first how long that will take.
 
     Fine-tuning is too slow to cross-validate, so one fold is held out. The paper's three seeds all run.
     """
-    planned = [trial if settings.split == "row" else trial.first_fold() for trial in trials.sources]
-    planned.append(trials.floor.first_fold())
+    planned = [trial if settings.split == "row" else trial.first_fold() for trial in trials[:-1]]
+    planned.append(trials[-1].first_fold())
     make = partial(
         EncoderDetector, model=settings.detector, device=settings.device, training=settings.training
     )

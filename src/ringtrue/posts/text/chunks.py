@@ -1,7 +1,9 @@
 """Work on a corpus in chunks of bounded size, on every core."""
 
+import ctypes
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import pairwise
 from typing import TypeVar
 
@@ -16,6 +18,12 @@ _Result = TypeVar("_Result")
 CHUNK_BYTES = 4_000_000
 _SMALLEST_BYTES = 500_000  # below this, a chunk's fixed cost outweighs a second core
 _ROW_BYTES = 20  # so that a run of empty posts is bounded too
+
+
+def release_memory() -> None:
+    """Hand freed memory back. Linux's allocator would keep it for threads that have ended or moved on."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def map_chunks(work: Callable[[pl.Series], _Result], text: pl.Series, description: str) -> list[_Result]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 import polars as pl
 
@@ -40,9 +40,13 @@ class NameFinder:
     A name under three characters, a small number or a function word is found only as a mention.
     """
 
-    def __init__(self, authors: Collection[str]) -> None:
+    def __init__(self, authors: Collection[str], among: Iterable[str] | None = None) -> None:
+        """`among` holds all the texts to be rewritten, so that the other names need no memory."""
         self._by_first_word: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        self._known = {identity(author) for author in authors}
+        words = (
+            None if among is None else {_first_word(word) for text in among for word in _WORD.findall(text)}
+        )
+        self._known = {name for name in map(identity, authors) if words is None or _first_word(name) in words}
         for name in sorted(self._known, key=lambda name: (-len(name), name)):
             core = match[0] if (match := _CORE.search(name)) else ""
             if len(core) >= (6 if core.isdigit() else 3) and core not in NOBODYS_NAME:

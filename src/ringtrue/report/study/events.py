@@ -74,7 +74,7 @@ def across_blocks(findings: StudyFindings, publics: Findings) -> Iterator[Block]
     for source, event in marked[:_MARKED]:
         name = source.named(file_stem("event-markers", event, source.events))
         yield marker_figure(
-            source, name, f"Words that mark {source.title} and the real posts in {label(event)}", event, 8
+            source, name, f"Words that mark each side in {label(event)}, for {source.title}", event, 8
         )
     if len(marked) > _MARKED:
         yield f"Markers are drawn for {_MARKED} of {len(marked):,}; markers.csv has them all."

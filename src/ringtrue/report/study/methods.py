@@ -7,12 +7,7 @@ import polars as pl
 from ringtrue.core.record import AuditRecord, Findings, StudyFindings
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import counted, label, listed
-from ringtrue.report.methods import (
-    detection_sentences,
-    filter_sentences,
-    missing_sentences,
-    similarity_sentences,
-)
+from ringtrue.report import methods
 from ringtrue.report.study.grid import Grid
 from ringtrue.selection.methods import METHODS
 
@@ -40,10 +35,8 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
     recipes = list(dict.fromkeys(cell["recipe"] for cell in cells))
     yield (
         f"We simulated the users of {counted(len(grids), 'data set')} with "
-        f"{listed([label(model, 80) for model in models], 20)}, "
-        f"using ringtrue {record['versions']['ringtrue']} "
-        f"({settings['protocol']} protocol, seed {settings['seed']}) and the recipes {listed(recipes, 20)} "
-        "(Pagan et al., 2025). Each author’s replies were split, and no test reply reached a prompt."
+        f"{listed([label(model, 80) for model in models], 20)}, using {methods.release(record)} and the "
+        f"recipes {listed(recipes, 20)} (Pagan et al., 2025). No test reply reached a prompt."
     )
     used = [method for method in METHODS if any(cell["selection"] == method.name for cell in cells)]
     yield f"Of each message’s candidates we kept {'; or '.join(method.rule for method in used)}."
@@ -59,8 +52,8 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
         name: table.drop_nulls("selection").with_columns(event=pl.lit(POOLED))
         for name, table in grids[0].findings.tables.items()
     }
-    for part in (filter_sentences, detection_sentences, similarity_sentences):
+    for part in (methods.filter_sentences, methods.detection_sentences, methods.similarity_sentences):
         yield from part(Findings(tables, record))
     if len(recipes) > 1:
         yield "Each model’s best recipe was chosen on half of the authors and is reported on the other half."
-    yield from missing_sentences(record)
+    yield from methods.missing_sentences(record)

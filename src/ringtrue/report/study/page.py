@@ -1,6 +1,7 @@
 """A study's report, its files, and its first screen for a notebook or a terminal."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from ringtrue.core.record import StudyFindings, StudyRecord
@@ -36,20 +37,19 @@ def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
         briefs_sentence(findings),
         users_paragraph(findings, grids),
     ]
+    methods, version = (
+        with_references(" ".join(filter(None, paragraphs))),
+        findings.record["versions"]["ringtrue"],
+    )
     context = {
         "opening": opening(findings),
         "users": users,
         "user_chapters": chapters,
-        "last": list(filter(None, last)),
-        "study_methods": with_references(" ".join(filter(None, paragraphs))),
+        "last": last,
+        "study_methods": methods,
     }
-    page = (
-        report.html("study.html", **context)
-        if report
-        else render_template(
-            "study.html", report=None, version=findings.record["versions"]["ringtrue"], **context
-        )
-    )
+    render = report.html if report else partial(render_template, report=None, version=version)
+    page = render("study.html", **context)
     sections = [*users, *(each for chapter in chapters for each in chapter.sections), *last]
     html.write_page(page, sections + (report.sections if report else []), folder, latex=latex)
 
