@@ -86,9 +86,12 @@ def no_authors(data, size, rng):
 
 
 def planted(posts, rng):
+    """A third of the posts are put in lower case, which shows in long ones, and end in a stock phrase."""
     endings = pl.Series(rng.choice([" Hope that helps!", " Great point.", " What do you think?"], len(posts)))
     is_changed = pl.Series(rng.random(len(posts)) < 1 / 3)
-    return posts.with_columns(pl.when(is_changed).then(pl.col("text") + endings).otherwise("text"))
+    return posts.with_columns(
+        pl.when(is_changed).then(pl.col("text").str.to_lowercase() + endings).otherwise("text")
+    )
 
 
 def judge(observed, synthetic, settings):

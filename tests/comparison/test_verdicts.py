@@ -76,6 +76,33 @@ def test_a_split_by_row_is_judged_only_on_posts_without_a_relative_in_training()
     some = pl.when(pl.int_range(400) % 2 == 0).then(SHOUT).otherwise("text")
     independent = audit(REAL.select("text"), STRAY.select(some), protocol="paper")
     assert independent.detection["accuracy"][0] < 0.8 and independent.verdicts["outcome"].item() == "yes"
+    assert re.search(
+        r"no relative in training, where .* \(95% interval", independent.verdicts["sentence"].item()
+    )
+
+
+def test_an_untested_verdict_names_the_scarce_side_and_the_methods_say_so(tmp_path):
+    place = pl.int_range(400)
+    crowded = FITTING.select(
+        SHOUT, thread_id=pl.format("s{}", pl.when(place < 300).then(0).otherwise(place % 5 + 1))
+    )
+    result = audit(REAL.select("text", "thread_id"), crowded)
+    outcome, sentence = result.verdicts.select("outcome", "sentence").row(0)
+    assert outcome == "untested" and "--thread none" in sentence
+    assert "The synthetic posts come from 6 threads, of which one accounts for 75%" in sentence
+    page = page_of(result, tmp_path / "out")
+    assert "from real ones could not be tested." in page and "Its 95% interval allows" not in page
+
+
+def test_true_replies_are_relevant_though_real_ones_quote_their_message():
+    quoting = REAL.with_columns(text=pl.col("parent_text") + " Indeed.")
+    assert check(audit(quoting, FITTING), "relevance") is False
+    assert check(audit(quoting, STRAY), "relevance")
+
+
+def test_a_scorecard_of_many_sources_keeps_their_flags():
+    sources = {name: FITTING.with_columns(pl.col("text") + name) for name in "abc"} | {"stray": STRAY}
+    assert "Flagged for relevance: stray." in " ".join(str(audit(REAL, sources, sample=100)).split())
 
 
 def test_a_tiny_source_is_set_aside_and_changes_no_other():

@@ -15,6 +15,7 @@ SECRETS = [
     "zbigniewx",
     "soloword",
     "my clients",
+    "5550123",
 ]
 
 
@@ -28,7 +29,7 @@ def inputs(tmp_path):
         pl.when(place == 0)
         .then(pl.lit(CHINESE))
         .when(place == 1)
-        .then(pl.col("text") + " Write to jolanta.wrzesniak@example.org")
+        .then(pl.col("text") + " Write to jolanta.wrzesniak@example.org or call 5550123")
         .when(place == 2)
         .then(pl.col("text") + " Ask Quenneville or Zbigniewx")
         .when(pl.col("author") == "writer2")
@@ -64,6 +65,22 @@ def test_an_audit(inputs, ringtrue_command, tmp_path):
     assert leaks(tmp_path / "out", tmp_path) == set()
     assert "wonderful" in pl.read_csv(tmp_path / "out/tables/markers.csv")["term"]
     assert "real.csv" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_folders_are_named_without_their_path(inputs, ringtrue_command, tmp_path):
+    (inputs / "corpus").mkdir()
+    (inputs / "model").mkdir()
+    rows = pl.read_csv(inputs / "real.csv").select("text", id=pl.int_range(200).cast(str), speaker="author")
+    rows.with_columns(conversation_id="id", **{"reply-to": None}).write_ndjson(
+        inputs / "corpus/utterances.jsonl"
+    )
+    models = "--classifier", f"x={inputs / 'model'}:pos", "--classifier", "y=my clients/model:pos"
+    hiding = "--where", "author!=Zbigniewx", "--no-examples"
+    run = ringtrue_command(
+        "audit", "my clients/corpus", "my clients/made.csv", *models, *hiding, "--no-models", "--out", "out"
+    )
+    assert run.returncode == 0, run.stderr
+    assert leaks(tmp_path / "out", tmp_path) == set()
 
 
 def test_a_study_which_says_what_to_leave_out(inputs, ringtrue_command, tmp_path, tiny):

@@ -1,5 +1,6 @@
 """Findings without what points to a person or a computer, for a folder that is to be shared."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -47,8 +48,11 @@ def _paths(value: Any, *, is_file: bool = False) -> Iterator[str]:
     elif isinstance(value, list):
         for each in value:
             yield from _paths(each, is_file=is_file)
-    elif isinstance(value, str) and re.match(r".*[\\/].*\.\w+$" if is_file else _ROOTED, value):
-        yield value
+    elif isinstance(value, str) and re.search(r"[\\/]", value):
+        # A classifier is given as name=folder:label.
+        path = value if is_file else re.sub(r"^[\w-]+=|:[^:\\/]*$", "", value)
+        if is_file or re.match(_ROOTED, path) or os.path.isdir(path):  # noqa: PTH112 (Path can raise)
+            yield path
 
 
 def _cleaned(value: Any, cut: Callable[[str], str], key: str = "") -> Any:

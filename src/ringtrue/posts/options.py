@@ -210,6 +210,13 @@ class ReadOptions:
             raise InputError("Posts need a text, so --text cannot be none. Name the column that holds it.")
         return options
 
+    @property
+    def excluded_names(self) -> list[str]:
+        """The authors whom a filter leaves out by name. Other posts may still name them."""
+        columns = {name.lower() for name in ("author", *self.author)}
+        named = (each.value for each in self.where if each.negated and each.column.lower() in columns)
+        return [*self.exclude_author, *named]
+
     def stated(self) -> dict[str, Any]:
         """The options that were set, as JSON values that `of` takes back."""
         values = {name: getattr(self, name) for name in _PARSERS}

@@ -6,6 +6,7 @@ from importlib.resources import files
 
 import polars as pl
 
+from ringtrue.comparison.analyses.detection import UNTESTED
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import LENGTH, QUICK, SIMILARITY, STYLE
@@ -35,7 +36,17 @@ class Methods:
 
 
 def methods(findings: Findings) -> Methods:
-    parts = _posts, _measures, _gaps, _errors, _vocabulary, detection_sentences, similarity_sentences, _marks
+    parts = (
+        _posts,
+        _measures,
+        _gaps,
+        _errors,
+        _vocabulary,
+        detection_sentences,
+        _untested,
+        similarity_sentences,
+        _marks,
+    )
     return with_references(" ".join(sentence for part in parts for sentence in part(findings)))
 
 
@@ -155,7 +166,7 @@ def detection_sentences(findings: Findings) -> Iterator[str]:
         yield "We give its mean and standard deviation over three stratified 80/20 splits by row."
     else:
         yield _held_out(record, tested)
-        if tested["accuracy_low"].is_not_null().any():
+        if tested.filter(comparison="synthetic")["accuracy_low"].is_not_null().any():
             yield "Its 95% interval allows for variation in training (Nadeau and Bengio, 2003)."
     ran = {*tested["detector"], *tested["comparison"]}
     if baselines := [words for name, words in _BASELINES.items() if name in ran]:
@@ -168,6 +179,13 @@ def detection_sentences(findings: Findings) -> Iterator[str]:
     if _has(findings, "importance", "impurity"):
         lacking = "" if "toxicity" in record["measures"] else "; unlike CHAT’s, it did not see toxicity"
         yield f"A random forest of 100 trees gave the importance of each measure{lacking}."
+
+
+def _untested(findings: Findings) -> Iterator[str]:
+    names = findings.tables["verdicts"].filter(question="detectable", outcome=UNTESTED)["source"]
+    if len(names):
+        whose = f" for {listed(list(map(label, names)), 20)}" if len(findings.record["sources"]) > 1 else ""
+        yield f"Whether the posts can be told from real ones could not be tested{whose}."
 
 
 def _held_out(record: AuditRecord, detection: pl.DataFrame) -> str:

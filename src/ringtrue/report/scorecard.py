@@ -41,7 +41,7 @@ def scorecard(sources: list[Source]) -> Scorecard:
     questions = {}
     for section, (question, words) in ((each.anchor, each.question) for each in SECTIONS if each.question):
         answers = [_answer(source, question, section, named=len(sources) > 1) for source in sources]
-        questions[words] = answers if len(answers) <= _LISTED else [_tally(answers)]
+        questions[words] = answers if len(answers) <= _LISTED else [_tally(answers, _marks(sources))]
     outcomes = [_answer(source, "detectable", "", named=False).outcome for source in sources]
     if len(sources) == 1:
         headline = _HEADLINES[outcomes[0]] if sources[0].rows(VERDICTS) else "This audit holds no verdict."
@@ -58,14 +58,27 @@ def _answer(source: Source, question: str, section: str, *, named: bool) -> Answ
     return Answer(title, "untested", f"ringtrue {release} did not answer this. Run the audit again.", anchor)
 
 
-def _tally(answers: list[Answer]) -> Answer:
+def _tally(answers: list[Answer], marks: list[str]) -> Answer:
     by_word: dict[str, list[str]] = {}
     for answer in answers:
         by_word.setdefault(answer.word, []).append(answer.source)
     if len(by_word) == 1:
-        return Answer("", answers[0].outcome, f"The same for all {len(answers):,} sources.", "each-source")
-    parts = (f"{word} for {listed(names, 3)}." for word, names in by_word.items())
-    return Answer("", "mixed", " ".join(parts), "each-source")
+        outcome, parts = answers[0].outcome, [f"The same for all {len(answers):,} sources."]
+    else:
+        outcome, parts = "mixed", [f"{word} for {listed(names, 3)}." for word, names in by_word.items()]
+    return Answer("", outcome, " ".join(parts + marks), "each-source")
+
+
+def _marks(sources: list[Source]) -> list[str]:
+    """What each source's own sentence would have warned of."""
+    marked: dict[str, list[str]] = {}
+    for source in sources:
+        for flags in (row["flags"] for row in source.rows(VERDICTS) if row["flags"]):
+            for flag in flags.split("; "):
+                marked.setdefault(f"Flagged for {flag}", []).append(source.title)
+        if source.name in source.findings.record["oracles"]:
+            marked.setdefault("Chosen with sight of the real replies", []).append(source.title)
+    return [f"{mark}: {listed(names, 3)}." for mark, names in marked.items()]
 
 
 def _joint_headline(outcomes: list[str]) -> str:

@@ -132,7 +132,7 @@ class Plan:
     def _excluded(self) -> dict[str, Any]:
         """Authors whose posts were left out, and whose names an audit must still hide."""
         return {
-            "excluded_authors": sorted({name for read in self.events for name in read.options.exclude_author})
+            "excluded_authors": sorted({name for read in self.events for name in read.options.excluded_names})
         }
 
     def _writing(self, kind: Any, place: Place, settings: ModelSettings, writer: Writer, **task: Any) -> Cell:

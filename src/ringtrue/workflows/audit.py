@@ -69,7 +69,7 @@ def audit(
     with quietly(quiet):
         check_models(settings)
         read = partial(read_sides, posts, synthetic, source=source, observed_value=observed, options=options)
-        findings, _ = audit_sides(read(), settings, options.stated(), options.exclude_author)
+        findings, _ = audit_sides(read(), settings, options.stated(), options.excluded_names)
     given = [posts, *(synthetic.values() if isinstance(synthetic, Mapping) else [synthetic])]
     return AuditResult(findings, [file.absolute() for data in given for file in files_of(data)])
 

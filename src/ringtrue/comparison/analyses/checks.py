@@ -79,7 +79,7 @@ def _stands_out(sample: Comparison, marked: Mask, side: int, *, by: float, times
     if own - other < by or own < times * other or marked[sample.design.synthetic == side].sum() < 3:
         return False
     p_value = mean_difference(sample.design, marked.astype(float)).p_value.item()
-    return bool(p_value < 0.01 or own - other >= (0.25 if np.isnan(p_value) else 0.5))
+    return bool(p_value < 0.01 or np.isnan(p_value) or own - other >= 0.5)
 
 
 def _copying(sample: Comparison, parent: Mask, observed_post: Mask) -> Finding:

@@ -14,7 +14,7 @@ from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import CHANCE, QUICK
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
-from ringtrue.core.words import counted, listed
+from ringtrue.core.words import counted, listed, percent
 from ringtrue.stats.accuracy import auc, balanced_accuracy, credit
 from ringtrue.stats.arrays import Floats, Mask
 
@@ -103,7 +103,7 @@ def _judged(outcome: Outcome, low: float) -> Row:
     if np.isnan(low):
         units = [f"{kind}s" for kind in outcome.trial.posts.clustered_by]
         note = f"No interval: too few {' or '.join(units or ['distinct texts'])} among the test posts."
-        return {"outcome": UNTESTED, "note": note}
+        return {"outcome": UNTESTED, "note": f"{note} {outcome.trial.posts.scarcest}"}
     if low <= CHANCE and outcome.n_train < _MIN_TRAINING:
         return {"outcome": UNTESTED, "note": f"No test: {outcome.n_train} posts are too few to train on."}
     return {"outcome": YES if low > CHANCE else NOT_SHOWN}
@@ -124,8 +124,11 @@ def _judged_by_row(outcome: Outcome, keep: Mask, n_splits: int) -> Row:
     judged = _judged(outcome, accuracy.low)
     if judged["outcome"] == NOT_SHOWN and fair.sum() < keep.sum() / 2:
         judged = {"outcome": UNTESTED, "note": "No test: most test posts have a relative in training."}
-    tested = f"Tested on the {fair.sum():,} posts with no relative in training, at {accuracy.value:.0%}."
-    return {"outcome": judged["outcome"], "note": f"{note} {judged.get('note', tested)}"}
+    tested = (
+        f"The test rests on the {fair.sum():,} posts with no relative in training, where the accuracy is "
+        f"{percent(accuracy.value)} (95% interval {percent(accuracy.low)} to {percent(accuracy.high)})."
+    )
+    return {"outcome": judged["outcome"], "note": f"{note} {judged.get('note', tested)}", "basis": tested}
 
 
 def _hit_rates(outcome: Outcome, keep: Mask) -> Floats:

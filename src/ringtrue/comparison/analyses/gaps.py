@@ -187,8 +187,9 @@ def too_few_clusters(comparison: Comparison, design: Design, degrees: float) -> 
     if design.sizes.min() < 2:
         return f"No interval: {where} has a single post."
     if degrees == 0:
-        return f"No interval: {where} has too few {units} to show how they vary."
-    return f"No interval: too few {units} ({degrees:.1f} degrees of freedom, where about 4 are needed)."
+        return f"No interval: {where} has too few {units} to show how they vary. {comparison.scarcest}"
+    needed = f"{degrees:.1f} degrees of freedom, where about 4 are needed"
+    return f"No interval: too few {units} ({needed}). {comparison.scarcest}"
 
 
 def _why_missing(

@@ -50,20 +50,22 @@ class _Usage:
     voices: NDArray[np.uint64]  # a bit for each author who uses it. Authors beyond 64 share bits
 
 
-def _is_content(comparison: Comparison, private: Collection[str]) -> Mask:
+def _is_content(comparison: Comparison, private: Collection[str] | None) -> Mask:
     """Which words of the vocabulary may be in a marker. None of an e-mail address or of `private` may."""
     words, texts = comparison.corpus.measured.words.vocabulary, comparison.corpus.posts["prepared"]
     addresses = texts.filter(texts.str.contains("@", literal=True)).str.extract_all(_EMAIL).explode()
-    secret = tokenise(pl.concat([addresses.drop_nulls().unique(), pl.Series(private, dtype=pl.String)]))
+    secret = tokenise(pl.concat([addresses.drop_nulls().unique(), pl.Series(private or [], dtype=pl.String)]))
     size, is_unspaced = words.str.len_chars(), words.str.contains(UNSPACED_SCRIPT)
     is_content = (size > 1) & (size <= _LONGEST_WORD) & ~(is_unspaced & (size > _LONGEST_UNSPACED))
     is_secret = words.str.strip_prefix("#").str.strip_suffix("'s").is_in(secret.words.vocabulary.implode())
+    if private is not None:
+        is_secret |= words.str.contains(r"\d{3}")  # a telephone number, or a part of one
     return (is_content & ~is_stop_word(words) & ~words.str.contains("^@|^u/") & ~is_secret).to_numpy()
 
 
 def markers(run: Run, comparison: Comparison) -> Found:
     comparison = comparison.event_sample(run.settings.event_sample)
-    private = [] if run.settings.examples else parts_of(run.authors)
+    private = None if run.settings.examples else parts_of(run.authors)
     words, content = comparison.corpus.measured.words, _is_content(comparison, private)
     voices, pooled, rows = _voices(comparison), None, []
     # Event by event, since each one's terms take much memory.

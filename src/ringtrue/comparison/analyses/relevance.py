@@ -30,6 +30,7 @@ _MIN_REPLIES = 20
 _MIN_PAIRS = 100  # without real replies to compare with, only a large sample can show that nothing is there
 _CLEAR = 0.01
 _HARDLY = 0.25  # of the real replies' lead
+_SLIGHT = 0.03  # a larger lead is real, however far real replies get by quoting their message
 
 
 def word_vectors(texts: list[str]) -> Any:
@@ -99,7 +100,7 @@ def _judged(real: Estimate | None, made: Estimate, how: str) -> Finding:
     figures = f": by {fixed(values[1])} in cosine" + (
         f", and real replies by {fixed(values[0])}." if real else "."
     )
-    if _is_positive(made) and not values[1] < _HARDLY * values[0]:
+    if _is_positive(made) and not values[1] < np.minimum(_HARDLY * values[0], _SLIGHT):
         return Finding(values, False, f"Synthetic replies are closer {how}{figures}")
     if real and not _is_positive(
         replace(real, value=real.value - made.value, variance=real.variance + made.variance)

@@ -12,7 +12,7 @@ from ringtrue.core.tables import Keys, Mark, Row, Table, Text
 from ringtrue.core.words import counted, known, label, percent, sentence, uncertainty
 
 # Below this, unnamed authors alone can account for a detector's success.
-_WEAK = 0.7
+_WEAK = 0.9
 # The checks whose fault makes a source look more real than it is.
 _FLAGS = {
     "relevance": "the replies may not answer their messages",
@@ -68,15 +68,17 @@ def _answer(row: Row, style: Row, n_events: int) -> str:
     figures += f" ({spread}; {percent(CHANCE)} is chance)"
     if known(style.get("accuracy")):
         figures += f", and {percent(style['accuracy'])} by style alone"
+    # A split by row is judged on other posts than it is scored on.
+    figures += f". {row['basis']}" if "basis" in row else "."
     if row["outcome"] == YES:
-        answer = f"The posts can be told from real ones: {figures}."
+        answer = f"The posts can be told from real ones: {figures}"
         if style["outcome"] == NOT_SHOWN:
             return f"{answer} Style alone does not show it, so the subject may be what differs."
         return answer
-    reached = f"at most {percent(row['accuracy_high'])}" if "accuracy_high" in row else "no more"
+    reached = f"reached at most {percent(row['accuracy_high'])}" if "accuracy_high" in row else "failed"
     return (
-        f"The posts were not shown to differ from real ones: {figures}. This detector, trained on "
-        f"{counted(row['n_train'], 'post')}, reached {reached}; a stronger one, or more posts, may do better."
+        f"The posts were not shown to differ from real ones: {figures} This detector, trained on "
+        f"{counted(row['n_train'], 'post')}, {reached}; a stronger one, or more posts, may do better."
     )
 
 
@@ -88,7 +90,7 @@ def _cautions(comparison: Comparison, row: Row, flags: str | None, oracle: bool)
         )
     authors = comparison.corpus.posts["author"].gather(comparison.rows[~comparison.design.synthetic])
     if row["outcome"] == YES and row["accuracy"] < _WEAK and not authors.count():
-        yield "The real posts name no authors, and two groups of real people can differ this much (--author)."
+        yield "The real posts name no authors, and a few real writers a side can differ this much (--author)."
     for name in flags.split("; ") if flags else ():
         yield sentence(f"flagged for {name}: {_FLAGS[name]}")
     if row["optimised"]:

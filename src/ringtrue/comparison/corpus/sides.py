@@ -10,6 +10,7 @@ import polars as pl
 
 from ringtrue.core.schema import OPTIMISED, POOLED
 from ringtrue.core.tables import Row
+from ringtrue.core.words import counted, percent
 from ringtrue.measures.lexical import Measured, measure
 from ringtrue.stats.arrays import Codes, Floats, Mask, is_nested, recode
 from ringtrue.stats.design import Design
@@ -92,6 +93,25 @@ class Comparison:
             ):
                 kinds.remove("thread")
         return kinds
+
+    @cached_property
+    def scarcest(self) -> str:
+        """A sentence on the side and the kind of cluster that most limit an interval, and on the fix."""
+        sizes = {
+            (kind, name): np.bincount(recode(self.column(f"{kind}_code")[self.design.synthetic == side]))
+            for kind in self.clustered_by
+            for side, name in enumerate(SIDES)
+        }
+        if not sizes:
+            return "Give more posts."
+        (kind, side), own = max(sizes.items(), key=lambda each: np.sum((each[1] / each[1].sum()) ** 2))
+        share = f", of which one accounts for {percent(own.max() / own.sum())}" if len(own) > 1 else ""
+        instead = (
+            ", or --thread none for a result that these threads’ subjects may explain"
+            if kind == "thread"
+            else ""
+        )
+        return f"The {side} posts come from {counted(len(own), kind)}{share}. Give more {kind}s{instead}."
 
     @cached_property
     def design(self) -> Design:
