@@ -1,6 +1,6 @@
 """Time whole audits, from CSV files to every table and the report.
 
-    python benchmarks/audit.py DATA [--posts 1800000] [--models]
+    python benchmarks/audit.py DATA [--posts 1800000] [--models] [--own]
 
 Two thirds of the posts are observed, as in the Caricature paper, in nine events of unequal size.
 """
@@ -12,7 +12,21 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 from score import run
+
+
+def own_measures(files):
+    """Adds 13 columns of numbers to the files. The example dictionary gives seven more measures."""
+    rng, names = np.random.default_rng(0), [f"rating{number}" for number in range(13)]
+    for file in files:
+        posts = pl.read_csv(file, infer_schema=False)
+        posts.with_columns(pl.Series(name, rng.normal(size=len(posts)).round(2)) for name in names).write_csv(
+            file
+        )
+    dictionary = Path(__file__).parents[1] / "examples/dictionary.csv"
+    return ["--dictionary", dictionary, *(part for name in names for part in ("--measure", name))]
 
 
 def main():
@@ -20,6 +34,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--posts", type=int, default=1_800_000, help="0 leaves out the large audits")
     parser.add_argument("--models", action="store_true", help="also audit Utah with neural models, twice")
+    parser.add_argument("--own", action="store_true", help="also time twenty measures of the user's own")
     given = parser.parse_args()
     utah = [given.data / f"events/utah_{kind}.csv" for kind in ("observed", "synthetic")]
     with tempfile.TemporaryDirectory() as folder:
@@ -36,6 +51,8 @@ def main():
             for file, (kind, size) in zip(files, sizes.items(), strict=True):
                 subprocess.run([*script, file, "--kind", kind, "--posts", str(size)], check=True)
             run("Nine events, --no-models", posts, *audit, *files, "--no-models")
+            if given.own:
+                run("With twenty own measures", posts, *audit, *files, "--no-models", *own_measures(files))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """False alarms, coverage and power on halves of real people, split by author.
 
-python benchmarks/calibration.py DATA_FOLDER [--splits 200] [--only tests|detector]
+python benchmarks/calibration.py DATA_FOLDER [--splits 200] [--only tests|equivalence|detector]
 """
 
 import argparse
@@ -12,13 +12,20 @@ import numpy as np
 import polars as pl
 
 import ringtrue
+from ringtrue.comparison.analyses.changes import Rivals, accuracy_change, outcome_of
 from ringtrue.comparison.analyses.detection import detection
+from ringtrue.comparison.analyses.equivalence import closeness
+from ringtrue.comparison.analyses.gaps import level
+from ringtrue.comparison.analyses.ranking import accuracy_difference
 from ringtrue.comparison.corpus.alignment import align
+from ringtrue.comparison.corpus.samples import cohorts
 from ringtrue.comparison.corpus.sides import Comparison, Corpus
 from ringtrue.comparison.corpus.trials import against_synthetic
 from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.comparison.detectors.quick import QuickDetector
+from ringtrue.comparison.detectors.running import run_quick
+from ringtrue.core.options import DEFAULT_MARGIN
 from ringtrue.core.settings import AuditSettings
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import mean_difference, variance_ratio
@@ -107,6 +114,95 @@ def power(corpus, splits, rng):
     return {"planted 0.2 SD found": np.mean(found)}
 
 
+def judged(comparison, values):
+    return closeness(comparison, values, level(comparison, values, AuditSettings()), DEFAULT_MARGIN)
+
+
+def rates_of(seen):
+    worst = max(seen, key=lambda name: np.mean(seen[name]))
+    return {
+        "all measures": np.mean(np.concatenate(list(seen.values()))),
+        f"most, {worst}": np.mean(seen[worst]),
+    }
+
+
+def at_the_margin(corpus, splits, rng):
+    """How often a true gap of just the margin, up or down, passes as equivalent."""
+    seen, everyone = defaultdict(list), np.arange(corpus.posts.height)
+    for split in range(splits):
+        comparison = deal(corpus, *halves(shuffled_authors(corpus, rng), rng))
+        for name in corpus.measures:
+            shift = (-1) ** split * DEFAULT_MARGIN * corpus.values(name, everyone).std()
+            outcome = judged(comparison, comparison.values(name) + shift * comparison.design.synthetic)[
+                "outcome"
+            ]
+            if outcome != "untested":
+                seen[name].append(outcome == "equivalent")
+    return rates_of(seen)
+
+
+def equally_good(corpus, splits, rng):
+    """How often one of two sources is closer or farther. Their true gaps are 0, equal, or opposite."""
+    seen, everyone = defaultdict(list), np.arange(corpus.posts.height)
+    for _ in range(splits):
+        people = shuffled_authors(corpus, rng)
+        real, before, after = (np.concatenate(people[start::3]) for start in range(3))
+        comparison = deal(corpus, real, np.r_[before, after])
+        is_after = np.isin(comparison.rows, after)
+        rivals, is_before = Rivals(comparison, is_after), comparison.design.synthetic & ~is_after
+        for name in corpus.measures:
+            for gaps in ((0, 0), (0.5, 0.5), (-0.5, 0.5)):
+                shifts = corpus.values(name, everyone).std() * (gaps[0] * is_before + gaps[1] * is_after)
+                outcome = rivals.gap_change(comparison.values(name) + shifts)["outcome"]
+                if outcome != "untested":
+                    seen[f"gaps of {gaps[0]} and {gaps[1]}"].append(outcome != "undecided")
+    return {name: np.mean(values) for name, values in seen.items()}
+
+
+def equally_detectable(data, splits, rng):
+    """The same for accuracy: GPT-4's two replies to each of 200 messages, dealt to two sources by a coin."""
+    rows, moved = pl.read_csv(data / "paired/empathy.csv"), []
+    for seed in range(splits):
+        own = rows.sample(200, seed=seed)
+        texts = rng.permuted(own.select("response_chatgpt", "response_chatgpt_empathy").to_numpy(), axis=1)
+        # Six words, or the detector would be right nearly always.
+        real, *made = (
+            pl.DataFrame({"text": [" ".join(text.split()[:6]) for text in side], "pair": own["dialog_id"]})
+            for side in (own["response_human"], *texts.T)
+        )
+        made = pl.concat(
+            side.with_columns(source=pl.lit(name)) for name, side in zip("ab", made, strict=True)
+        )
+        aligned, settings = align(real, made, origins=("", ""), seed=seed), AuditSettings(seed=seed)
+        corpus = Corpus(aligned.posts, aligned.sources, [])
+        samples = cohorts(list(map(corpus.comparison, "ab")), settings.sample)[0].samples
+        outcomes = [run_quick(against_synthetic(one, settings)) for one in samples]
+        accuracies = [detection(one, "synthetic", "")[0]["accuracy"] for one in outcomes]
+        moved.append(outcome_of(accuracy_change(*accuracies, accuracy_difference(*outcomes))) != "undecided")
+    return {"closer or farther": np.mean(moved)}
+
+
+def at_posts_needed(corpus, splits, rng):
+    """A pilot of 20 authors a side with 15 posts each, then as many such authors as it asks for."""
+    people, passed = shuffled_authors(corpus, rng), []
+
+    def drawn(n_authors):
+        rows = np.concatenate(
+            [rng.choice(people[each], 15) for each in rng.integers(len(people), size=2 * n_authors)]
+        )
+        comparison, authors = Comparison(corpus, "s", rows), np.arange(len(rows)) // 15
+        vars(comparison)["design"] = Design(authors >= n_authors, np.zeros_like(authors), (authors,))
+        return comparison
+
+    for _ in range(splits):
+        pilot = drawn(20)
+        for name in corpus.measures:
+            if needed := judged(pilot, pilot.values(name)).get("posts_needed"):
+                study = drawn(min(-(-needed // 15), 2000))
+                passed.append(judged(study, study.values(name))["outcome"] == "equivalent")
+    return {"passed": np.mean(passed)}
+
+
 def detector_coverage(posts, splits, rng, *, altered):
     """20 authors a side, 15 posts each. With a share of one side put in lower case, the truth is the
     trained detectors' accuracy on the posts of other authors; with none, it is 0.5."""
@@ -143,15 +239,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--splits", type=int, default=200)
-    parser.add_argument("--only", choices=["tests", "detector"])
+    parser.add_argument("--only", choices=["tests", "equivalence", "detector"])
     arguments = parser.parse_args()
     posts = ringtrue.read(arguments.data / "replies" / "forum.csv")
-    if arguments.only != "detector":
+    if arguments.only in (None, "equivalence"):
+        corpus, rng = corpus_of(posts), np.random.default_rng(2)
+        for check in (at_the_margin, equally_good, at_posts_needed):
+            show(check.__name__, check(corpus, arguments.splits, rng))
+        show("equally_detectable", equally_detectable(arguments.data, arguments.splits // 2, rng))
+    if arguments.only in (None, "tests"):
         corpus, rng = corpus_of(posts), np.random.default_rng(0)
         for scheme in (halves, five_a_side, five_against_many, one_dominant):
             show(scheme.__name__, test_rates(corpus, scheme, arguments.splits, rng))
         show("independent posts", power(corpus, arguments.splits, rng))
-    if arguments.only != "tests":
+    if arguments.only in (None, "detector"):
         for altered in (0, 0.5):
             rates = detector_coverage(posts, arguments.splits, np.random.default_rng(1), altered=altered)
             show(f"detector, {altered:.0%} of one side in lower case", rates)

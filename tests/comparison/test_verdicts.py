@@ -58,27 +58,29 @@ def test_style_does_not_see_the_subject():
     )
     outcomes = dict(result.detection.filter(comparison="synthetic").select("detector", "outcome").rows())
     assert (outcomes["quick"], outcomes["style"]) == ("yes", "not_shown")
-    assert "the subject may be what differs" in result.verdicts["sentence"].item()
+    assert "the subject may be what differs" in result.verdicts["sentence"][0]
 
 
 def test_three_authors_are_untested_and_unranked():
     three = pl.format("a{}", pl.int_range(400) % 3).alias("author")
     sources = {"like": FITTING.with_columns(three), "loud": FITTING.with_columns(SHOUT, three)}
     result = audit(REAL.with_columns(three), sources)
-    assert set(result.verdicts["outcome"]) == set(result.ranking["outcome"]) == {"untested"}
+    assert (
+        set(result.verdicts.filter(question="detectable")["outcome"])
+        == set(result.ranking["outcome"])
+        == {"untested"}
+    )
     assert result.ranking["rank"].is_null().all() and result.ranking["tied_with"].is_null().all()
     assert not re.search("not shown|did not tell|within noise of|1\\. like", str(result), re.IGNORECASE)
 
 
 def test_a_split_by_row_is_judged_only_on_posts_without_a_relative_in_training():
     by_thread = audit(*dealt(forum(), "thread_id"), protocol="paper")
-    assert by_thread.detection["accuracy"][0] > 0.8 and by_thread.verdicts["outcome"].item() == "untested"
+    assert by_thread.detection["accuracy"][0] > 0.8 and by_thread.verdicts["outcome"][0] == "untested"
     some = pl.when(pl.int_range(400) % 2 == 0).then(SHOUT).otherwise("text")
     independent = audit(REAL.select("text"), STRAY.select(some), protocol="paper")
-    assert independent.detection["accuracy"][0] < 0.8 and independent.verdicts["outcome"].item() == "yes"
-    assert re.search(
-        r"no relative in training, where .* \(95% interval", independent.verdicts["sentence"].item()
-    )
+    assert independent.detection["accuracy"][0] < 0.8 and independent.verdicts["outcome"][0] == "yes"
+    assert re.search(r"no relative in training, where .* \(95% interval", independent.verdicts["sentence"][0])
 
 
 def test_an_untested_verdict_names_the_scarce_side_and_the_methods_say_so(tmp_path):
@@ -110,7 +112,7 @@ def test_a_tiny_source_is_set_aside_and_changes_no_other():
     alone, beside = audit(REAL, sources), audit(REAL, {"tiny": STRAY.head(12)} | sources)
     assert beside.detection.filter(pl.col("source") != "tiny").equals(alone.detection)
     assert beside.ranking.equals(alone.ranking)
-    assert beside.verdicts.filter(source="tiny")["outcome"].item() == "untested"
+    assert beside.verdicts.filter(source="tiny", question="detectable")["outcome"].item() == "untested"
     assert "Set aside from the ranking" in " ".join(beside.record["notes"])
 
 
@@ -162,8 +164,8 @@ def test_one_file_on_both_sides_and_near_copies_are_twins():
     texts = REAL.select("text")
     for synthetic in (texts, texts.select(pl.col("text").str.replace(r" \w+ ", " "))):
         result = audit(texts, synthetic)
-        assert check(result, "twins") and "twins" in result.verdicts["flags"].item()
-    assert audit(texts, texts).verdicts["outcome"].item() == "not_shown"
+        assert check(result, "twins") and "twins" in result.verdicts["flags"][0]
+    assert audit(texts, texts).verdicts["outcome"][0] == "not_shown"
     assert check(audit(texts, STRAY.select("text")), "twins") is False
 
 
@@ -192,7 +194,7 @@ def test_under_perfect_imitation_the_mean_absolute_d_is_at_its_floor():
     assert pooled["mean_absolute_d"].median() == pytest.approx(
         pooled["mean_absolute_d_floor"].median(), rel=0.35
     )
-    assert "averaged over 20 events" in result.verdicts["sentence"].item()
+    assert "averaged over 20 events" in result.verdicts["sentence"][0]
 
 
 def test_the_papers_topic_test_weighs_events_equally():

@@ -102,5 +102,5 @@ def test_the_longest_post_takes_no_quadratic_time(unit):
 
 
 def test_a_users_classifier_is_described_by_its_name():
-    assert (describe("irony").label, describe("irony").family) == ("irony", "classifier")
+    assert (describe("irony").label, describe("irony").family) == ("irony", "your own")
     assert describe("word_count").is_count

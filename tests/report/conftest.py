@@ -44,6 +44,11 @@ def _keys(measures, text):
             for kind in ("most_sure", "least_sure", "most_wrong", "copying")
             for side in SIDES * 3
         ],
+        "equivalence": [{"measure": name, "outcome": "undecided", "focus": True} for name in measures],
+        "changes": [
+            {"against": "old", "statistic": name, "outcome": "closer"} for name in ("accuracy", *measures)
+        ],
+        "yardsticks": [{"yardstick": name} for name in ("source", "authors", text[:60])],
         "verdicts": [{"question": "detectable", "outcome": "yes", "sentence": "They can be told apart."}],
         "counts": [{"side": side, "status": status} for side in SIDES for status in ("kept", "empty")],
     }
@@ -60,7 +65,8 @@ def _table(name, keys, sources, events, rng):
     ]
     events = (
         ["all"]
-        if name in ("ranking", "importance", "markers", "examples", "topics", "verdicts")
+        if name
+        in ("ranking", "importance", "markers", "examples", "topics", "verdicts", "changes", "yardsticks")
         else ["all", *events]
     )
     places = pl.DataFrame({"source": sources}).join(pl.DataFrame({"event": events}), how="cross")

@@ -108,8 +108,12 @@ def test_filters_and_notes_are_shown(make_findings):
 
 def test_what_a_selection_optimised_is_marked_wherever_it_is_shown(make_findings):
     whole = make_findings(events=["x", "y"])
-    gaps = whole.tables["gaps"].with_columns(optimised=pl.col("measure") == "sentiment")
-    report = compose(Findings({**whole.tables, "gaps": gaps}, whole.record))
+    columns = dict.fromkeys(("gaps", "equivalence", "importance"), "measure") | {"changes": "statistic"}
+    marked = {
+        name: whole.tables[name].with_columns(optimised=pl.col(column) == "sentiment")
+        for name, column in columns.items()
+    }
+    report = compose(Findings(whole.tables | marked, whole.record))
     blocks = [str(block) for section in report.sections for block in section.blocks]
     showing = [block for block in blocks if "'Sentiment" in block]
     assert len(showing) > 8

@@ -90,7 +90,7 @@ def test_the_best_recipe_is_chosen_and_reported_on_different_authors(done):
     halves = (first["accuracy"] + first["tuning_accuracy"]) / 2
     assert halves.to_list() == pytest.approx(whole["accuracy"].to_list(), abs=0.01)
     assert result.steps.filter(selection="first")["difference"].item() == pytest.approx(
-        whole["accuracy"].diff()[1], abs=0.01
+        whole["accuracy"].clip(0.5).diff()[1], abs=0.01
     )
     drawn = {path.stem for path in (done / "figures").iterdir()}
     assert drawn >= {"models", "best", "steps", "selections", "reference-importance"}

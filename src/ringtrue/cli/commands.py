@@ -35,7 +35,10 @@ def audit(
     from ringtrue.workflows.audit_result import audit_folder
 
     latex = given.pop("latex")
-    with audit_folder(given.pop("out"), [posts, *(synthetic or [])]) as out:
+    with audit_folder(
+        given.pop("out"),
+        [posts, *(synthetic or []), *given.get("yardstick", ()), *given.get("dictionary", ())],
+    ) as out:
         result = ringtrue.audit(posts, synthetic or None, **given)
         print(f"{result}\n\nReport: {result.save(out, latex=latex)}")
 

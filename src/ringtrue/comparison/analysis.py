@@ -37,12 +37,14 @@ class Run:
     authors: list[str]  # also those whose posts were left out
     # By source: each detector on that source and on the floor. The verdict rests on the first.
     outcomes: dict[str, list[tuple[Future[Outcome], Future[Outcome]]]] = field(default_factory=dict)
+    yardsticks: list[Comparison] = field(default_factory=list)  # the observed posts against other real ones
+    real_accuracies: dict[object, Row] = field(default_factory=dict)  # of yardsticks, which sources share
     started: list[tuple["Analysis", Future[Found]]] = field(default_factory=list)
 
     def headline(self, source: str) -> Outcome:
         return self.outcomes[source][0][0].result()
 
-    def rows(self, analysis: "Analysis", table: Table[Any], source: str) -> list[Row]:
+    def rows(self, analysis: "Analysis", table: Table[Any] | str, source: str) -> list[Row]:
         """What an earlier analysis found."""
         parts = [future.result().get(table, ()) for each, future in self.started if each is analysis]
         return [row for part in parts for row in part if row["source"] == source]

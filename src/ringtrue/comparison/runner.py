@@ -5,6 +5,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_complete
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
@@ -15,9 +16,13 @@ from ringtrue.comparison.corpus.samples import cohorts, neural_rows
 from ringtrue.comparison.corpus.sides import Corpus
 from ringtrue.comparison.detectors.running import LEXICAL_DETECTORS, trials_of
 from ringtrue.comparison.neural import NeuralWork
+from ringtrue.core.errors import InputError
 from ringtrue.core.progress import bar
-from ringtrue.core.settings import AuditSettings
+from ringtrue.core.settings import AuditSettings, is_meant
 from ringtrue.core.tables import Row, Table, table_of
+from ringtrue.core.words import listed
+from ringtrue.measures.own import OwnMeasures
+from ringtrue.posts.names import listing
 from ringtrue.posts.text.chunks import release_memory
 
 _Result = TypeVar("_Result")
@@ -35,10 +40,34 @@ def begin(aligned: Alignment, settings: AuditSettings, oracles: list[str]) -> Ru
     return Run(settings, comparisons, groups, sampled, neural, aligned.counts, oracles, aligned.authors)
 
 
+def add_own_measures(run: Run, own: OwnMeasures, neural: list[str]) -> list[str]:
+    """Returns the notes. `neural` names the measures that are still to come."""
+    corpus, settings, notes = run.comparisons[0].corpus, run.settings, own.notes
+    corpus.further.update(own.values(corpus.posts, corpus.measured.words))
+    known, sides = corpus.measures + neural, corpus.column("side")
+    for option, names in (("focus", settings.focus), ("margin", filter(None, settings.margins))):
+        for name in names:
+            if not any(is_meant(name, measure) for measure in known):
+                raise InputError(
+                    f"There is no measure {name!r} for --{option}. Give one of: {listing(known, 80)}."
+                )
+    for measure, values in corpus.further.items():
+        missing = np.bincount(sides[np.isnan(values)], minlength=len(corpus.sources) + 1)
+        whose = ("observed posts", *(f"posts of {source!r}" for source in corpus.sources))
+        if (empty := np.flatnonzero(missing == np.bincount(sides))).size:
+            raise InputError(
+                f"The {whose[empty[0]]} have no value of {measure!r}. Fill it in, or leave it out."
+            )
+        if counts := [f"{count:,} {name}" for count, name in zip(missing, whose, strict=True) if count]:
+            column = measure.partition("=")[0]
+            notes.append(f"{column!r} is missing for {listed(counts, 20)}. Its figures leave them out.")
+    return notes
+
+
 def analyse(run: Run) -> tuple[dict[str, pl.DataFrame], list[str]]:
     """The tables, and the notes."""
     corpus = run.comparisons[0].corpus
-    corpus.classified.update(run.neural.classified(corpus, run.neural_rows))
+    corpus.further.update(run.neural.classified(corpus, run.neural_rows))
     corpus.measured  # noqa: B018 (computed here, before several threads ask for it)
     release_memory()
     analyses = [each for each in ANALYSES if run.neural.allows(each.name, each.needs(run))]

@@ -15,6 +15,7 @@ class Step(Keys):
     p_value: Number
     n: Count
     optimised: Mark
+    outcome: Text
 
 
 class HeldOut(Keys):

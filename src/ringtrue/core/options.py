@@ -17,6 +17,7 @@ ModelKind = Literal["auto", "base", "instruct"]
 
 REQUIRED: Any = ...
 DEFAULT_SAMPLE = 2000
+DEFAULT_MARGIN = 0.2
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,12 @@ READ_OUT, SCORE_OUT, SELECT_OUT = (
     replace(_FILE, default=f"{name}.csv") for name in ("posts", "scores", "chosen")
 )
 
+_OWN, _CLOSE = "Your own measures", "Close enough, and did a change help"
+OWN_MEASURES = (
+    Option("measure", list[str], (), "COLUMN", "A column of numbers to take as a measure.", _OWN),
+    Option("category", list[str], (), "COLUMN", "A column of labels; each label's share is a measure.", _OWN),
+    Option("dictionary", list[Path], (), "FILE", "A LIWC .dic, or a table of `category` and `term`.", _OWN),
+)
 AUDIT = (
     Option(
         "source", str, None, "COLUMN", "In one table of both sides, the column that says who wrote each row."
@@ -90,6 +97,21 @@ AUDIT = (
         "A Hugging Face encoder to fine-tune as a detector. Slow without a GPU.",
     ),
     CLASSIFIER,
+    *OWN_MEASURES,
+    Option(
+        "margin",
+        list[str],
+        (),
+        "[NAME=]X",
+        f"The largest gap that is close enough, in standard deviations; usually {DEFAULT_MARGIN}.",
+        _CLOSE,
+    ),
+    Option("focus", list[str], (), "NAME", "A measure that must be close enough; all if left out.", _CLOSE),
+    Option("against", str, None, "SOURCE", "Say what every other source changed against this one.", _CLOSE),
+    Option(
+        "yardstick", list[Path], (), "FILE", "Other real posts, whose gaps show what a gap means.", _CLOSE
+    ),
+    switch("keep_scores", "Add the table `scores`: each post's measures, without its text."),
     switch("no_examples", "Leave out all post text, names and paths, so that the result can be shared."),
     *(PROTOCOL, NO_MODELS, SEED, DEVICE, QUIET),
 )
@@ -102,7 +124,7 @@ DEMO_MODELS = Option(
     None,
     "--no-models",
 )
-SCORE = SCORE_OUT, CLASSIFIER, PROTOCOL, NO_MODELS, DEVICE, QUIET
+SCORE = SCORE_OUT, CLASSIFIER, *OWN_MEASURES, PROTOCOL, NO_MODELS, DEVICE, QUIET
 
 _NAMES = "Pseudonyms"
 READ = (
@@ -191,6 +213,9 @@ N_EXAMPLES = Option("n_examples", int, 10, "N", "Examples in a prompt.", _WORK)
 SPLIT = Option("split", str, "random", "HOW", "random, time, or given by a column named training.", _WORK)
 SIMULATE = (
     *(SIMULATE_OUT, RECIPE, N_REPLIES, N_CANDIDATES, N_EXAMPLES, SPLIT, *_WRITING),
+    Option(
+        "label", str, None, "NAME", "The source of this run's posts; usually its model and recipe.", _WORK
+    ),
     Option("n_authors", int, None, "N", "Authors to simulate; all if left out.", _WORK),
     Option(
         "persona_model", str, None, "NAME", "The instruct model that writes personas, if another.", _MODEL

@@ -20,3 +20,8 @@ POOLED = "all"  # the event name of the pooled row
 
 MAX_POST_CHARACTERS = 100_000
 MAX_POSTS = 10_000_000
+
+# What the names of the user's own measures and categories start with, as working columns.
+MEASURE, CATEGORY = "measure ", "category "
+# The columns of the table `scores`, beside the measures.
+SCORES = ("id", "side", "source", "event", "fold", "probability_synthetic", "cosine")

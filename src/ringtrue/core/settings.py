@@ -1,11 +1,12 @@
 """The settings of an audit. A protocol is a named bundle of them, never a second code path."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Literal
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.options import DEFAULT_SAMPLE, DEVICE, PROTOCOL, SEED, ProtocolName
+from ringtrue.core.options import DEFAULT_MARGIN, DEFAULT_SAMPLE, DEVICE, PROTOCOL, SEED, ProtocolName
 
 QUICK = "quick"
 LENGTH = "length"
@@ -36,6 +37,10 @@ class AuditSettings:
     models: bool = True
     device: str = DEVICE.default
     examples: bool = True
+    margins: dict[str, float] = field(default_factory=dict)  # by measure; under "", for all others
+    focus: tuple[str, ...] = ()
+    against: str | None = None
+    keep_scores: bool = False
 
     def __post_init__(self) -> None:
         for name, least in (("seed", 0), ("sample", 10)):
@@ -47,6 +52,40 @@ class AuditSettings:
                 f"The {self.detector} detector always runs. "
                 "Give --detector an encoder's name, or leave it out."
             )
+
+    def margin_of(self, measure: str) -> float:
+        named = (margin for name, margin in self.margins.items() if is_meant(name, measure))
+        return next(named, self.margins.get("", DEFAULT_MARGIN))
+
+    def is_focus(self, measure: str) -> bool:
+        return not self.focus or any(is_meant(name, measure) for name in self.focus)
+
+
+def is_meant(name: str, measure: str) -> bool:
+    """In any letter case. The column of a category stands for each of its values."""
+    return bool(name) and name.strip().casefold() in (
+        measure.casefold(),
+        measure.casefold().partition("=")[0],
+    )
+
+
+def margins(given: Any) -> dict[str, float]:
+    """From a number, `NAME=NUMBER`, a list of those, or a dict by measure."""
+    if isinstance(given, Mapping):
+        given = [f"{name}={value}" for name, value in given.items()]
+    found = {}
+    for each in given if isinstance(given, list | tuple) else [] if given is None else [given]:
+        name, _, number = str(each).rpartition("=")
+        try:
+            margin = float(number.replace(",", "."))
+        except ValueError:
+            margin = 0
+        if not 0 < margin < float("inf"):
+            raise InputError(
+                f"Cannot use --margin {each!r}. Give a number above 0, as in 0.2 or word_count=0.1."
+            )
+        found[name.strip()] = margin
+    return found
 
 
 _PROTOCOLS = {

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ringtrue.core.words import label
+
 
 @dataclass(frozen=True)
 class Description:
@@ -38,5 +40,9 @@ MEASURES = LEXICAL | {"toxicity": Description("Toxicity", "affect")}
 
 
 def describe(name: str) -> Description:
-    """The description of one of our measures or, for any other name, of a user's classifier."""
-    return MEASURES.get(name) or Description(name, "classifier")
+    """The description of one of our measures or, for any other name, of one of the user's."""
+    return MEASURES.get(name) or Description(name, "your own")
+
+
+def in_a_sentence(name: str) -> str:
+    return MEASURES[name].label.lower() if name in MEASURES else label(name, 48)

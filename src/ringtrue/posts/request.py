@@ -21,6 +21,8 @@ class Request:
     stamps: Mapping[str, str] = field(default_factory=dict)
     needs_time: bool = False
     lean: bool = False  # keep only the further columns that are known or asked for
+    measures: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
 
     @cached_property
     def named(self) -> dict[str, tuple[str, ...]]:
@@ -32,7 +34,13 @@ class Request:
     def asked(self) -> tuple[str, ...]:
         """Every column that an option names."""
         names = [name for names in self.named.values() for name in names if name != "none"]
-        return (*names, *self.wide, *(condition.column for condition in self.options.where))
+        return (
+            *names,
+            *self.wide,
+            *self.measures,
+            *self.categories,
+            *(condition.column for condition in self.options.where),
+        )
 
     @cached_property
     def text_keys(self) -> frozenset[str]:

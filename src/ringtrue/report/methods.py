@@ -10,7 +10,8 @@ from ringtrue.comparison.analyses.detection import UNTESTED
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import LENGTH, QUICK, SIMILARITY, STYLE
-from ringtrue.core.words import counted, label, listed
+from ringtrue.core.words import counted, label, listed, plain
+from ringtrue.measures.catalogue import LEXICAL
 from ringtrue.report.source import kept_posts
 
 _FILTERS = {
@@ -41,6 +42,7 @@ def methods(findings: Findings) -> Methods:
         _measures,
         _gaps,
         _errors,
+        _equivalence,
         _vocabulary,
         detection_sentences,
         _untested,
@@ -102,12 +104,25 @@ def _measures(findings: Findings) -> Iterator[str]:
     record = findings.record
     models = {model["role"]: model["name"] for model in record["models"]}
     scored = [f"{label(name)} with {models[name]}" for name in record["measures"] if name in models]
+    own = [label(name) for name in record["measures"] if name not in models and name not in LEXICAL]
+    lexical = len(record["measures"]) - len(scored) - len(own)
     yield (
-        f"Each post was described by {counted(len(record['measures']) - len(scored), 'lexical measure')} of "
+        f"Each post was described by {counted(lexical, 'lexical measure')} of "
         "length, style and affect, among them VADER sentiment (Hutto and Gilbert, 2014)."
     )
     if scored:
         yield f"We also scored {listed(scored, 20)}{_sample(findings)}."
+    if own:
+        yield f"Our own measures were {listed(own, 20)}."
+
+
+def _equivalence(findings: Findings) -> Iterator[str]:
+    tested = findings.tables["equivalence"].filter("focus", pl.col("outcome") != UNTESTED)
+    if margins := list(map(plain, tested["margin"].drop_nulls().unique().sort())):
+        yield (
+            f"Equivalence of means was tested by two one-sided tests at 5%, within "
+            f"{listed(margins, conjunction='or')} standard deviations of the observed posts (Lakens, 2017)."
+        )
 
 
 def _gaps(findings: Findings) -> Iterator[str]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from ringtrue.comparison.analyses.verdicts import VERDICTS
 from ringtrue.core.settings import LENGTH
 from ringtrue.core.words import listed, percent
-from ringtrue.report.sections import SECTIONS, ranking
+from ringtrue.report.sections import SECTIONS, changes, ranking
 from ringtrue.report.source import DAGGER, Source, is_tied
 
 _OUTCOMES = {"yes": "Yes", "not_shown": "Not shown", "untested": "Not tested"}
+_OUTCOMES |= {"equivalent": "Yes", "different": "No", "undecided": "Undecided", "change": "Compared"}
 _HEADLINES = {
     "yes": "The synthetic posts can be told from the real ones.",
     "not_shown": "This detector did not tell the synthetic posts from the real ones.",
@@ -42,6 +43,12 @@ def scorecard(sources: list[Source]) -> Scorecard:
     for section, (question, words) in ((each.anchor, each.question) for each in SECTIONS if each.question):
         answers = [_answer(source, question, section, named=len(sources) > 1) for source in sources]
         questions[words] = answers if len(answers) <= _LISTED else [_tally(answers, _marks(sources))]
+    changed = [Answer(each.title, "change", changes.summary(each), each.named("changes")) for each in sources]
+    if changed := [answer for answer in changed if answer.sentence]:
+        questions["Did the change help?"] = changed[:_LISTED]
+        if len(changed) > _LISTED:
+            rest = f"{len(changed) - _LISTED:,} more sources are in the table `changes`."
+            questions["Did the change help?"].append(Answer("", "change", rest, "each-source"))
     outcomes = [_answer(source, "detectable", "", named=False).outcome for source in sources]
     if len(sources) == 1:
         headline = _HEADLINES[outcomes[0]] if sources[0].rows(VERDICTS) else "This audit holds no verdict."
@@ -73,7 +80,7 @@ def _marks(sources: list[Source]) -> list[str]:
     """What each source's own sentence would have warned of."""
     marked: dict[str, list[str]] = {}
     for source in sources:
-        for flags in (row["flags"] for row in source.rows(VERDICTS) if row["flags"]):
+        for flags in (row["flags"] for row in source.rows(VERDICTS)[:1] if row["flags"]):
             for flag in flags.split("; "):
                 marked.setdefault(f"Flagged for {flag}", []).append(source.title)
         if source.name in source.findings.record["oracles"]:

@@ -17,7 +17,7 @@ from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import LENGTH, QUICK, STYLE
 from ringtrue.core.tables import AnyRow, Keys, Mark, Number, Table
 from ringtrue.core.words import distinct_labels, label, listed
-from ringtrue.measures.catalogue import MEASURES, describe
+from ringtrue.measures.catalogue import describe, in_a_sentence
 
 DAGGER = "†"
 
@@ -164,5 +164,4 @@ def detector_title(name: str) -> str:
 
 def measure_names(rows: Sequence[OfMeasure], limit: int = 6) -> str:
     """The rows' measures, as a list in the middle of a sentence."""
-    titles = [(measure_title(row), row["measure"] in MEASURES) for row in rows]
-    return listed([title[0].lower() + title[1:] if is_ours else title for title, is_ours in titles], limit)
+    return listed([in_a_sentence(row["measure"]) + dagger(row) for row in rows], limit)

@@ -8,6 +8,7 @@ from itertools import compress, pairwise
 import numpy as np
 import polars as pl
 
+from ringtrue.comparison.analyses.changes import accuracy_change, outcome_of
 from ringtrue.comparison.analyses.detection import UNTESTED
 from ringtrue.comparison.analyses.ranking import ranked
 from ringtrue.comparison.analyses.similarity import summary
@@ -68,8 +69,8 @@ def _scored(answers: pl.DataFrame) -> tuple[Design, Floats] | None:
     ].to_numpy()
 
 
-def _change(first: Judged, second: Judged) -> tuple[Estimate, int] | None:
-    """The second's accuracy less the first's, on the messages that both were tested on."""
+def _change(first: Judged, second: Judged) -> tuple[Estimate, int, float] | None:
+    """The second's accuracy less the first's on their common messages, their number, and the first's."""
     common = pl.col("pair").is_in(first.answers["pair"].implode()) & pl.col("pair").is_in(
         second.answers["pair"].implode()
     )
@@ -77,7 +78,11 @@ def _change(first: Judged, second: Judged) -> tuple[Estimate, int] | None:
     if not (before and after):
         return None
     n = first.answers.filter(common)["pair"].n_unique()
-    return paired_difference(before, after, max(first.inflation, second.inflation)), n
+    return (
+        paired_difference(before, after, max(first.inflation, second.inflation)),
+        n,
+        before[0].means(before[1]).mean(),
+    )
 
 
 def _groups(judged: list[Judged], *fields: str) -> Iterator[list[Judged]]:
@@ -91,13 +96,14 @@ def steps(judged: list[Judged]) -> Iterator[Row]:
     for ladder in _groups(judged, "event", "model", "selection"):
         for previous, current in pairwise(ladder):
             if found := _change(previous, current):
-                value, margin = found[0].value.item(), found[0].margin.item()
+                estimate, before, after = found[0], found[2], found[2] + found[0].value.item()
+                change = accuracy_change(before, after, estimate)
+                is_tested = UNTESTED not in (previous.detection["outcome"], current.detection["outcome"])
                 yield current.row(
                     previous=previous.place.recipe,
-                    difference=value,
-                    difference_low=value - margin,
-                    difference_high=value + margin,
-                    p_value=found[0].p_value.item(),
+                    **interval_cells("difference", change),
+                    p_value=change.p_value,
+                    outcome=outcome_of(change) if is_tested else UNTESTED,
                     n=found[1],
                 )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -12,11 +13,13 @@ from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import expanded, read_toml
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import TOXICITY, AuditSettings, audit_settings
+from ringtrue.core.settings import TOXICITY, AuditSettings, audit_settings, margins
+from ringtrue.measures.own import OwnMeasures
 from ringtrue.posts.options import ReadingKeywords
 from ringtrue.selection.methods import NAMES, method_named
 from ringtrue.simulation import settings as base
 from ringtrue.simulation.settings import Count, Name, Recipe, Strict, validated
+from ringtrue.workflows.audit import classifier_names
 
 _Item = TypeVar("_Item")
 # `observed = "a.csv"` means what `observed = ["a.csv"]` does.
@@ -41,6 +44,11 @@ class Auditing(Strict):
     sample: int | None = None
     detector: Name | None = None
     classifier: Several[Name] = Field(default_factory=list)
+    measure: Several[Name] = Field(default_factory=list)
+    category: Several[Name] = Field(default_factory=list)
+    dictionary: Several[Path] = Field(default_factory=list)
+    margin: dict[Name, float] | Several[float | str] = Field(default_factory=list)
+    focus: Several[Name] = Field(default_factory=list)
     no_models: bool = False
     no_examples: bool = False
     posts_per_job: Count = 20_000  # under SLURM, neural scoring is split into jobs of this size
@@ -123,7 +131,20 @@ class Design:
             models=not audit.no_models,
             device=study.device,
             examples=not audit.no_examples,
+            margins=margins(audit.margin),
+            focus=tuple(audit.focus),
         )
+
+    @cached_property
+    def own_measures(self) -> OwnMeasures:
+        audit = self.study.audit
+        if self.study.model and (audit.measure or audit.category):
+            raise InputError(
+                f"In {self.path}, `measure` and `category` name columns, which the posts of a [[model]] "
+                "lack. Use a `dictionary` or a `classifier`, or give the rated posts as `synthetic` files."
+            )
+        files = list(map(self.place, audit.dictionary))
+        return OwnMeasures.of(audit.measure, audit.category, files, classifier_names(self.audit_settings))
 
     def _classifier(self, spec: str) -> str:
         model = spec.partition("=")[2].rpartition(":")[0]

@@ -68,7 +68,9 @@ def read_event(design: Design, event: Event) -> ReadEvent:
     sides = real = None
     if event.synthetic:
         files = {name: [design.place(path) for path in paths] for name, paths in event.synthetic.items()}
-        both = read_sides(observed, files, source=None, observed_value=None, options=options)
+        both = read_sides(
+            observed, files, source=None, observed_value=None, options=options, **design.own_measures.reading
+        )
         tables = {"observed": both.observed, "synthetic": both.synthetic}
         names = {name: [path.name for path in paths] for name, paths in files.items()}
         sides = _read(event, options, tables, both.inputs, names)
@@ -97,7 +99,7 @@ def _read(
     event: Event, options: ReadOptions, tables: dict[str, pl.DataFrame], inputs: list[InputRecord], *more: Any
 ) -> Read:
     origin = lasting_key("read", event.name, [each["sha256"] for each in inputs], options.stated(), *more)
-    key = cell_key("read", origin)
+    key = cell_key("read", origin, tables["observed"].columns)  # which the user's own measures add to
     stamped = {name: table.with_columns(event=pl.lit(event.name)) for name, table in tables.items()}
     return Read(Cell("read", key, Place(event=event.name), {"inputs": inputs}), stamped, origin)
 

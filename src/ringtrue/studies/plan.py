@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.neural import check_models
 from ringtrue.core.errors import InputError
+from ringtrue.core.files import file_digest
 from ringtrue.core.settings import EMBEDDING_MODEL, QUICK
 from ringtrue.selection.method import SelectionSettings
 from ringtrue.selection.selecting import check_selection
@@ -129,10 +130,15 @@ class Plan:
                 "which a detector may notice."
             )
 
-    def _excluded(self) -> dict[str, Any]:
-        """Authors whose posts were left out, and whose names an audit must still hide."""
+    def _auditing(self) -> dict[str, Any]:
+        """What every audit needs: the user's measures, and the excluded authors whose names it must hide."""
+        own = self.design.own_measures
+        files = {str(path.absolute()): file_digest(path) for path in own.dictionaries}
         return {
-            "excluded_authors": sorted({name for read in self.events for name in read.options.excluded_names})
+            "excluded_authors": sorted(
+                {name for read in self.events for name in read.options.excluded_names}
+            ),
+            "own": {"measure": list(own.columns), "category": list(own.categories), "dictionary": files},
         }
 
     def _writing(self, kind: Any, place: Place, settings: ModelSettings, writer: Writer, **task: Any) -> Cell:
@@ -169,8 +175,14 @@ class Plan:
         if len(audits) < 2:
             return
         settings = self.design.audit_settings
-        settings = replace(settings, classifiers=(), models=settings.models and settings.detector != QUICK)
-        task = self._excluded() | {"parts": [part for cell in audits for part in cell.task["parts"]]}
+        settings = replace(
+            settings,
+            classifiers=(),
+            margins={},
+            focus=(),
+            models=settings.models and settings.detector != QUICK,
+        )
+        task = self._auditing() | {"parts": [part for cell in audits for part in cell.task["parts"]]}
         key = cell_key("rank", self.revisions.of_auditing(settings), task)
         needs = tuple(cell.key for cell in self.cells if cell.kind == "generate")
         resources = self.design.audit_resources
@@ -181,7 +193,7 @@ class Plan:
         self.reads += [read for read, _ in parts]
         settings = self.design.audit_settings
         keys = [[read.cell.key, cell and cell.key, place.source] for read, cell in parts]
-        task = self._excluded() | {"parts": keys}
+        task = self._auditing() | {"parts": keys}
         key = cell_key("audit", self.revisions.of_auditing(settings), task)
         task["settings"] = asdict(settings)
         needs = tuple(cell.key for _, cell in parts if cell)
@@ -219,7 +231,7 @@ class Plan:
             key = cell_key("select", task, embeds and self.revisions.of(EMBEDDING_MODEL))
             yield Cell("select", key, own, task, (simulation.key,), design.audit_resources)
             task = {"simulation": simulation.key, "selection": key, "source": own.source, "event": own.event}
-            task |= self._excluded() | {"posts": event.real.cell.key}
+            task |= self._auditing() | {"posts": event.real.cell.key}
             identity = self.revisions.of_auditing(audit)
             task_with_settings = task | {"settings": asdict(audit)}
             yield Cell(

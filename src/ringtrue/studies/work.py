@@ -21,6 +21,7 @@ from ringtrue.core.record import AUDIT_FILE
 from ringtrue.core.schema import THREAD
 from ringtrue.core.seeds import content_key
 from ringtrue.core.settings import AuditSettings
+from ringtrue.measures.own import OwnMeasures
 from ringtrue.posts.joining.parts import read_part
 from ringtrue.posts.joining.sides import Sides
 from ringtrue.posts.options import ReadOptions
@@ -93,7 +94,10 @@ def _select(store: Cells, task: _Task, folder: Path) -> None:
 
 
 def _settings(task: _Task) -> AuditSettings:
-    return AuditSettings(**task["settings"] | {"classifiers": tuple(task["settings"]["classifiers"])})
+    return AuditSettings(
+        **task["settings"]
+        | {"classifiers": tuple(task["settings"]["classifiers"]), "focus": tuple(task["settings"]["focus"])}
+    )
 
 
 def _sides(store: Cells, task: _Task) -> Sides:
@@ -135,7 +139,9 @@ def _score(store: Cells, task: _Task, folder: Path) -> None:
 
 def _audit(store: Cells, task: _Task, folder: Path) -> None:
     sides, settings = _sides(store, task), _settings(task)
-    findings, run = audit_sides(sides, settings, {}, task["excluded_authors"])
+    named = task["own"]
+    own = OwnMeasures.of(named["measure"], named["category"], list(named["dictionary"]))
+    findings, run = audit_sides(sides, settings, {}, task["excluded_authors"], own)
     with saving(Folder(folder, AUDIT_FILE), findings):
         pass  # a cell needs no report
     if "simulation" in task:

@@ -1,27 +1,34 @@
 """Audit synthetic posts against observed ones."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from platform import python_version
 from typing import Any, Unpack
 
 from ringtrue.comparison.analysis import Run
 from ringtrue.comparison.corpus.alignment import align
+from ringtrue.comparison.corpus.other_people import other_people
+from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.comparison.neural import check_models
-from ringtrue.comparison.runner import analyse, begin
+from ringtrue.comparison.runner import add_own_measures, analyse, begin
+from ringtrue.comparison.scores import scores
 from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import quietly
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import REFERENCE
-from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings
+from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings, margins
 from ringtrue.core.sharing import shareable
 from ringtrue.core.version import VERSION
+from ringtrue.measures.classifier import parse_classifiers
+from ringtrue.measures.own import Files, Measures, OwnMeasures, files_in
 from ringtrue.posts.joining.reading import files_of
 from ringtrue.posts.joining.sides import Sides, read_sides
+from ringtrue.posts.names import find, listing
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names
 from ringtrue.selection.provenance import learned_from
 from ringtrue.selection.selecting import with_aims
@@ -41,6 +48,14 @@ def audit(
     sample: int | None = None,
     detector: str | None = None,
     classifier: str | Sequence[str] = (),
+    measure: Measures = (),
+    category: str | Sequence[str] = (),
+    dictionary: Files = (),
+    margin: float | str | Sequence[float | str] | Mapping[str, float] = (),
+    focus: str | Sequence[str] = (),
+    against: str | None = None,
+    yardstick: Files = (),
+    keep_scores: bool = False,
     protocol: ProtocolName = option.PROTOCOL.default,
     no_models: bool = False,
     no_examples: bool = False,
@@ -54,6 +69,7 @@ def audit(
     A `str` or `Path` is a file, a list of strings is posts, and a pandas or Polars frame is a table.
     `posts` holds the observed posts or, with `source`, both sides. `synthetic` is one source, a list of
     `Path`s with a source in each, or a dict from names to sources. `reading` is as for `ringtrue.read`.
+    `measure` may also be a dict from names to functions, each from a list of prepared texts to numbers.
     """
     settings = audit_settings(
         protocol,
@@ -64,18 +80,40 @@ def audit(
         models=not no_models,
         device=device,
         examples=not no_examples,
+        margins=margins(margin),
+        focus=as_names(focus or ()),
+        against=against,
+        keep_scores=keep_scores,
     )
     options = ReadOptions.of(reading)
     with quietly(quiet):
         check_models(settings)
-        read = partial(read_sides, posts, synthetic, source=source, observed_value=observed, options=options)
-        findings, _ = audit_sides(read(), settings, options.stated(), options.excluded_names)
+        own = OwnMeasures.of(measure, category, dictionary, classifier_names(settings))
+        others = files_in(yardstick)
+        read = partial(
+            read_sides,
+            posts,
+            synthetic,
+            source=source,
+            observed_value=observed,
+            options=options,
+            **own.reading,
+        )
+        findings, _ = audit_sides(read(), settings, options.stated(), options.excluded_names, own, others)
     given = [posts, *(synthetic.values() if isinstance(synthetic, Mapping) else [synthetic])]
-    return AuditResult(findings, [file.absolute() for data in given for file in files_of(data)])
+    return AuditResult(
+        findings,
+        [file.absolute() for data in (*given, *own.dictionaries, *others) for file in files_of(data)],
+    )
 
 
 def audit_sides(
-    sides: Sides, settings: AuditSettings, reading: dict[str, Any], excluded_authors: Sequence[str] = ()
+    sides: Sides,
+    settings: AuditSettings,
+    reading: dict[str, Any],
+    excluded_authors: Sequence[str] = (),
+    own: OwnMeasures | None = None,
+    yardsticks: Sequence[Path] = (),
 ) -> tuple[Findings, Run]:
     """The audit of posts that are already read."""
     learned = _learned_from_observed(sides, settings)
@@ -85,16 +123,27 @@ def audit_sides(
         notes.append(f"--device {settings.device} had no effect, as no model ran.")
     names = [record["name"] for record in sides.inputs]
     origins = names[0], ", ".join(names[1:] or names)
-    aligned = align(sides.observed, synthetic, origins=origins, seed=settings.seed)
-    inputs = sides.inputs
+    aligned = align(sides.observed, synthetic, origins=origins, seed=settings.seed, ids=settings.keep_scores)
+    settings = replace(settings, against=_rival(settings.against, aligned.sources))
+    inputs, own, others = sides.inputs, own or OwnMeasures(), list[Comparison]()
+    if yardsticks:
+        others, records = other_people(
+            list(yardsticks), sides.observed, ReadOptions.of(reading), own, settings.seed
+        )
+        inputs = inputs + records
     del sides, synthetic  # a large corpus cannot be held twice
     aligned.authors.extend(excluded_authors)
     run = begin(aligned, settings, [name for name in aligned.sources if name in oracles or name in learned])
+    run.yardsticks = others
+    notes += add_own_measures(run, own, classifier_names(settings))
     tables, analysis_notes = analyse(run)
+    if settings.keep_scores:
+        tables["scores"] = scores(run)
     if run.neural.models and len(run.neural_rows) < aligned.posts.height:
         notes.append(f"Neural measures use a seeded sample of up to {settings.sample:,} posts a side.")
     record = AuditRecord(
-        settings=asdict(settings) | {"classifiers": list(settings.classifiers)},
+        settings=asdict(settings)
+        | {"classifiers": list(settings.classifiers), "focus": list(settings.focus)},
         reading=reading,
         versions=_versions((*_LIBRARIES, *_NEURAL_LIBRARIES) if run.neural.models else _LIBRARIES),
         inputs=inputs,
@@ -111,6 +160,21 @@ def audit_sides(
     )
     findings = Findings(tables, record)
     return findings if settings.examples else shareable(findings), run
+
+
+def classifier_names(settings: AuditSettings) -> list[str]:
+    return [each.name for each in parse_classifiers(settings.classifiers)]
+
+
+def _rival(name: str | None, sources: list[str]) -> str | None:
+    if name is None:
+        return None
+    if not (found := find(str(name), sources) or find(Path(name).stem, sources)) or len(sources) < 2:
+        raise InputError(
+            f"--against {name} must name one of two or more sources, and there are: {listing(sources)}. "
+            "Give each run as a file, or a source, of its own."
+        )
+    return found
 
 
 def _learned_from_observed(sides: Sides, settings: AuditSettings) -> dict[str, str]:

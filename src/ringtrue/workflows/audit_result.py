@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from ringtrue.comparison.scores import scores_schema
 from ringtrue.comparison.study_tables import AUDIT_TABLES
 from ringtrue.core.files import expanded
 from ringtrue.core.folders import Folder
@@ -23,6 +24,13 @@ class AuditResult(Tabled, tables=AUDIT_TABLES):
 
     _findings: Findings
     _inputs: Sequence[Path] = ()
+
+    @property
+    def scores(self) -> pl.DataFrame:
+        """A row for each post. It has none unless the audit was run with `keep_scores`."""
+        return self._findings.tables.get(
+            "scores", pl.DataFrame(schema=scores_schema(self.record["measures"]))
+        ).clone()
 
     def save(self, folder: str | os.PathLike[str], *, latex: bool = False) -> Path:
         """Write the report, figures and tables, over no files but an audit's. Returns the report's path."""
@@ -50,7 +58,10 @@ def audit_folder(path: str | os.PathLike[str], inputs: Sequence[Path] = ()) -> I
 
 
 def load_findings(path: Path) -> Findings:
-    tables, record = stored(Folder(path, AUDIT_FILE), AuditRecord, AUDIT_TABLES)
+    folder = Folder(path, AUDIT_FILE)
+    written = folder.record(AuditRecord)
+    kept = {"scores": scores_schema(written["measures"])} if "scores" in written.get("rows", ()) else {}
+    tables, record = stored(folder, AuditRecord, {**AUDIT_TABLES, **kept})
     # Release 0.1.0 wrote the column `oracle` only where there was one.
     oracle = pl.col("source").is_in(record["oracles"])
     return Findings({name: table.with_columns(oracle=oracle) for name, table in tables.items()}, record)

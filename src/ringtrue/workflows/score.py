@@ -11,18 +11,24 @@ from ringtrue.core import options as option
 from ringtrue.core.errors import InputError, ModelUnavailableError
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly, warn
+from ringtrue.core.schema import CATEGORY, MEASURE, ROLE_COLUMNS
 from ringtrue.core.settings import AuditSettings, ProtocolName, audit_settings
+from ringtrue.measures import lexical
 from ringtrue.measures.classifier import Classifier, classify, parse_classifiers
-from ringtrue.measures.lexical import Measured, measure
+from ringtrue.measures.lexical import Measured
+from ringtrue.measures.own import Files, Measures, OwnMeasures
 from ringtrue.measures.topics import topic_names
 from ringtrue.models.loading import check_device
-from ringtrue.posts.joining.reading import files_of, read_posts
+from ringtrue.posts.joining.reading import files_of, read_request
+from ringtrue.posts.names import find
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names
 from ringtrue.posts.output.writing import check_destination, write_table
+from ringtrue.posts.request import Request
 from ringtrue.posts.text.prepare import prepare
 
 # A table that has these columns is an earlier run's, and may be replaced.
 _MARKS = ("id", "text", "dropped", "word_count", "trigram_repeats")
+_WHOLE = r"-?(0|[1-9][0-9]{0,14})"
 _TOPICS = "topic rates"  # a working column, whose space no classifier's name can have
 
 
@@ -32,6 +38,9 @@ def score(
     *,
     out: str | os.PathLike[str] | None = None,
     classifier: str | Sequence[str] = (),
+    measure: Measures = (),
+    category: str | Sequence[str] = (),
+    dictionary: Files = (),
     protocol: ProtocolName = option.PROTOCOL.default,
     no_models: bool = False,
     device: str = option.DEVICE.default,
@@ -48,14 +57,30 @@ def score(
     [2, None]
     """
     given = {"classifier": classifier, "protocol": protocol, "no_models": no_models, "device": device}
-    return score_lazily(data, out=out, quiet=quiet, **given, **reading).collect()
+    return score_lazily(
+        data,
+        out=out,
+        quiet=quiet,
+        measure=measure,
+        category=category,
+        dictionary=dictionary,
+        **given,
+        **reading,
+    ).collect()
 
 
 def score_lazily(data: Data, *, out: Any, quiet: bool, classifier: Any = (), **given: Any) -> pl.LazyFrame:
     """The table is lazy, since its topics take 1.5 GB for a million posts."""
     settings = _settings(given.pop("protocol"), classifier, given.pop("no_models"), given.pop("device"))
     with quietly(quiet):
-        return _score(data, out, settings, ReadOptions.of(given))
+        named = (given.pop(each.name, ()) for each in option.OWN_MEASURES)
+        taken = [
+            *(each.name for each in parse_classifiers(settings.classifiers)),
+            *_topic_columns(),
+            "dropped",
+        ]
+        own = OwnMeasures.of(next(named), next(named), next(named), taken)
+        return _score(data, out, settings, ReadOptions.of(given), own)
 
 
 def _settings(protocol: str, classifier: str | Sequence[str], no_models: bool, device: str) -> AuditSettings:
@@ -67,15 +92,26 @@ def _settings(protocol: str, classifier: str | Sequence[str], no_models: bool, d
     return audit_settings(protocol, classifiers=defaults + wanted, models=not no_models, device=device)
 
 
-def _score(data: Data, out: Any, settings: AuditSettings, options: ReadOptions) -> pl.LazyFrame:
+def _score(
+    data: Data, out: Any, settings: AuditSettings, options: ReadOptions, own: OwnMeasures
+) -> pl.LazyFrame:
     if out is not None:
         check_destination(out, inputs=files_of(data), marks=_MARKS)
-    posts = read_posts(data, options).posts
+    posts = read_request(data, Request(options, **own.reading)).posts
+    named = posts.select(pl.selectors.starts_with(MEASURE, CATEGORY))
+    posts = _with_numbers(
+        posts.drop(named.columns).drop(
+            filter(None, (find(name, posts.columns) for name in own.columns if name in own.columns.values()))
+        )
+    )
     classifiers = _available_classifiers(settings)
     prepared = prepare(posts["text"])
-    kept = prepared.filter(pl.col("dropped").is_null())
-    measured = measure(kept["prepared"], kept["link_count"], topic_tokens=settings.topic_tokens)
+    kept = prepared.with_columns(named).filter(pl.col("dropped").is_null())
+    measured = lexical.measure(kept["prepared"], kept["link_count"], topic_tokens=settings.topic_tokens)
     values = measured.values.cast({pl.selectors.integer(): pl.Int64})
+    values = values.with_columns(
+        pl.Series(*each, nan_to_null=True) for each in own.values(kept, measured.words)
+    )
     values = values.with_columns(_classified(kept["prepared"], classifiers, settings.device))
     table = _table(posts, prepared["dropped"], values, measured)
     note(_summary(prepared["dropped"]))
@@ -83,6 +119,17 @@ def _score(data: Data, out: Any, settings: AuditSettings, options: ReadOptions) 
         write_table(table, out, inputs=files_of(data), marks=_MARKS)
         note(f"Wrote {out}.")
     return table
+
+
+def _with_numbers(posts: pl.DataFrame) -> pl.DataFrame:
+    """Further columns of plain numbers become numbers. Not 007, nor an id too long for a float."""
+    for cells in posts.select(pl.selectors.string() - pl.selectors.by_name(ROLE_COLUMNS, require_all=False)):
+        for pattern, kind in ((_WHOLE, pl.Int64), (rf"{_WHOLE}(\.\d+)?([eE][+-]\d\d?)?", pl.Float64)):
+            filled = cells.replace("", None)
+            if filled.count() and filled.str.contains(f"^{pattern}$").all():
+                posts = posts.with_columns(filled.cast(kind))
+                break
+    return posts
 
 
 def _topic_columns() -> list[str]:

@@ -34,6 +34,7 @@ def simulate(
     model: str | Path,
     recipe: str = option.RECIPE.default,
     out: str | Path = option.SIMULATE_OUT.default,
+    label: str | None = None,
     n_authors: int | None = None,
     n_replies: int = option.N_REPLIES.default,
     n_candidates: int = option.N_CANDIDATES.default,
@@ -73,7 +74,7 @@ def simulate(
     keywords = {
         name: value
         for name, value in locals().items()
-        if name not in ("replies", "out", "dry_run", "quiet", "reading")
+        if name not in ("replies", "out", "label", "dry_run", "quiet", "reading")
     }
     settings = from_keywords(SimulateSettings, keywords)
     options, folder = ReadOptions.of(reading), expanded(out)
@@ -83,7 +84,9 @@ def simulate(
         read = read_real(replies, options, needs_time=settings.split == "time")
         if dry_run:
             return plan_simulation(read.posts, settings)
-        return run_simulation(read.posts, settings, folder, inputs=read.inputs, reading=options.stated())
+        return run_simulation(
+            read.posts, settings, folder, inputs=read.inputs, reading=options.stated(), label=label
+        )
 
 
 def plan_simulation(posts: pl.DataFrame, settings: SimulateSettings) -> DryRun:
@@ -107,6 +110,7 @@ def run_simulation(
     work: Path | None = None,
     inputs: Sequence[InputRecord] = (),
     reading: Mapping[str, Any] | None = None,
+    label: str | None = None,
 ) -> SimulationResult:
     """Runs that are given one `work` folder share their personas, adapters and messages."""
     output, store = Folder(folder, SIMULATION_FILE), Store(work or folder / WORK)
@@ -123,7 +127,9 @@ def run_simulation(
             "messages_without_candidates": sizes.count(0),
         }
         runs.require_output(counts, simulation.drawing, store)
-        tables = _tables(simulation, simulated, runs.source_name(settings, settings.recipe))
+        tables = _tables(
+            simulation, simulated, (label or "").strip() or runs.source_name(settings, settings.recipe)
+        )
         record = {
             "settings": settings.model_dump(mode="json"),
             "reading": dict(reading or {}),

@@ -1,9 +1,11 @@
 """Every analysis. The runner, `save`, `load`, the results and a study all read this tuple."""
 
 from ringtrue.comparison.analyses import (
+    changes,
     checks,
     counts,
     detection,
+    equivalence,
     examples,
     gaps,
     importance,
@@ -14,6 +16,7 @@ from ringtrue.comparison.analyses import (
     similarity,
     topics,
     verdicts,
+    yardsticks,
 )
 
 # In the order in which they start. One may read what an earlier one found.
@@ -27,9 +30,12 @@ ANALYSES = (
     relevance.ANALYSIS,
     importance.ANALYSIS,
     robustness.ANALYSIS,
+    equivalence.ANALYSIS,
     detection.ANALYSIS,
     verdicts.ANALYSIS,
     ranking.ANALYSIS,
+    changes.ANALYSIS,
+    yardsticks.ANALYSIS,
     examples.ANALYSIS,
 )
 TABLES = tuple(dict.fromkeys(table for analysis in ANALYSES for table in analysis.tables))

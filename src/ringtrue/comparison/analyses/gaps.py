@@ -64,6 +64,8 @@ class Gap(Keys):
     standard_error: Number
     mean_absolute_gap_floor: Number  # what noise alone would give
     mean_absolute_d_floor: Number
+    share_observed: Number  # of posts in which the measure is not 0
+    share_synthetic: Number
 
 
 class Bin(Keys):
@@ -88,13 +90,16 @@ def length_classes(word_counts: Floats) -> Codes:
 
 
 def measure_groups(comparison: Comparison) -> list[tuple[Comparison, list[str]]]:
-    """The lexical measures with every post, and the neural ones with their sample."""
-    groups = [(comparison, comparison.corpus.measured.values.columns)]
-    if names := list(comparison.corpus.classified):
-        scored = comparison.design.both_sides(~np.isnan(comparison.values(names[0])))
-        if scored.any():
-            groups.append((comparison.take(scored), names))
-    return groups
+    """Each measure with the posts that have a value: all, the models' sample, or the filled cells."""
+    corpus = comparison.corpus
+    groups = {b"": (comparison, corpus.measured.values.columns)}
+    for name in corpus.further:
+        known = ~np.isnan(comparison.values(name))
+        key = b"" if known.all() else np.packbits(known).tobytes()
+        if key not in groups:
+            groups[key] = comparison.take(comparison.design.both_sides(known)), []
+        groups[key][1].append(name)
+    return [(posts, names) for posts, names in groups.values() if len(posts.rows)]
 
 
 def population(run: Run, whole: Comparison) -> Found:
@@ -138,7 +143,8 @@ def _gaps(
                 adjusted = Interval.of(equal_length[1].estimate(values[equal_length[0]]))
             gaps.append(
                 part.row(measure=measure, optimised=measure in part.optimised, adjusted_p=adjusted.p_value)
-                | _level(part, values, settings)
+                | level(part, values, settings)
+                | by_side("share", design.means(values != 0))
                 | _shape(distributions, own_edges, floor)
                 | interval_cells("adjusted_difference", adjusted)
             )
@@ -160,7 +166,7 @@ def _gaps(
     return gaps, bins
 
 
-def _level(comparison: Comparison, values: Floats, settings: AuditSettings) -> Row:
+def level(comparison: Comparison, values: Floats, settings: AuditSettings) -> Row:
     design = comparison.design
     means, variances = moments(design, values)
     if settings.intervals == "bootstrap":

@@ -3,11 +3,12 @@
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
+from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, interval_cells
 from ringtrue.comparison.corpus.trials import BY_ROW
 from ringtrue.core.seeds import generator
 from ringtrue.core.tables import Keys, Mark, Number, Row, Table, Text
+from ringtrue.core.words import label, listed
 from ringtrue.stats.accuracy import balanced_accuracy, credit, training_inflation
 from ringtrue.stats.gaps import cohens_d, moments
 
@@ -34,7 +35,8 @@ def importance(run: Run, comparison: Comparison) -> Found:
     if (trial := run.headline(comparison.source).trial).obstacle:
         return {}
     posts, design, fold = trial.posts, trial.design, trial.folds[0]
-    measures = posts.corpus.measures
+    # The forest would learn from which cells are empty.
+    measures = [name for name in posts.corpus.measures if not np.isnan(posts.values(name)).any()]
     features = posts.corpus.matrix(measures, posts.rows)
     forest = RandomForestClassifier(100, random_state=fold.seed)
     forest.fit(features[fold.train], design.synthetic[fold.train], sample_weight=design.weights[fold.train])
@@ -62,7 +64,11 @@ def importance(run: Run, comparison: Comparison) -> Found:
         row = posts.row(measure=measures[column], optimised=measures[column] in posts.optimised, **score)
         row |= {"impurity": forest.feature_importances_[column], "permutation": lost[column]}
         rows.append(row | {"higher_in": higher, "cohens_d": cohens_d(means, variances)})
-    return {IMPORTANCE: rows}
+    lacking = listed([label(name) for name in posts.corpus.measures if name not in measures] or [""])
+    return {
+        IMPORTANCE: rows,
+        NOTES: [f"For their missing values, the forest left out {lacking}."] if lacking else [],
+    }
 
 
 ANALYSIS = Analysis("importance", (IMPORTANCE,), each_source(importance))

@@ -46,7 +46,9 @@ def ranking(run: Run) -> Found:
         run.rows(detection.ANALYSIS, detection.DETECTION, name)[0] | {"flags": flags_of(run, name)}
         for name in sources
     ]
-    return {RANKING: ranked(rows, lambda first, second: _difference(outcomes[first], outcomes[second]))}
+    return {
+        RANKING: ranked(rows, lambda first, second: accuracy_difference(outcomes[first], outcomes[second]))
+    }
 
 
 def ranked(rows: list[Row], difference: Callable[[int, int], Estimate]) -> list[Row]:
@@ -80,7 +82,7 @@ def _are_apart(better: Row, worse: Row) -> bool:
     return bool(worse.get("accuracy_low", np.nan) > max(better.get("accuracy_high", np.nan), CHANCE))
 
 
-def _difference(first: Outcome, second: Outcome) -> Estimate:
+def accuracy_difference(first: Outcome, second: Outcome) -> Estimate:
     """In accuracy. Posts, authors, parents and threads that the two share are paired."""
     kinds = list(dict.fromkeys(first.trial.posts.clustered_by + second.trial.posts.clustered_by))
     parts = []

@@ -32,10 +32,7 @@ ROBUSTNESS = Table("robustness", Variant)
 
 def robustness(run: Run, comparison: Comparison) -> Found:
     comparison = comparison.event_sample(run.settings.event_sample)
-    main = {
-        (row["event"], row["measure"]): row for row in run.rows(gaps.ANALYSIS, gaps.GAPS, comparison.source)
-    }
-    rows = []
+    varied = {}
     for part in (comparison, *comparison.by_event()):
         for group, measures in gaps.measure_groups(part):
             subsets = {
@@ -43,13 +40,20 @@ def robustness(run: Run, comparison: Comparison) -> Found:
                 "without_duplicates": group.take(_first_occurrences(group)),
             }
             for measure in measures:
-                base = main[part.event, measure]
-                variants = {name: _gap(subset, measure) for name, subset in subsets.items()}
-                variants["median"] = _median_gap(base)
-                rows += [
-                    part.row(measure=measure, variant=name, optimised=base["optimised"]) | _held(base, gap)
-                    for name, gap in variants.items()
-                ]
+                varied[part.event, measure] = {
+                    name: _gap(subset, measure) for name, subset in subsets.items()
+                }
+    # Only now, since the gaps may still be in the making.
+    main = {
+        (row["event"], row["measure"]): row for row in run.rows(gaps.ANALYSIS, gaps.GAPS, comparison.source)
+    }
+    rows = [
+        {name: main[key][name] for name in ("source", "event", "measure", "optimised")}
+        | {"variant": variant}
+        | _held(main[key], gap)
+        for key, variants in varied.items()
+        for variant, gap in (variants | {"median": _median_gap(main[key])}).items()
+    ]
     _rank_events(rows, main, comparison.event)
     return {ROBUSTNESS: rows}
 

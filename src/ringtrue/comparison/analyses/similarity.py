@@ -32,6 +32,7 @@ class Similarity(Keys):
 
 
 COSINES = Table("similarity", Similarity)
+STAND_INS = "stand-ins"  # for later analyses: the `real` and `made` rows of a source, and their `cosine`
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class Couples:
 
     def take(self, keep: Mask | Codes) -> "Couples":
         return Couples(self.first[keep], self.second[keep])
+
+    def cosines(self, vectors: Callable[[Codes], Any]) -> Floats:
+        return np.clip(np.einsum("ij,ij->i", vectors(self.first), vectors(self.second), dtype=float), -1, 1)
 
 
 def couples(comparison: Comparison, sampled: Codes, sample: int, seed: int) -> dict[str, Couples]:
@@ -123,7 +127,7 @@ def similarity(
 ) -> list[Row]:
     corpus, pooled, by_event = comparison.corpus, [], []
     for name, one in found.items():
-        cosines = np.clip(np.einsum("ij,ij->i", vectors(one.first), vectors(one.second), dtype=float), -1, 1)
+        cosines = one.cosines(vectors)
         events = corpus.column("event_code")[one.first]
         clusterings = [corpus.column(f"{kind}_code")[one.first] for kind in ("author", "parent")]
         pooled.append(comparison.row(comparison=name, **summary(cosines, recode(events), clusterings)))
@@ -167,10 +171,17 @@ def _cosines(run: Run) -> Found:
         run.neural.allows("semantic fidelity", f"{reason} Name such a column with --pair or --parent.")
     if (vectors := run.neural.embedded(run.comparisons[0].corpus.texts(rows))) is None:
         return {}
-    parts = (
-        similarity(one, own, lambda wanted: vectors[np.searchsorted(rows, wanted)]) for one, own in sources
-    )
-    return {COSINES: [row for part in parts for row in part]}
+
+    def of_rows(wanted: Codes) -> Any:
+        return vectors[np.searchsorted(rows, wanted)]
+
+    stand_ins = [(one, own[FIDELITY]) for one, own in sources if FIDELITY in own]
+    return {
+        COSINES: [row for one, own in sources for row in similarity(one, own, of_rows)],
+        STAND_INS: [
+            one.row(real=own.first, made=own.second, cosine=own.cosines(of_rows)) for one, own in stand_ins
+        ],
+    }
 
 
 ANALYSIS = Analysis(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ringtrue.comparison.analyses import checks, detection, relevance
+from ringtrue.comparison.analyses import checks, detection, equivalence, relevance
 from ringtrue.comparison.analyses.detection import NOT_SHOWN, UNTESTED, YES
 from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.sides import Comparison
@@ -10,6 +10,7 @@ from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import CHANCE, QUICK, STYLE
 from ringtrue.core.tables import Keys, Mark, Row, Table, Text
 from ringtrue.core.words import counted, known, label, percent, sentence, uncertainty
+from ringtrue.stats.equivalence import EQUIVALENT
 
 # Below this, unnamed authors alone can account for a detector's success.
 _WEAK = 0.9
@@ -91,10 +92,14 @@ def _cautions(comparison: Comparison, row: Row, flags: str | None, oracle: bool)
     authors = comparison.corpus.posts["author"].gather(comparison.rows[~comparison.design.synthetic])
     if row["outcome"] == YES and row["accuracy"] < _WEAK and not authors.count():
         yield "The real posts name no authors, and a few real writers a side can differ this much (--author)."
-    for name in flags.split("; ") if flags else ():
-        yield sentence(f"flagged for {name}: {_FLAGS[name]}")
     if row["optimised"]:
         yield "The selection was optimised against this detector, so this figure flatters it."
+    yield from _flattery(flags, oracle)
+
+
+def _flattery(flags: str | None, oracle: bool) -> Iterator[str]:
+    for name in flags.split("; ") if flags else ():
+        yield sentence(f"flagged for {name}: {_FLAGS[name]}")
     if oracle:
         yield "This source is an oracle: its replies were chosen with sight of the real ones."
 
@@ -102,7 +107,16 @@ def _cautions(comparison: Comparison, row: Row, flags: str | None, oracle: bool)
 def _verdict(run: Run, comparison: Comparison) -> Found:
     source = comparison.source
     rows = run.rows(detection.ANALYSIS, detection.DETECTION, source)
-    return {VERDICTS: [detectable(comparison, rows, flags_of(run, source), oracle=source in run.oracles)]}
+    flags, oracle = flags_of(run, source), source in run.oracles
+    closeness = run.rows(equivalence.ANALYSIS, equivalence.EQUIVALENCE, source)
+    outcome, said = equivalence.answer([row for row in closeness if row["event"] == POOLED], run.settings)
+    is_aimed_at = any(row["optimised"] and row["focus"] for row in closeness)
+    if outcome == EQUIVALENT:
+        said = " ".join([said, *_flattery(flags, oracle)])
+    equivalent = comparison.row(
+        question="equivalent", outcome=outcome, sentence=said, flags=flags, optimised=is_aimed_at
+    )
+    return {VERDICTS: [detectable(comparison, rows, flags, oracle=oracle), equivalent]}
 
 
 ANALYSIS = Analysis("verdicts", (VERDICTS,), each_source(_verdict))

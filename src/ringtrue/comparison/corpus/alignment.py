@@ -6,7 +6,17 @@ import numpy as np
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import BLOCK, MAX_POSTS, OPTIMISED, POOLED, ROLE_COLUMNS, RUN, THREAD
+from ringtrue.core.schema import (
+    BLOCK,
+    CATEGORY,
+    MAX_POSTS,
+    MEASURE,
+    OPTIMISED,
+    POOLED,
+    ROLE_COLUMNS,
+    RUN,
+    THREAD,
+)
 from ringtrue.core.seeds import generator
 from ringtrue.posts.joining.parts import compact
 from ringtrue.posts.names import listing
@@ -22,6 +32,7 @@ _MIN_RUNS = 5
 _STOCK_CHARACTERS = 30
 _OBSERVED = pl.col("side") == 0
 _KEPT = pl.col("dropped").is_null()
+_OWN = pl.selectors.starts_with(MEASURE, CATEGORY)
 
 
 @dataclass(frozen=True)
@@ -40,15 +51,20 @@ class Alignment:
 
 
 def align(
-    observed: pl.DataFrame, synthetic: pl.DataFrame, *, origins: tuple[str, str], seed: int
+    observed: pl.DataFrame, synthetic: pl.DataFrame, *, origins: tuple[str, str], seed: int, ids: bool = False
 ) -> Alignment:
     """`origins` names the input of each side, for messages."""
     if observed.height + synthetic.height > MAX_POSTS:
         raise InputError(f"An audit takes up to {MAX_POSTS:,} posts. Filter or sample the files first.")
     sources = synthetic["source"].unique(maintain_order=True).to_list()
+    extra = [pl.col("id")] if ids else []
     number = pl.col("source").replace_strict(sources, range(1, len(sources) + 1), return_dtype=pl.Int64)
     posts = pl.concat(
-        [_needed(observed, pl.lit(0, pl.Int64)), _needed(synthetic, number).sort("side", maintain_order=True)]
+        [
+            _needed(observed, pl.lit(0, pl.Int64), *extra, _moments(observed)),
+            _needed(synthetic, number, *extra).sort("side", maintain_order=True),
+        ],
+        how="diagonal",
     )
     posts = posts.hstack(prepare(posts["text"]))
     _refuse_empty_sides(posts, sources, origins)
@@ -64,13 +80,25 @@ def align(
     return Alignment(_coded(posts, events, seed), counts, sources, events, authors, notes)
 
 
-def _needed(posts: pl.DataFrame, side: pl.Expr) -> pl.DataFrame:
+def _moments(posts: pl.DataFrame) -> pl.Expr:
+    """Each post's place in time. Dates are ISO text, which sorts as it is."""
+    return (
+        (pl.col("time") if "time" in posts else pl.lit(None, pl.String))
+        .rank("dense")
+        .cast(pl.Int32)
+        .alias("moment")
+    )
+
+
+def _needed(posts: pl.DataFrame, side: pl.Expr, *extra: pl.Expr) -> pl.DataFrame:
     names = [name for name in (*ROLE_COLUMNS, RUN, BLOCK, OPTIMISED) if name not in ("id", "time", "source")]
     posts = posts.select(
         *(
             (pl.col(name) if name in posts.columns else pl.lit(None)).cast(pl.String).alias(name)
             for name in names
         ),
+        _OWN,
+        *extra,
         side=side,
     )
     return posts.with_columns(known(pl.col("author", "parent_id", "parent_text", "pair", THREAD)))
@@ -243,6 +271,8 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
         "parent_text",
         "pair",
         OPTIMISED,
+        _OWN,
+        pl.selectors.by_name("moment", "id", require_all=False),
         text=compact(posts.select(pl.when(is_checked).then("text").otherwise(pl.lit("")))).to_series(),
         is_placed=pl.any_horizontal(
             each.is_not_null() & (each.min() != each.max()).over("side", "event") for each in places

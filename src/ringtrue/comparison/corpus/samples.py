@@ -55,12 +55,17 @@ def _sample(comparisons: list[Comparison], sample: int) -> Cohort:
     return Cohort([_in_draw_order(part.take(part.sampled(sizes))) for part in parts], paired=bool(common))
 
 
-def _on_common_pairs(comparisons: list[Comparison]) -> list[Comparison]:
-    """One post a side for each pair that all have; nothing if those are few, or miss an event."""
+def common_pairs(comparisons: list[Comparison]) -> Codes:
+    """The pairs that all have; none if those are few."""
     offered = [one.column("pair_code")[one.design.synthetic & one.column("is_paired")] for one in comparisons]
     common = np.unique(reduce(np.intersect1d, offered))
     smallest = min(one.design.sizes.sum(axis=0).min() for one in comparisons)
-    if len(common) < min(max(_MIN_PAIRS, smallest / 10), smallest):
+    return common if len(common) >= min(max(_MIN_PAIRS, smallest / 10), smallest) else common[:0]
+
+
+def _on_common_pairs(comparisons: list[Comparison]) -> list[Comparison]:
+    """One post a side for each pair that all have; nothing if those are few, or miss an event."""
+    if not len(common := common_pairs(comparisons)):
         return []
     parts = []
     for one in comparisons:

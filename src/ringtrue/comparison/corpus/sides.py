@@ -28,7 +28,9 @@ class Corpus:
     sources: list[str]
     events: list[str]
     topic_tokens: Literal["words", "package"] = "words"
-    classified: dict[str, Floats] = field(default_factory=dict)  # NaN outside the sample that models read
+    further: dict[str, Floats] = field(
+        default_factory=dict
+    )  # the user's and the neural measures; NaN if unknown
 
     @cached_property
     def measured(self) -> Measured:
@@ -44,11 +46,11 @@ class Corpus:
 
     @property
     def measures(self) -> list[str]:
-        return [*self.measured.values.columns, *self.classified]
+        return [*self.measured.values.columns, *self.further]
 
     def values(self, measure: str, rows: Codes) -> Floats:
-        if measure in self.classified:
-            return self.classified[measure][rows]
+        if measure in self.further:
+            return self.further[measure][rows]
         return self.measured.values[measure].to_numpy()[rows].astype(float)
 
     def matrix(self, measures: list[str], rows: Codes) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.model_selection import train_test_split
 
 from ringtrue.comparison.corpus.relatives import NEAR_COPY, Relatives, best_split, inner_groups
-from ringtrue.comparison.corpus.samples import MIN_POSTS
+from ringtrue.comparison.corpus.samples import MIN_POSTS, quota
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.core.seeds import derive_seed, generator
@@ -67,6 +67,15 @@ def against_itself(sample: Comparison, settings: AuditSettings) -> Trial:
     if not both.any():
         return Trial(real, design, kind, groups, obstacle=f"the observed posts cannot be halved by {kind}")
     return _trial(real.take(both), design.take(both), settings)
+
+
+def against_part(real: Comparison, design: Design, settings: AuditSettings) -> Trial:
+    """Equal samples of two given parts of the observed posts."""
+    order, sizes = np.argsort(real.column("draw")), quota(design.sizes.min(axis=1), settings.sample)
+    rows = np.concatenate(
+        [order[design.cells[order] == cell][: sizes[cell // 2]] for cell in range(2 * len(sizes))]
+    )
+    return _trial(real.take(rows), design.take(rows), settings)
 
 
 def _trial(posts: Comparison, design: Design, settings: AuditSettings) -> Trial:

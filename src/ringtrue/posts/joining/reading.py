@@ -14,6 +14,7 @@ from ringtrue.core.progress import note
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, THREAD
 from ringtrue.posts.formats.opening import stem
+from ringtrue.posts.joining.own_columns import add_own_columns
 from ringtrue.posts.joining.parents import join_threads
 from ringtrue.posts.joining.parts import Part, read_part, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
@@ -162,6 +163,7 @@ def assemble(parts: Sequence[Part], request: Request) -> pl.DataFrame:
     """The posts of several inputs as one table."""
     if sum(part.posts.height for part in parts) > MAX_POSTS:
         raise too_many(" and ".join(part.record["name"] for part in parts))
+    add_own_columns(parts, request)
     join_threads(parts)
     if request.options.drop_duplicates and any(part.posts.height for part in parts):
         is_repeat = repeats(pl.concat(part.posts.select("text", "source", "event") for part in parts))

@@ -28,12 +28,25 @@ class Sides:
 
 
 def read_sides(
-    observed: Data, synthetic: Any, *, source: str | None, observed_value: str | None, options: ReadOptions
+    observed: Data,
+    synthetic: Any,
+    *,
+    source: str | None,
+    observed_value: str | None,
+    options: ReadOptions,
+    measures: tuple[str, ...] = (),
+    categories: tuple[str, ...] = (),
 ) -> Sides:
     """`synthetic` is data, a list of files, a dict of sources, or None if `observed` holds both sides."""
     if synthetic is not None and observed_value is not None:
         raise InputError("--observed is for one file that holds both sides. Give one file, or leave it out.")
-    request = Request(options, source=source or ("source" if observed_value is not None else None), lean=True)
+    request = Request(
+        options,
+        source=source or ("source" if observed_value is not None else None),
+        lean=True,
+        measures=measures,
+        categories=categories,
+    )
     if synthetic is None:
         parts = read_parts(observed, "posts", request)
         check_names(parts, request)

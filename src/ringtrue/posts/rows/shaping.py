@@ -1,6 +1,8 @@
 """From a batch of cells to rows of the posts table."""
 
 import hashlib
+import os
+import re
 
 import polars as pl
 
@@ -142,8 +144,21 @@ class Shaper:
         made = pl.Series([f"{number}-{_digest(row)}" for number, row in rows], dtype=pl.String)
         posts = posts.with_columns(pair=posts["pair"].fill_null(made) if "pair" in posts else made)
         writers = dict.fromkeys(str(find(column, self.columns)) for column in self._request.wide)
+        # Beside reply_a and reply_b, rating_a and rating_b also give each writer's own `rating`.
+        start = re.sub(r"[^_. ]*$", "", os.path.commonprefix(list(writers)))  # noqa: RUF071
+        ends = {name: name.removeprefix(start) for name in writers}
+        first = next(iter(ends.values()))
+        stems = (name.removesuffix(first) for name in posts.columns if name.endswith(first))
+        alike = {
+            stem[:-1]: stem
+            for stem in stems
+            if re.search(r".[_. ]$", stem) and stem[:-1] not in (*posts.columns, *ROLE_COLUMNS)
+            if len(ends) > 1 and all(stem + end in posts for end in ends.values())
+        }
         each = [
-            posts.with_columns(id=pl.col("id") + f":{name}", text=batch[name], source=pl.lit(name))
+            posts.with_columns(
+                id=pl.col("id") + f":{name}", text=batch[name], source=pl.lit(name)
+            ).with_columns(posts[stem + ends[name]].alias(new) for new, stem in alike.items())
             for name in writers
         ]
         return pl.concat(each).sort(PLACE, maintain_order=True)

@@ -8,6 +8,7 @@ from ringtrue.report.charts.axis import Axis
 from ringtrue.report.charts.shapes import (
     INK,
     MUTED,
+    OBSERVED,
     PAPER,
     Box,
     Dot,
@@ -44,10 +45,21 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Band:
+    """The margin on both sides of zero, as high as a row."""
+
+    reach: float
+
+    def draw(self, axis: Axis, y: float) -> list[Shape]:
+        half = ROW_HEIGHT / 2
+        return [Box(axis.at(-self.reach), y - half, axis.at(self.reach), y + half, OBSERVED, 0.13)]
+
+
+@dataclass(frozen=True)
 class Overlay:
     """Estimates that share one line, the last on top."""
 
-    estimates: tuple[Estimate, ...]
+    estimates: "tuple[Estimate | Band, ...]"
 
     def draw(self, axis: Axis, y: float) -> list[Shape]:
         return [shape for estimate in self.estimates for shape in estimate.draw(axis, y)]

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from ringtrue.report.page import Block
 from ringtrue.report.sections import (
+    changes,
     checks,
     detection,
     distributions,
+    equivalence,
     events,
     examples,
     gaps,
@@ -15,6 +17,7 @@ from ringtrue.report.sections import (
     similarity,
     topics,
     words,
+    yardsticks,
 )
 from ringtrue.report.source import Source
 
@@ -30,6 +33,9 @@ SECTIONS = (
     Entry(
         "detection", "Detection", detection.blocks, ("detectable", "Can the posts be told from real ones?")
     ),
+    Entry("equivalence", "Close enough", equivalence.blocks, ("equivalent", "Are they close enough?")),
+    Entry("yardsticks", "Yardsticks", yardsticks.blocks),
+    Entry("changes", "What changed", changes.blocks),
     Entry("gaps", "Gaps", gaps.blocks),
     Entry("distributions", "Distributions", distributions.blocks),
     Entry("events", "Event by event", events.blocks),

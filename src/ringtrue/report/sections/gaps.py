@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ringtrue.comparison.analyses.gaps import Gap
 from ringtrue.comparison.study_tables import EventKind
-from ringtrue.core.words import MISSING, alike, fixed, number, p_value, plain, span
+from ringtrue.core.words import MISSING, alike, fixed, number, p_value, percent, plain, span
 from ringtrue.measures.catalogue import describe
 from ringtrue.report.charts import (
     FAINT,
@@ -87,6 +87,7 @@ def _shape_cells(row: Gap) -> dict[str, str]:
         "Measure": measure_title(row),
         "Observed median (IQR)": f"{plain(row['median_observed'])} ({plain(row['iqr_observed'])})",
         "Synthetic median (IQR)": f"{plain(row['median_synthetic'])} ({plain(row['iqr_synthetic'])})",
+        "Posts not at 0": f"{percent(row['share_observed'])} → {percent(row['share_synthetic'])}",
         "Variance ratio": number(row["variance_ratio"], 2),
         "Wasserstein (floor)": _beside(row["wasserstein"], row["wasserstein_floor"]),
         "Jensen–Shannon (floor)": _beside(row["jensen_shannon"], row["jensen_shannon_floor"]),

@@ -1,0 +1,155 @@
+"""Whether a change helped: each source against the one that `--against` names, on the same messages."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ringtrue.comparison.analyses import detection, similarity
+from ringtrue.comparison.analyses.detection import UNTESTED
+from ringtrue.comparison.analyses.ranking import accuracy_difference
+from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.samples import common_pairs
+from ringtrue.comparison.corpus.sides import Comparison, interval_cells
+from ringtrue.core.settings import CHANCE, SIMILARITY
+from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
+from ringtrue.core.words import counted
+from ringtrue.stats.arrays import Floats, Mask, recode
+from ringtrue.stats.contrast import Contrast, Estimate
+from ringtrue.stats.design import Design
+from ringtrue.stats.equivalence import UNDECIDED, absolute_change
+from ringtrue.stats.gaps import Interval, mean_difference, moments
+
+CLOSER, FARTHER = "closer", "farther"
+ACCURACY, COSINE = "accuracy", "cosine"
+
+
+class Change(Keys):
+    against: str
+    statistic: str  # `accuracy`, `cosine`, or a measure, whose absolute gap is compared
+    before: Number  # of `against`; for a measure, its gap with its sign
+    after: Number
+    difference: Number
+    difference_low: Number
+    difference_high: Number
+    outcome: Text
+    sd_observed: Number
+    n: Count  # of this source's posts
+    optimised: Mark
+
+
+CHANGES = Table("changes", Change, by_event=False)
+
+
+def outcome_of(change: Interval, *, less_is_closer: bool = True) -> str:
+    if np.isnan(change.low):
+        return UNTESTED
+    if change.low <= 0 <= change.high:
+        return UNDECIDED
+    return CLOSER if (change.high < 0) == less_is_closer else FARTHER
+
+
+def accuracy_change(before: float, after: float, estimate: Estimate) -> Interval:
+    """An accuracy below chance is no improvement on chance."""
+    return Interval.of(replace(estimate, value=np.array([max(after, CHANCE) - max(before, CHANCE)])))
+
+
+class Rivals:
+    """The observed posts with those of two sources, in the events that all three have."""
+
+    def __init__(self, posts: Comparison, is_after: Mask) -> None:
+        self.posts, design = posts, posts.design
+        self._made, self._is_after = design.synthetic, is_after
+        self._between = replace(design.take(self._made), synthetic=is_after[self._made])
+        # Even cells are the observed side; the two sources take the odd ones.
+        cells = 4 * design.events + design.synthetic + 2 * is_after
+        coefficients = np.tile([-2, 1, 0, 1], design.n_events) / design.n_events
+        self._total = Contrast(cells, coefficients, design.clusterings)
+
+    @classmethod
+    def of(cls, posts: Comparison, is_after: Mask, keep: Mask) -> "Rivals | None":
+        events, groups = posts.column("event_code"), posts.design.synthetic.astype(int) + is_after
+        for group in range(3):
+            keep = keep & np.isin(events, events[keep & (groups == group)])
+        return cls(posts.take(keep), is_after[keep]) if keep.any() else None
+
+    def gap_change(self, values: Floats) -> Row:
+        difference = Interval.of(mean_difference(self._between, values[self._made]))
+        total = Interval.of(self._total.estimate(values))
+        change = absolute_change(difference, total)
+        return {
+            "before": (total.value - difference.value) / 2,
+            "after": (total.value + difference.value) / 2,
+            "outcome": outcome_of(change),
+            "sd_observed": np.sqrt(moments(self.posts.design, values)[1][0]),
+            "n": self._is_after.sum(),
+        } | interval_cells("difference", change)
+
+
+def _measures(before: Comparison, after: Comparison) -> Iterator[Row]:
+    posts = replace(after, rows=np.union1d(before.rows, after.rows))
+    is_after = np.isin(posts.rows, after.rows[after.design.synthetic])
+    shared = common_pairs([before, after])
+    keep = np.isin(posts.column("pair_code"), shared) if len(shared) else np.ones(len(is_after), dtype=bool)
+    whole = Rivals.of(posts, is_after, keep)
+    for measure in posts.corpus.measures:
+        known = ~np.isnan(posts.values(measure))
+        rivals = whole if known.all() else Rivals.of(posts, is_after, keep & known)
+        cells = rivals.gap_change(rivals.posts.values(measure)) if rivals else {"outcome": UNTESTED}
+        yield cells | {"statistic": measure, "optimised": measure in before.optimised | after.optimised}
+
+
+def _accuracy(run: Run, before: str, after: str) -> Row:
+    first, second = (run.rows(detection.ANALYSIS, detection.DETECTION, name)[0] for name in (before, after))
+    row = {"statistic": ACCURACY, "before": first.get("accuracy"), "after": second.get("accuracy")}
+    row |= {"optimised": first["optimised"] or second["optimised"], "n": second["n"] // 2}
+    # Accuracies on samples of different sizes or events say nothing of the change.
+    is_alike = any({before, after} <= {one.source for one in cohort.samples} for cohort in run.cohorts)
+    if not is_alike or UNTESTED in (first["outcome"], second["outcome"]):
+        return row | {"outcome": UNTESTED}
+    estimate = accuracy_difference(run.headline(before), run.headline(after))
+    change = accuracy_change(first["accuracy"], second["accuracy"], estimate)
+    return row | interval_cells("difference", change) | {"outcome": outcome_of(change)}
+
+
+def _cosine(run: Run, before: Comparison, after: Comparison) -> Iterator[Row]:
+    """The mean cosine to the real reply, over the real replies that both sources stand in for."""
+    found = [
+        row
+        for one in (before, after)
+        for row in run.rows(similarity.ANALYSIS, similarity.STAND_INS, one.source)
+    ]
+    if len(found) < 2 or not len(shared := np.intersect1d(found[0]["real"], found[1]["real"])):
+        return
+    real, cosines = (np.concatenate([row[name] for row in found]) for name in ("real", "cosine"))
+    is_after, keep = np.arange(len(real)) >= len(found[0]["real"]), np.isin(real, shared)
+    posts = replace(after, rows=real[keep])
+    clusterings = (*posts.design.clusterings, recode(posts.rows))
+    design = Design(is_after[keep], posts.design.events, clusterings)
+    change, means = Interval.of(mean_difference(design, cosines[keep])), design.means(cosines[keep])
+    yield interval_cells("difference", change) | {
+        "statistic": COSINE,
+        "before": means[0],
+        "after": means[1],
+        "outcome": outcome_of(change, less_is_closer=False),
+        "n": design.synthetic.sum(),
+        "optimised": SIMILARITY in before.optimised | after.optimised,
+    }
+
+
+def _changes(run: Run, after: Comparison) -> Found:
+    if run.settings.against in (None, after.source):
+        return {}
+    before = next(one for one in run.comparisons if one.source == run.settings.against)
+    rows = [
+        _accuracy(run, before.source, after.source),
+        *_cosine(run, before, after),
+        *_measures(before, after),
+    ]
+    shared = common_pairs([before, after])
+    basis = f"the {counted(len(shared), 'message')} that both answer" if len(shared) else "unpaired posts"
+    notes = [f"The gaps of {after.source!r} and {before.source!r} are compared on {basis}."]
+    return {CHANGES: [after.row(against=before.source, **row) for row in rows], NOTES: notes}
+
+
+ANALYSIS = Analysis("changes", (CHANGES,), each_source(_changes))

@@ -1,0 +1,57 @@
+"""Rates of a dictionary's categories: the terms of each that a post holds, for each of its words."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ringtrue.measures.tokens import Words
+from ringtrue.stats.arrays import Floats
+
+Dictionary = Mapping[str, Sequence[str]]  # category -> terms
+
+_WORD = r"[^\W_]+(?:'[^\W_]+)*'?\*?"
+
+
+def _parts(term: str) -> tuple[str, ...]:
+    """Its words and stems; none for a mark such as `?`."""
+    term = term.lower().replace("’", "'").strip()
+    return tuple(re.findall(_WORD, term)) if re.fullmatch(rf"{_WORD}(?:[\s-]+{_WORD})*", term) else ()
+
+
+def _matches(vocabulary: pl.Series, patterns: list[str]) -> sparse.csc_array:
+    """Vocabulary × patterns, each a word or a stem that ends in `*`."""
+    known = pl.DataFrame({"key": patterns}, schema={"key": pl.String}).with_row_index("column")
+    words = pl.DataFrame({"key": vocabulary}).with_row_index("row")
+    lengths = sorted({len(each) - 1 for each in patterns if each.endswith("*")})
+    spellings = [pl.col("key"), *(pl.col("key").str.head(length) + "*" for length in lengths)]
+    found = pl.concat(words.with_columns(each).join(known, on="key") for each in spellings).unique()
+    places = found["row"].to_numpy(), found["column"].to_numpy()
+    return sparse.csc_array((np.ones(len(found), dtype=bool), places), shape=(len(words), len(patterns)))
+
+
+def rates(dictionary: Dictionary, texts: pl.Series, words: Words) -> Iterator[tuple[str, Floats]]:
+    """Terms of one category that start at the same word count once."""
+    split = {term: _parts(term) for terms in dictionary.values() for term in terms}
+    columns = {part: place for place, part in enumerate({part for own in split.values() for part in own})}
+    matches, rows = _matches(words.vocabulary, list(columns)), words.rows
+
+    def fits(parts: Sequence[str]) -> np.ndarray:
+        return matches[:, [columns[part] for part in parts]].sum(axis=1) > 0
+
+    for category, terms in dictionary.items():
+        is_start = fits([split[term][0] for term in terms if len(split[term]) == 1]).take(words.ids)
+        if phrases := [split[term] for term in terms if len(split[term]) > 1]:
+            openings = np.flatnonzero(fits([phrase[0] for phrase in phrases]).take(words.ids))
+            room = words.offsets[rows[openings] + 1] - openings
+            for phrase in phrases:
+                starts = openings[room >= len(phrase)]
+                for step, part in enumerate(phrase):
+                    starts = starts[fits([part])[words.ids[starts + step]]]
+                is_start[starts] = True
+        counts = np.bincount(rows[is_start], minlength=len(words))
+        if marks := sorted((term.strip() for term in terms if not split[term]), key=len, reverse=True):
+            counts += texts.str.count_matches("(?i)" + "|".join(map(pl.escape_regex, marks))).to_numpy()
+        yield category, counts / np.maximum(words.lengths, 1)

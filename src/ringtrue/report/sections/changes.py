@@ -1,0 +1,92 @@
+"""What a source changed against the one that `--against` names."""
+
+from collections.abc import Iterator
+
+from ringtrue.comparison.analyses.changes import ACCURACY, CHANGES, CLOSER, COSINE, FARTHER, Change
+from ringtrue.core.words import counted, fixed, label, listed, number, percent, span
+from ringtrue.measures.catalogue import in_a_sentence
+from ringtrue.report.charts import FAINT, OBSERVED, SYNTHETIC, Axis, Estimate, Row, RowChart, ticks
+from ringtrue.report.page import Block, Figure, Table
+from ringtrue.report.source import Source, dagger, measure_label
+
+_COLOURS = {CLOSER: OBSERVED, FARTHER: SYNTHETIC}
+_TITLES = {ACCURACY: "Detector accuracy", COSINE: "Mean cosine to the real reply"}
+_WORDS = {CLOSER: "closer", FARTHER: "farther", "undecided": "within noise", "untested": "not tested"}
+_SEED = (
+    "Up to one measure in twenty moves by chance. With one run of each source, the seed is confounded with "
+    "the change."
+)
+
+
+def _rows(source: Source) -> list[Change]:
+    return [row for row in source.rows(CHANGES) if row["against"] and row["statistic"] and row["outcome"]]
+
+
+def _title(row: Change) -> str:
+    return _TITLES.get(row["statistic"], measure_label(row["statistic"])) + dagger(row)
+
+
+def _measures(rows: list[Change]) -> list[Change]:
+    own = (row for row in rows if row["sd_observed"] and row["difference"] is not None)
+    return sorted(own, key=lambda row: row["difference"] / row["sd_observed"])
+
+
+def summary(source: Source) -> str:
+    if not (rows := _rows(source)):
+        return ""
+    parts = [f"Against {label(rows[0]['against'])}:"]
+    for row in (row for row in rows if row["statistic"] in _TITLES):
+        before, after = (
+            percent(row[end]) if row["statistic"] == ACCURACY else fixed(row[end])
+            for end in ("before", "after")
+        )
+        parts.append(f"{_title(row).lower()} goes from {before} to {after} ({_WORDS[row['outcome']]});")
+    gaps = [row for row in rows if row["statistic"] not in _TITLES and row["outcome"] != "untested"]
+    gaps.sort(key=lambda row: -abs(row["difference"] or 0) / (row["sd_observed"] or 1e-9))
+    moved = []
+    for outcome in (CLOSER, FARTHER):
+        names = [in_a_sentence(row["statistic"]) + dagger(row) for row in gaps if row["outcome"] == outcome]
+        moved.append(f"{len(names):,} moved {outcome}" + (f" ({listed(names, 3)})" if names else ""))
+    parts.append(f"of {counted(len(gaps), 'measure')} tested, {' and '.join(moved)}.")
+    if any(row["optimised"] and row["outcome"] == CLOSER for row in rows):
+        parts.append("† marks what a selection optimised, which is no evidence of realism.")
+    return " ".join([*parts, _SEED])
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    if not (rows := _rows(source)):
+        return
+    yield summary(source)
+    lines, ends = [], [-0.1, 0.1]
+    for row in _measures(rows):
+        cells = row["difference"], row["difference_low"], row["difference_high"], row["before"], row["after"]
+        value, low, high, before, after = (each and each / row["sd_observed"] for each in cells)
+        ends += [value, low, high]
+        mark = Estimate(value, low, high, _COLOURS.get(row["outcome"], FAINT))
+        path = f"{fixed(before, signed=True)} → {fixed(after, signed=True)}"
+        lines.append(Row(_title(row), (mark,), fixed(value, signed=True), path))
+    chart = RowChart(
+        Axis(ticks(ends, 7), "Change in the size of the gap, in observed standard deviations", 0), lines
+    )
+    legend = ("Closer", OBSERVED), ("Farther", SYNTHETIC), ("Within noise", FAINT)
+    caption = (
+        "Lines are 95% intervals, each for its own measure. "
+        "Arrows lead from the earlier gap to this source’s."
+    )
+    yield Figure("changes", "What moved closer, and what away", chart if lines else None, caption, legend)
+    records = [
+        {
+            "Statistic": _title(row),
+            "Outcome": row["outcome"],
+            "Before": number(row["before"]),
+            "After": number(row["after"]),
+            "Change": number(row["difference"], 2, signed=True),
+            "95% interval": span(number(row["difference_low"], 2), number(row["difference_high"], 2)),
+        }
+        for row in rows
+    ]
+    caption = (
+        "For a measure, before and after are its gaps, and the change is that of their size. "
+        "An accuracy below 50% counts as 50%."
+    )
+    yield Table("changes", "Changes", records, caption, 2, folded=True)

@@ -1,0 +1,75 @@
+"""Each gap against its margin."""
+
+from collections.abc import Iterator
+
+from ringtrue.comparison.analyses.equivalence import EQUIVALENCE, SPREAD, Closeness
+from ringtrue.core.words import fixed, plain, span
+from ringtrue.report.charts import (
+    FAINT,
+    INK,
+    OBSERVED,
+    SYNTHETIC,
+    Axis,
+    Band,
+    Estimate,
+    Overlay,
+    Row,
+    RowChart,
+    ticks,
+)
+from ringtrue.report.page import Block, Figure, Table, footnotes
+from ringtrue.report.source import Source, measure_names, measure_title
+
+_COLOURS = {"equivalent": OBSERVED, "undecided": INK, "different": SYNTHETIC, "untested": FAINT}
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    if not (rows := [row for row in source.rows(EQUIVALENCE) if row["outcome"] and row["margin"]]):
+        return
+    yield (
+        "A margin is the largest gap that still counts as close enough, in standard deviations of the "
+        "observed posts. A measure is equivalent if its whole 90% interval is inside the margin, "
+        "different if it is wholly outside, and otherwise undecided. Fewer posts make it harder to pass."
+    )
+    yield _forest([row for row in rows if row["effect"] is not None])
+    caption = (
+        "The smallest margin is the least that would pass. Spread is the synthetic standard deviation over "
+        f"the observed one, and is equivalent within {SPREAD[0]} to {SPREAD[1]}. Posts needed are "
+        "for each side, to pass four times in five if the sides do not differ."
+    )
+    yield Table("equivalence", "Equivalence by measure", list(map(_cells, rows)), caption, 2, folded=True)
+    yield from footnotes([(measure_names([row]), row["note"]) for row in rows])
+
+
+def _forest(rows: list[Closeness]) -> Figure:
+    lines = []
+    for is_focus, heading in ((True, "In focus"), (False, "Not part of the verdict")):
+        own = sorted((row for row in rows if row["focus"] == is_focus), key=lambda row: -abs(row["effect"]))
+        lines += [Row(heading)] if 0 < len(own) < len(rows) else []
+        for row in own:
+            mark = Estimate(
+                row["effect"], row["effect_low90"], row["effect_high90"], _COLOURS[row["outcome"]]
+            )
+            marks = (Overlay((Band(row["margin"]), mark)),)
+            lines.append(Row(measure_title(row), marks, fixed(row["effect"], signed=True), row["outcome"]))
+    ends = [end for row in rows for end in (row["effect"], -1.5 * row["margin"], 1.5 * row["margin"])]
+    # One huge gap must not shrink the margin to a line.
+    reach = 10 * max((row["margin"] for row in rows), default=1)
+    axis = Axis(
+        ticks([max(-reach, min(end, reach)) for end in ends], 8), "Gap, in observed standard deviations", 0
+    )
+    caption = "Synthetic less observed, with 90% intervals, cut at the edges. The band is the margin."
+    return Figure("equivalence", "Gaps against the margin", RowChart(axis, lines) if rows else None, caption)
+
+
+def _cells(row: Closeness) -> dict[str, str]:
+    return {
+        "Measure": measure_title(row),
+        "Outcome": row["outcome"],
+        "Gap": fixed(row["effect"], signed=True),
+        "90% interval": span(fixed(row["effect_low90"]), fixed(row["effect_high90"])),
+        "Margin": plain(row["margin"]),
+        "Smallest margin": fixed(row["smallest_margin"]),
+        "Spread": f"{fixed(row['spread'])} ({row['spread_outcome'] or 'untested'})",
+        "Posts needed": fixed(row["posts_needed"], 0),
+    }
