@@ -81,6 +81,13 @@ def test_each_part_of_a_recipe_switches_alone(simulate, tiny, kind):
     assert shown("Retrieval + examples")[1] in (11, 12, 13)
 
 
+def test_a_label_names_the_source_and_generates_nothing_again(simulate, generated):
+    first, asked = simulate(), len(generated)
+    second = simulate(label="run two")
+    assert set(second.candidates["source"]) == {"run two"} and len(generated) == asked
+    assert second.candidates["text"].equals(first.candidates["text"])
+
+
 def test_personas_are_reused_across_recipes_and_written_for_the_kind_of_model(simulate, tiny, generated):
     first = simulate(recipe="persona")
     second = simulate(recipe="persona+examples", temperature=1.0, protocol="paper")
