@@ -10,7 +10,11 @@ Mask = NDArray[np.bool_]
 
 def recode(codes: Codes) -> Codes:
     """Non-negative codes renumbered from 0 without gaps, in their own order."""
-    return np.unique(codes, return_inverse=True)[1]
+    if codes.max(initial=0) > 2 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    is_used = np.zeros(codes.max(initial=0) + 1, dtype=bool)  # far quicker than sorting
+    is_used[codes] = True
+    return (np.cumsum(is_used) - 1)[codes]
 
 
 def cross(first: Codes, second: Codes) -> Codes:

@@ -10,6 +10,7 @@ from ringtrue.stats.arrays import Codes, Floats, recode
 from ringtrue.stats.design import Design
 
 _MAX_BINS = 30
+_FEW_LEVELS = 5000  # among so few, looking each value up is quicker than sorting the posts
 
 
 def quantiles(levels: Floats, mass: Floats, n: float, probabilities: Sequence[float] | Floats) -> Floats:
@@ -35,7 +36,9 @@ class Distributions:
 
     @classmethod
     def of(cls, design: Design, values: Floats) -> "Distributions":
-        levels, codes = np.unique(values, return_inverse=True)
+        levels = np.unique(values)
+        is_few = len(levels) < _FEW_LEVELS
+        codes = np.searchsorted(levels, values) if is_few else np.unique(values, return_inverse=True)[1]
         mass = np.bincount(2 * codes + design.synthetic, design.weights, minlength=2 * len(levels))
         return cls(design, levels, codes, mass.reshape(-1, 2).astype(float))
 
