@@ -75,6 +75,11 @@ def test_score_keeps_numbers_as_numbers_and_goes_to_pandas():
     assert table.to_pandas()["word_count"].tolist() == [2, 1]
 
 
+def test_score_keeps_columns_that_are_named_like_its_working_ones():
+    posts = pl.DataFrame({"text": ["a b"], "category name": ["news"], "measure 1": [3]})
+    assert scored(posts).select("category name", "measure 1").row(0) == ("news", 3)
+
+
 def test_own_measures_reach_every_table_and_missing_values_are_counted(tmp_path):
     real = POSTS.head(120).with_columns(pl.when(pl.int_range(120) % 4 > 0).then("x"))
     made = POSTS.tail(120).with_columns(pl.col("text") + " Sorry?").rename({"x": "X"})

@@ -98,7 +98,10 @@ def _score(
     if out is not None:
         check_destination(out, inputs=files_of(data), marks=_MARKS)
     posts = read_request(data, Request(options, **own.reading)).posts
-    named = posts.select(pl.selectors.starts_with(MEASURE, CATEGORY))
+    working = [MEASURE + name for name in own.reading["measures"]] + [
+        CATEGORY + name for name in own.categories
+    ]
+    named = posts.select(pl.selectors.by_name(working))
     posts = _with_numbers(
         posts.drop(named.columns).drop(
             filter(None, (find(name, posts.columns) for name in own.columns if name in own.columns.values()))
