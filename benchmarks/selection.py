@@ -51,9 +51,11 @@ def bert_judge(texts, labels, blocks, seed, model):
 
 
 @contextmanager
-def products(precision):
-    torch.backends.mkldnn.matmul.fp32_precision = precision
-    yield
+def products(given):
+    torch.backends.mkldnn.matmul.fp32_precision = "bf16" if given.amx else "none"
+    # A cache of rounded weights would outlive the optimiser's steps.
+    with torch.autocast("cpu", torch.bfloat16, enabled=given.autocast, cache_enabled=False):
+        yield
     torch.backends.mkldnn.matmul.fp32_precision = "none"
 
 
@@ -91,7 +93,8 @@ def main():
     parser.add_argument("--bert", nargs="*", choices=METHODS, default=[], help="those for BERT to judge too")
     parser.add_argument("--bert-seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--bert-model", default=BERT)
-    parser.add_argument("--amx", action="store_true", help="BERT multiplies in bfloat16, as on a GPU")
+    parser.add_argument("--amx", action="store_true", help="BERT multiplies in bfloat16, if on a Xeon")
+    parser.add_argument("--autocast", action="store_true", help="BERT runs in bfloat16, as on a GPU")
     parser.add_argument("--audit", action="store_true", help="also give `retained` and an audit's checks")
     parser.add_argument("--no-models", action="store_true", help="select without embeddings")
     parser.add_argument("--seed", type=int, default=0)
@@ -122,7 +125,7 @@ def main():
         if given.audit:
             print_audit(given.pool, chosen)
         for seed in given.bert_seeds if method in given.bert else ():
-            with products("bf16" if given.amx else "none"):
+            with products(given):
                 print(
                     f"{method}: BERT, seed {seed}, {bert_judge(*sample, seed, given.bert_model)}", flush=True
                 )

@@ -19,3 +19,10 @@ def test_onednn_gives_the_usual_values_and_gradients(shape, frozen):
     for model in (usual, changed):
         model(states).square().sum().backward()
     torch.testing.assert_close([p.grad for p in changed.parameters()], [p.grad for p in usual.parameters()])
+
+
+def test_onednn_gives_way_to_autocast():
+    usual, states = torch.nn.Linear(8, 6), torch.ones(5, 8)
+    use_onednn(changed := deepcopy(usual))
+    with torch.autocast("cpu"):
+        torch.testing.assert_close(changed(states), usual(states))

@@ -8,7 +8,7 @@ import torch
 
 class OneDnnLinear(torch.nn.Linear):
     def forward(self, states: torch.Tensor) -> torch.Tensor:
-        if not states.numel():
+        if not states.numel() or torch.is_autocast_enabled("cpu"):  # oneDNN's tensors take neither
             return super().forward(states)
         rows = states.reshape(-1, self.in_features).to_mkldnn()
         return super().forward(rows).to_dense().view(*states.shape[:-1], self.out_features)
