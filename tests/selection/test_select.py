@@ -97,3 +97,14 @@ def test_every_message_that_gets_no_reply_is_counted_even_in_a_quiet_run(data, c
     said = capsys.readouterr().err
     assert sum(map(int, re.findall(r"no reply is chosen for (\d+) of", said))) == 3
     assert all(f"'{name}'" in said for name in ("r0-0", "r0-4", "r1-0"))
+
+
+@pytest.mark.parametrize("column", ["source", "run", "event"])
+def test_a_message_is_lost_for_one_source_though_another_answers_it(data, capsys, column):
+    pool = pl.concat(
+        data[0].with_columns(pl.lit(name).alias(column), id=name + pl.col("id")) for name in "ab"
+    ).with_columns(keep=((pl.col(column) == "a") | (pl.col("pair") != "r1-0")).cast(pl.Int8))
+    assert len(select(pool, None, method="first", where="keep=1")) == 199
+    assert "no reply is chosen for 1 of 200 messages" in capsys.readouterr().err
+    assert len(select(pool, None, method="first", where=f"{column}=a")) == 100
+    assert "no reply is chosen" not in capsys.readouterr().err

@@ -111,10 +111,11 @@ def _read(
     parts = [part for side in sides for part in side]
     check_names(parts, request)
     tables = [assemble(side, request) for side in sides]
+    uncut = tables[0]  # whose events are still those of the input
     if options.period:
         tables = list(cut_into_periods(tables, options.period))
     tell(parts)
-    _tell_filtered(sides[0], tables[0])
+    _tell_filtered(sides[0], uncut)
     if reference is None:
         return tables[0], None
     if mixed := [part.record["name"] for part in sides[1] if len(part.sources) > 1]:
@@ -124,11 +125,19 @@ def _read(
 
 def _tell_filtered(parts: Sequence[Part], pool: pl.DataFrame) -> None:
     """The reader counts the rows that it drops, which does not say whether a message has any left."""
-    pairs = [batch["pair"] for part in parts if part.record["dropped"] for batch in part.unfiltered()]
-    if pairs:
-        asked = pl.concat([pool["pair"], *pairs]).drop_nulls().unique()
-        lost = asked.filter(~asked.is_in(pool["pair"].drop_nulls().implode()))
-        warn_of_lost(lost, len(asked), "all their candidates were left out in reading")
+    batches = [batch for part in parts if part.record["dropped"] for batch in part.unfiltered()]
+    if not batches:
+        return
+    keys = [name for name in MESSAGE if all(name in table for table in (pool, *batches))]
+    kept, *read = (
+        table.select(keys).cast(pl.String).drop_nulls("pair").unique() for table in (pool, *batches)
+    )
+    lost = pl.concat(read).unique().join(kept, on=keys, how="anti", nulls_equal=True)
+    # To leave out a whole source, run or event loses no message that the others still answer.
+    partly = lost.join(kept, on=keys[:-1], how="semi", nulls_equal=True)["pair"]
+    wholly = lost.filter(~pl.col("pair").is_in(pl.concat([kept["pair"], partly]).implode()))["pair"].unique()
+    pairs = pl.concat([partly, wholly])
+    warn_of_lost(pairs, len(kept) + len(pairs), "all their candidates were left out in reading")
 
 
 def _tell_overlap(
