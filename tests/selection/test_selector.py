@@ -59,7 +59,10 @@ def test_a_loaded_selector_goes_on_as_if_it_had_never_stopped(data, messages, fi
     assert second.choices().equals(finished.choices())
 
 
-@pytest.mark.parametrize("candidates", [[], ["", " ", None], ["[deleted]"], "one text", [{"content": "x"}]])
+@pytest.mark.parametrize(
+    "candidates",
+    [[], ["", " ", None], ["[deleted]"], "one text", [{"content": "x"}], {"content": "x"}, ["a \ud83d", "b"]],
+)
 def test_nothing_to_choose_is_an_error_that_changes_nothing(data, messages, finished, candidates):
     chooser = selector(data)
     with pytest.raises(ringtrue.InputError, match="candidate"):
@@ -75,8 +78,19 @@ def test_an_unknown_author_no_parent_and_another_script_work_and_no_text_is_repe
     assert chooser.choices()["author"].to_list() == ["7", None, "nobody"]
 
 
-def test_an_only_author_is_spread_over_blocks(data, messages):
-    answer(chooser := selector(data, method="first"), [(*each[:2], "bot", each[3]) for each in messages])
+def test_a_parent_that_the_reference_answers_is_warned_of_once(data, capsys):
+    chooser = selector(data)
+    for parent in ["something new", *data[1]["parent_text"][:2]]:
+        chooser.choose(["yes", "no", "maybe"], parent=parent)
+    said = capsys.readouterr().err
+    assert "in choice 2, the reference holds" in said and said.count("Warning") == 1
+
+
+@pytest.mark.parametrize("others", [[], ["host"]])
+def test_an_author_of_nearly_all_is_spread_over_blocks(data, messages, others):
+    names = others + ["bot"] * len(messages)
+    spoken = [(*each[:2], name, each[3]) for each, name in zip(messages, names, strict=False)]
+    answer(chooser := selector(data, method="first"), spoken)
     assert chooser.choices()["block"].n_unique() == 5
 
 

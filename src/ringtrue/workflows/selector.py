@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from threading import Lock
 from typing import Any, NamedTuple, Self, Unpack
@@ -31,6 +31,7 @@ from ringtrue.selection.running.steering import Memory, Steering
 from ringtrue.selection.selecting import aims_of, check_selection
 
 _ALONE = 30  # choices, after which an only author is taken to stay so
+_NEARLY_ALL = 0.9  # of the choices
 _KEPT = dict.fromkeys(("text", "parent_text", "author", "prepared", "parent"), pl.String)
 
 
@@ -73,6 +74,8 @@ class Selector:
             if protocol == "paper":
                 note("protocol='paper' changes nothing for a Selector.")
             real = pools.usable(read_real(reference, ReadOptions.of(reading)).posts, "reference replies")
+            if (n_events := real["event"].drop_nulls().n_unique()) > 1:
+                note(f"A Selector steers towards the replies of all {n_events:,} events together.")
             real = pools.sample_reference(real, 2 * MAX_REFERENCE, derive_seed(seed, "reference"))
             self._fit(real.select(*_KEPT), settings)
 
@@ -80,9 +83,10 @@ class Selector:
         self._reference, self._settings, self._lock = reference, settings, Lock()
         self._models: Loaded = {}
         self._choices: list[_Choice] = []
-        self._authors: set[str | None] = set()
+        self._authors = Counter[str | None]()
         self._blocks: dict[tuple[str | None, str | None], int] = {}
-        self._steering, self._has_warned = None, False
+        self._steering, self._warned = None, set[str]()
+        self._answered = set(reference["parent"].drop_nulls())
         self._sizes = Counter(dict.fromkeys(range(pools.MIN_BLOCKS), 0))
         if settings.method == population.METHOD.name:
             encoder = Encoder.of(reference["prepared"], settings)
@@ -114,13 +118,21 @@ class Selector:
                 best, is_copy = self._steering.choose([own for _, own in usable], answered, name, block)
             text, own = usable[best]
             self._remember(_Choice(text, name, parent_id, parent, pair, own, block))
-            if is_copy and not self._has_warned:
-                self._has_warned = True
-                warn(
-                    f"Warning: every candidate for choice {len(self._choices):,} copies its parent or a "
-                    "reference reply, so a copy was chosen. This is said only once."
+            if is_copy:
+                self._warn_once(
+                    "every candidate copies its parent or a reference reply, so a copy was chosen"
+                )
+            if self._steering and answered in self._answered:
+                self._warn_once(
+                    "the reference holds a real reply to this very parent, which flatters a comparison with "
+                    "the true reply. For that, give a reference of replies to other messages"
                 )
         return text
+
+    def _warn_once(self, cause: str) -> None:
+        if cause not in self._warned:
+            self._warned.add(cause)
+            warn(f"Warning: in choice {len(self._choices):,}, {cause}. This is said only once.")
 
     def _block_of(self, author: str | None, parent: str | None) -> int:
         """A new author, or else a new parent, joins the block that has the fewest choices."""
@@ -128,14 +140,14 @@ class Selector:
 
     def _group(self, author: str | None, parent: str | None) -> tuple[str | None, str | None]:
         # One author alone would make one block, which an audit must split. That fakes a low accuracy.
-        is_alone = len(self._choices) >= _ALONE and self._authors == {author}
+        is_alone = self._authors[author] >= max(_ALONE, _NEARLY_ALL * len(self._choices))
         return (author, None) if author and not is_alone else (None, parent)
 
     def _remember(self, choice: _Choice) -> None:
         if any(group := self._group(choice.author, choice.parent_text)):
             self._blocks[group] = choice.block
         self._choices.append(choice)
-        self._authors.add(choice.author)
+        self._authors[choice.author] += 1
         self._sizes[choice.block] += 1
 
     def choices(self) -> pl.DataFrame:
@@ -197,10 +209,15 @@ def _shapes(arrays: dict[str, Any]) -> dict[str, Any]:
 
 
 def _checked(candidates: Iterable[str | None], parent: object) -> list[str | None]:
-    if isinstance(candidates, str | bytes) or not isinstance(candidates, Iterable):
+    if isinstance(candidates, str | bytes | Mapping) or not isinstance(candidates, Iterable):
         raise InputError(f"`candidates` takes a list of texts, not one {type(candidates).__name__}.")
     texts = list(candidates)
     for role, text in [*(("Each candidate", text) for text in texts), ("`parent`", parent)]:
         if not isinstance(text, str | None):
             raise InputError(f"{role} must be a text, not of type {type(text).__name__}. Give its content.")
+        if text and text.encode(errors="replace").decode() != text:
+            raise InputError(
+                f"{role} must be whole text, but {text[:40]!a} holds a lone surrogate, half of a character. "
+                "Remove it."
+            )
     return texts
