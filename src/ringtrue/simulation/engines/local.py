@@ -88,7 +88,7 @@ class LocalEngine:
 
         adapted = PeftModel.from_pretrained(model, self._adapter).eval()
         # In half-precision weights, most of a gently trained adapter would be rounded away.
-        merges = self.device == "cpu" and self._asked_dtype in ("auto", "float32")
+        merges = self.device == "cpu" and self._dtype in ("auto", "float32")
         return adapted.merge_and_unload() if merges else adapted.get_base_model()
 
     def run(self, orders: Iterable[OrderT], decoding: Decoding) -> Iterator[OrderT]:
