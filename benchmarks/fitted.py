@@ -13,6 +13,7 @@ from pathlib import Path
 import polars as pl
 
 import ringtrue
+from ringtrue.simulation.fitted import leanings
 
 MODEL = "HuggingFaceTB/SmolLM2-135M"
 EXAMPLES = {"recipe": "examples", "n_examples": 5}
@@ -58,7 +59,10 @@ def main():
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=["fitted"])
     parser.add_argument("--candidates", type=int, default=20)
     parser.add_argument("--dtype", default="auto")
+    parser.add_argument("--no-leaning", action="store_true", help="needs an OUT of its own")
     given = parser.parse_args()
+    if given.no_leaning:
+        leanings._STRENGTHS = (0.0,)
     is_given = given.corpus == "pool" and given.split == "random"
     for way in given.ways:
         result = ringtrue.simulate(

@@ -206,3 +206,8 @@ def test_the_shell_tells_a_given_temperature_from_the_default(flags):
     assert CliRunner().invoke(app, flags).exit_code == 0
     settings = from_keywords(SimulateSettings, {"model": "any", "recipe": "fitted", **given})
     assert settings.chooses_temperature == (not flags) and settings.sampling.top_k == 0
+
+
+def test_a_folder_of_prompts_without_its_template_is_said_to_be_unused(simulate, tmp_path):
+    (tmp_path / "reply_base.txt").write_text("Message: {{ message }}\nReply:")
+    assert "holds no reply_fitted.txt" in str(simulate(prompts=tmp_path, dry_run=True))

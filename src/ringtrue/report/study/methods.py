@@ -43,7 +43,8 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
     if FITTED in recipes:
         yield (
             f"The recipe {FITTED} is ringtrue’s own: it fine-tunes the model on training replies, and "
-            "samples from its whole distribution at a temperature chosen on some of them."
+            "may raise the odds of each author’s own words. Training replies that were set aside chose how "
+            "far, and the temperature where the study sets none."
         )
     used = [method for method in METHODS if any(cell["selection"] == method.name for cell in cells)]
     yield f"Of each message’s candidates we kept {'; or '.join(method.rule for method in used)}."

@@ -46,7 +46,8 @@ class Fitter:
         held_out = self.packer.pages(watched)
         if not passes[0]:
             raise InputError(
-                "No training reply is left to fit the model on. Add replies, or raise --context."
+                "No training reply is left to fit the model on. Add replies, raise --context, or let more "
+                "authors share an adapter with --lora authors=N."
             )
         leanings = Leanings(passes[0])
 
