@@ -76,7 +76,7 @@ def describe_prompting(settings: ModelSettings, drawing: Drawing, platform: Plat
 
 def _without_effect(settings: ModelSettings, drawing: Drawing) -> Iterator[str]:
     if isinstance(settings, SimulateSettings) and settings.uses(FITTED):
-        yield f"{FITTED} prompts every model so, whatever --kind says."
+        yield f"--kind has no effect on the recipe {FITTED}."
     if not isinstance(engine := drawing.engine, LocalEngine):
         if settings.dtype != "auto":
             yield "--dtype has no effect, since the server chooses the precision."
