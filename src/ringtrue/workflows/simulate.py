@@ -19,7 +19,6 @@ from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
 from ringtrue.simulation.attributes import attributes_of
 from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.persona import SAMPLING
-from ringtrue.simulation.prompts import OURS
 from ringtrue.simulation.settings import NEEDS_PART, SimulateSettings, from_keywords
 from ringtrue.simulation.split import MIN_REPLIES
 from ringtrue.simulation.store import Store
@@ -205,8 +204,8 @@ def _describe(simulation: UserSimulation) -> Iterator[str]:
     for name, part in NEEDS_PART.items():
         if not settings.uses(part) and getattr(settings, name) != SimulateSettings.model_fields[name].default:
             yield f"{flag(name)} has no effect, since the recipe has no `{part}`."
-    if settings.prompts and (template := simulation.prompter.template.path).parent == OURS:
-        yield f"--prompts {settings.prompts} holds no {template.name}, so the built-in one is used."
+    if settings.prompts and not (template := simulation.prompter.template).is_replaced:
+        yield f"--prompts {settings.prompts} holds no {template.path.name}, so the built-in one is used."
     yield runs.describe_prompting(settings, simulation.drawing, simulation.platform)
 
 

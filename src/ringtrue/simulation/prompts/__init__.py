@@ -33,7 +33,8 @@ def _replacements(folder: Path) -> dict[str, Path]:
 class Template:
     def __init__(self, name: str, folder: Path | None, platform: str) -> None:
         found = _replacements(expanded(folder)) if folder else {}
-        self.path = found.get(f"{name}.{platform}.txt") or found.get(f"{name}.txt") or OURS / f"{name}.txt"
+        own = found.get(f"{name}.{platform}.txt") or found.get(f"{name}.txt")
+        self.path, self.is_replaced = own or OURS / f"{name}.txt", own is not None
         try:
             source = self.path.read_text(encoding="utf-8-sig")
             self._template = _environment.from_string(source)
