@@ -125,7 +125,12 @@ def _read(
 
 def _tell_filtered(parts: Sequence[Part], pool: pl.DataFrame) -> None:
     """The reader counts the rows that it drops, which does not say whether a message has any left."""
-    batches = [batch for part in parts if part.record["dropped"] for batch in part.unfiltered()]
+    batches = [
+        batch.select(name for name in MESSAGE if name in batch)  # the texts need not fit in memory
+        for part in parts
+        if part.record["dropped"]
+        for batch in part.unfiltered()
+    ]
     if not batches:
         return
     keys = [name for name in MESSAGE if all(name in table for table in (pool, *batches))]
