@@ -19,7 +19,7 @@ from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
 from ringtrue.simulation.attributes import attributes_of
 from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.persona import SAMPLING
-from ringtrue.simulation.settings import NEEDS_PART, SimulateSettings, from_keywords
+from ringtrue.simulation.settings import FITTED, NEEDS_PART, SimulateSettings, from_keywords
 from ringtrue.simulation.split import MIN_REPLIES
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import Simulated, UserSimulation
@@ -204,6 +204,8 @@ def _describe(simulation: UserSimulation) -> Iterator[str]:
     for name, part in NEEDS_PART.items():
         if not settings.uses(part) and getattr(settings, name) != SimulateSettings.model_fields[name].default:
             yield f"{flag(name)} has no effect, since the recipe has no `{part}`."
+    if settings.uses(FITTED):
+        yield f"--kind has no effect on the recipe {FITTED}."
     if settings.prompts and not (template := simulation.prompter.template).is_replaced:
         yield f"--prompts {settings.prompts} holds no {template.path.name}, so the built-in one is used."
     yield runs.describe_prompting(settings, simulation.drawing, simulation.platform)

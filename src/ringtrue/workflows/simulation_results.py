@@ -16,7 +16,7 @@ from ringtrue.simulation.drawing import Drawing, Drawn, Task
 from ringtrue.simulation.engines.engine import THINKING_FIX
 from ringtrue.simulation.engines.local import LocalEngine
 from ringtrue.simulation.platforms import Platform
-from ringtrue.simulation.settings import FITTED, ModelSettings, SimulateSettings
+from ringtrue.simulation.settings import ModelSettings
 from ringtrue.simulation.size import Size, total
 from ringtrue.simulation.store import Store
 from ringtrue.workflows.shown import Shown
@@ -75,8 +75,6 @@ def describe_prompting(settings: ModelSettings, drawing: Drawing, platform: Plat
 
 
 def _without_effect(settings: ModelSettings, drawing: Drawing) -> Iterator[str]:
-    if isinstance(settings, SimulateSettings) and settings.uses(FITTED):
-        yield f"--kind has no effect on the recipe {FITTED}."
     if not isinstance(engine := drawing.engine, LocalEngine):
         if settings.dtype != "auto":
             yield "--dtype has no effect, since the server chooses the precision."
