@@ -16,6 +16,7 @@ from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, OPTIMISED, POST_SCHEMA, REFERENCE, SELECTION
 from ringtrue.core.seeds import derive_seed
 from ringtrue.core.settings import ProtocolName
+from ringtrue.core.surrogates import has_surrogate
 from ringtrue.models.scoring import Loaded, keeping
 from ringtrue.posts.joining.reading import read_real
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
@@ -215,7 +216,7 @@ def _checked(candidates: Iterable[str | None], parent: object) -> list[str | Non
     for role, text in [*(("Each candidate", text) for text in texts), ("`parent`", parent)]:
         if not isinstance(text, str | None):
             raise InputError(f"{role} must be a text, not of type {type(text).__name__}. Give its content.")
-        if text and text.encode(errors="replace").decode() != text:
+        if text and has_surrogate(text):
             raise InputError(
                 f"{role} must be whole text, but {text[:40]!a} holds a lone surrogate, half of a character. "
                 "Remove it."

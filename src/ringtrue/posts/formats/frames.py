@@ -10,6 +10,7 @@ import polars as pl
 from pydantic_core import from_json
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.surrogates import has_surrogate
 from ringtrue.posts.formats.json_rows import Record, scan_records
 from ringtrue.posts.formats.scan import PLACE, Scan, cell
 from ringtrue.posts.formats.trees import text_and_replies
@@ -101,11 +102,7 @@ def _strings(values: Sequence[str | None], name: str) -> pl.Series:
     try:
         return pl.Series(values=values, dtype=pl.String)
     except (UnicodeError, TypeError) as error:
-        row = next(
-            row
-            for row, value in enumerate(values, 1)
-            if value and value.encode(errors="replace").decode() != value
-        )
+        row = next(row for row, value in enumerate(values, 1) if value and has_surrogate(value))
         raise InputError(
             f"{name}, row {row:,}: the text holds a lone surrogate, half of a character. Remove it."
         ) from error

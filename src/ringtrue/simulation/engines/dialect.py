@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ringtrue.core.surrogates import without_surrogates
 from ringtrue.simulation.engines.connection import Connection, Refusal, is_filtered
 from ringtrue.simulation.engines.engine import Usage
 from ringtrue.simulation.settings import Sampling
@@ -128,7 +129,7 @@ class Dialect:
             finish = FILTERED
         reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
         text = message.get("content") or message.get("refusal") or ""
-        return Choice(_encodable(text), _encodable(reasoning), finish)
+        return Choice(without_surrogates(text), without_surrogates(reasoning), finish)
 
 
 def _usage(stated: Any) -> Usage:
@@ -139,8 +140,3 @@ def _usage(stated: Any) -> Usage:
     hidden = max(0, total - prompt - completion)
     thinking = int((stated.get("completion_tokens_details") or {}).get("reasoning_tokens") or hidden)
     return Usage(1, prompt, completion + hidden, thinking, uncounted_requests=int(not prompt))
-
-
-def _encodable(text: str) -> str:
-    # JSON can carry half of an emoji, which no file can.
-    return text.encode(errors="replace").decode()
