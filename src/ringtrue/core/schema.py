@@ -9,8 +9,11 @@ POST_SCHEMA = pl.Schema(dict.fromkeys(POST_COLUMNS, pl.String))
 THREAD = "thread"  # the conversation that a post belongs to. The column is there only where one is known
 ROLE_COLUMNS = (*POST_COLUMNS, THREAD)
 
+# Roles whose columns, strings like the others, are there only where an input has them.
+RUN = "run"  # one of several simulation runs of a source. Ids and threads count within it
+STEP = "step"  # a simulation's clock, in whole numbers. A post may have both a step and a `time`
+
 # Further columns that one verb writes and another understands. Readers keep them.
-RUN = "run"  # one of several simulation runs of a source
 BLOCK = "block"  # authors whose replies were selected together; detectors never split a block
 SELECTION = "selection"  # the method that chose this candidate
 OPTIMISED = "optimised"  # measures and detectors that the selection optimised, joined by spaces

@@ -45,6 +45,7 @@ class AuditSettings:
     group: str | None = None
     written_in: tuple[str, ...] = ()  # codes; none where the languages are detected
     encoder: str | None = None
+    sentiment_text: Literal["normalised", "as_typed"] = "normalised"
 
     def __post_init__(self) -> None:
         for name, least in (("seed", 0), ("sample", 10)):
@@ -109,6 +110,7 @@ _PROTOCOLS = {
         split="row",
         training="paper",
         allow_reference=True,
+        sentiment_text="as_typed",
     ),
 }
 

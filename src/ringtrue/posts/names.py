@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from ringtrue.core.schema import POST_COLUMNS
+from ringtrue.core.schema import POST_COLUMNS, RUN, STEP
 
 # Column of the posts table -> its usual names as `key` spells them, best first.
 USUAL: dict[str, tuple[str, ...]] = {
@@ -46,6 +46,16 @@ _RARER = {
 }
 NAMES = {column: (*usual, *_RARER.get(column, "").split()) for column, usual in USUAL.items()}
 EVERY_NAME = frozenset(name for column in POST_COLUMNS for name in NAMES[column])
+# Of a simulation's runs and steps.
+SIMULATED = {
+    role: tuple(names.split())
+    for role, names in {
+        RUN: "run runid runnumber runno runindex runidx runname simulationrun simrun replicate replicateid "
+        "replication repetition seed randomseed rngseed runseed",
+        STEP: "step timestep simulationstep simstep stepnumber stepnum stepid stepindex round roundnumber "
+        "roundnum roundno roundid roundindex tick iteration",
+    }.items()
+}
 # Where a script or a server says why a request gave no text.
 ERRORS = ("error", "error_message", "errorMessage", "exception")
 

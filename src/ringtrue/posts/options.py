@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Data: TypeAlias = Union[str, os.PathLike[str], Sequence[Path], Sequence[str], "pl.DataFrame", "pd.DataFrame"]
 Names: TypeAlias = str | Sequence[str]
 
-_ROLE_COLUMNS = "text", "id", "author", "parent_text", "parent_id", "pair", "event", "time", "thread"
+_ROLE_COLUMNS = "text", "id", "author", "parent_text", "parent_id", "pair", "event", "time", "thread", "run"
 # The option that names a column -> the column of the posts table that it fills.
 ROLES = {name.replace("parent_text", "parent"): name for name in _ROLE_COLUMNS}
 CALENDAR_PERIODS = ("hour", "day", "week", "month", "year")
@@ -39,6 +39,7 @@ class ReadingKeywords(TypedDict, total=False):
     event: Names
     time: Names
     thread: Names
+    run: Names
     encoding: str
     no_header: bool
     sheet: str
@@ -171,6 +172,7 @@ class ReadOptions:
     event: tuple[str, ...] = _role("The event that it belongs to.")
     time: tuple[str, ...] = _role("Its date, or its simulation step.")
     thread: tuple[str, ...] = _role("The conversation that it belongs to.")
+    run: tuple[str, ...] = _role("The simulation run that it comes from.")
     encoding: str | None = _option(
         None, _encoding, "NAME", "Of files that are not Unicode: cp1252...", _FILES
     )

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ringtrue.core.schema import BLOCK, OPTIMISED, REFERENCE, RUN, SELECTION
+from ringtrue.core.schema import BLOCK, OPTIMISED, REFERENCE, RUN, SELECTION, STEP
 from ringtrue.posts.names import USUAL, key
 from ringtrue.posts.options import ROLES, Condition, ReadOptions
 
-STEP = "step"  # a simulation's clock, where it has no dates
 # The further columns that some verb understands, found in any letter case.
 KNOWN_COLUMNS = (RUN, BLOCK, SELECTION, OPTIMISED, REFERENCE, STEP, "training")
 
@@ -21,6 +20,7 @@ class Request:
     stamps: Mapping[str, str] = field(default_factory=dict)
     needs_time: bool = False
     lean: bool = False  # keep only the further columns that are known or asked for
+    is_pool: bool = False  # of candidates to select from
     measures: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     group: str | None = None  # the column of the posts that --group names

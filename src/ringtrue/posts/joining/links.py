@@ -4,26 +4,27 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from ringtrue.core.schema import GROUP, MAX_POSTS, NODE, RUN, THREAD
+from ringtrue.core.schema import GROUP, MAX_POSTS, NODE, RUN, STEP, THREAD
 from ringtrue.posts.formats.scan import SKIP
 from ringtrue.posts.joining.own_columns import filled
 from ringtrue.posts.joining.parts import Part, compact
 from ringtrue.posts.names import find
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.placeholders import known
+from ringtrue.posts.rows.runs import step_numbers
 from ringtrue.posts.rows.times import certain_times, spelled
 
 ORPHAN, OWN_PARENT, REPEATED = "orphan", "own parent", "repeated id"
 
 _RESTARTING = 0.1  # of the ids occur twice
 _KEY = ["id", "source", "event", RUN, THREAD]
-_COLUMNS = [*_KEY, "parent_id", "author", "time", GROUP]
+_COLUMNS = [*_KEY, "parent_id", "author", "time", STEP, GROUP]
 # Where a parent is looked for, nearest first. Ids may start again in each file, event, run or thread.
 _SCOPES: tuple[list[str], ...] = (["file", "event", THREAD], ["file", "event"], ["file"], ["event"], [])
 
 
 def link_posts(sides: Sequence[Sequence[Part]], request: Request, *, by_source: bool) -> pl.DataFrame | None:
-    """A row for each post: the row `up` of its parent, a `fault`, `author`, `time` and `GROUP`.
+    """A row for each post: the row `up` of its parent, a `fault`, `author`, `time`, `STEP` and `GROUP`.
 
     Each part's posts gain their row, as `NODE`. Replies find parents among the parts of their own side.
     With `by_source` the first side holds several sources, as the others always may.
@@ -125,7 +126,9 @@ def _resolved(rows: pl.DataFrame) -> pl.DataFrame:
         .when(is_reply & pl.col("up").is_null())
         .then(pl.lit(ORPHAN))
     )
-    return rows.with_columns(up=up).select("up", "author", "time", GROUP, fault=fault)
+    return rows.with_columns(up=up).select(
+        "up", "author", "time", step_numbers(rows[STEP]), GROUP, fault=fault
+    )
 
 
 def _with_repeats(rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
@@ -144,4 +147,4 @@ def joined_links(tables: Sequence[pl.DataFrame | None]) -> tuple[pl.DataFrame | 
     for table in tables:
         moved += [] if table is None else [table.with_columns(pl.col("up") + starts[-1])]
         starts.append(starts[-1] + (0 if table is None else table.height))
-    return pl.concat(moved) if moved else None, starts[:-1]
+    return pl.concat(moved, how="diagonal") if moved else None, starts[:-1]

@@ -12,16 +12,17 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.files import file_digest
 from ringtrue.core.progress import bar
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS
+from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, RUN, STEP
 from ringtrue.posts.formats.archives import Archive
 from ringtrue.posts.formats.frames import in_memory, scan_frame
 from ringtrue.posts.formats.recognise import locate, scan_file
 from ringtrue.posts.formats.scan import PLACE, Scan
 from ringtrue.posts.names import find, key
 from ringtrue.posts.platforms import chat
-from ringtrue.posts.request import STEP, Request
+from ringtrue.posts.request import Request
 from ringtrue.posts.rows.filters import Sieve, has_filters
 from ringtrue.posts.rows.hints import doubts_about_texts
+from ringtrue.posts.rows.runs import find_run, find_step, step_numbers, with_roles
 from ringtrue.posts.rows.shaping import Shaper
 from ringtrue.posts.rows.times import UnclearTimeError, are_steps, read_times, spelled
 
@@ -76,14 +77,26 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
 
     def unfiltered() -> Iterator[pl.DataFrame]:
         again = open_scan()
-        return map(Shaper(name, again, request).posts, again.batches)
+        for batch in map(Shaper(name, again, request).posts, again.batches):
+            yield _times_as_steps(with_roles(batch, simulated), stepped)
 
     scan = open_scan()
     shaper = Shaper(name, scan, request)
     sieve = Sieve(request.options, shaper.column)
     posts, rows = _stream(name, scan, shaper, sieve, request)
-    posts = _with_times(posts, name, scan, request)
-    roles = {role: column for role, column in shaper.taken.items() if role == "text" or _is_used(role, posts)}
+    posts = sieve.where(posts)
+    roles = {role: column for role, column in shaper.taken.items() if role == "text" or posts[role].count()}
+    simulated = _runs_and_steps(posts, shaper, scan, request)
+    posts = with_roles(posts, simulated)
+    if stepped := _stepped_sources(posts, request):
+        scan.notes.append("Its times are small whole numbers, and were read as simulation steps.")
+    posts = _with_times(_times_as_steps(posts, stepped), name, scan, request)
+    if not stepped and not posts["time"].count():
+        roles.pop("time", None)
+    given = {new: old for old, new in shaper.columns.items()}
+    for role, column in simulated.items():
+        if column and posts[role].count() and not (role == STEP and stepped):
+            roles[role] = given.get(column, column)
     posts = sieve.settle(posts).drop(PLACE)
     record = InputRecord(
         name=name,
@@ -101,8 +114,45 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
     return part
 
 
-def _is_used(role: str, posts: pl.DataFrame) -> bool:
-    return posts[role].null_count() < posts.height or (role == "time" and STEP in posts)
+def _runs_and_steps(
+    posts: pl.DataFrame, shaper: Shaper, scan: Scan, request: Request
+) -> dict[str, str | None]:
+    """Each of the two roles that the input has -> its column, or None if it is turned off."""
+    options, found = request.options, dict[str, str | None]()
+    named = (shaper.column(name) for name in options.run if find(name, shaper.columns))
+    if RUN in request.stamps:
+        found[RUN] = RUN
+    elif column := next(filter(None, named), None):
+        found[RUN] = column
+    elif "none" in map(str.lower, options.run):
+        found[RUN] = None
+    elif column := find_run(posts, request, scan.notes, is_export=scan.global_ids):
+        found[RUN] = column
+    if "none" in map(str.lower, options.time) and "time" not in shaper.roles:
+        found[STEP] = None
+    elif column := find_step(posts, scan.notes):
+        found[STEP] = column
+    return found
+
+
+def _stepped_sources(posts: pl.DataFrame, request: Request) -> list[str | None]:
+    """Those whose times are steps. One table may hold them beside a source that has dates."""
+    if request.options.time_format or not posts["time"].count():
+        return []
+    times = posts.select("source", spelled(posts["time"]))
+    stepped = {source: own["time"] for (source,), own in times.group_by("source") if are_steps(own["time"])}
+    if sum(each.count() for each in stepped.values()) == times["time"].count():
+        return list(stepped)
+    # Beside dates, 0 is a date that was never set.
+    return [source for source, each in stepped.items() if (each != "0").any()]
+
+
+def _times_as_steps(posts: pl.DataFrame, sources: list[str | None]) -> pl.DataFrame:
+    if not sources or "time" not in posts:
+        return posts
+    is_step = pl.col("source").is_in(sources, nulls_equal=True) if "source" in posts else pl.lit(True)
+    steps = pl.when(is_step).then(step_numbers(posts["time"])).otherwise(STEP if STEP in posts else None)
+    return posts.with_columns(steps.alias(STEP), time=pl.when(~is_step).then("time"))
 
 
 def _stream(
@@ -142,9 +192,6 @@ def _with_times(posts: pl.DataFrame, name: str, scan: Scan, request: Request) ->
         r"^\d\d?:\d\d"
     ).all():
         values = spelled(posts[date]).str.strip_suffix(" 00:00:00") + (" " + values).fill_null("")
-    if are_steps(values) and not request.options.time_format:
-        scan.notes.append("Its times are small whole numbers, and were read as simulation steps.")
-        return posts.with_columns(values.str.replace(r"\.0+$", "").alias(STEP), time=pl.lit(None, pl.String))
     try:
         times, order = read_times(values, None if scan.is_platform else request.options.time_format)
     except UnclearTimeError as error:

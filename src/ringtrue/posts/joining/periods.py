@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import RUN
-from ringtrue.posts.request import STEP
+from ringtrue.core.schema import RUN, STEP
 from ringtrue.posts.rows.times import ISO
 
 _CALENDAR = {"hour": "%Y-%m-%d %Hh", "day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}

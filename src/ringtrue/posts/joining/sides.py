@@ -9,7 +9,7 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import MAX_POSTS, RUN
+from ringtrue.core.schema import MAX_POSTS, RUN, STEP
 from ringtrue.posts.joining.groups import Grouping
 from ringtrue.posts.joining.links import link_posts
 from ringtrue.posts.joining.parts import Part, too_many
@@ -21,6 +21,7 @@ from ringtrue.posts.names import listing
 from ringtrue.posts.options import Data, ReadOptions
 from ringtrue.posts.platforms import chat
 from ringtrue.posts.request import Request
+from ringtrue.posts.rows.runs import step_numbers
 
 # The name that the user gave a source, if any, and its inputs, among which replies find their parents.
 _Source = tuple[str | None, list[Part]]
@@ -90,6 +91,9 @@ def _side(parts: Sequence[Part], request: Request) -> pl.DataFrame:
         raise InputError(
             f"There are no posts in {names_of(parts)}, and each side needs some. Check the file."
         )
+    if STEP in posts:
+        steps = step_numbers(posts[STEP])
+        posts = posts.with_columns(steps) if steps.count() else posts.drop(STEP)
     return posts
 
 

@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import THREAD
+from ringtrue.core.schema import STEP, THREAD
 from ringtrue.posts.formats.scan import SKIP
 from ringtrue.posts.options import Condition, ReadOptions
-from ringtrue.posts.request import STEP
 from ringtrue.posts.rows.lexicon import Lexicon
 from ringtrue.posts.rows.times import certain_times, spelled
 from ringtrue.posts.text.language import in_other_language, known_languages
@@ -35,7 +34,8 @@ class Sieve:
     """The filters of one input.
 
     A filter on a column passes over every source that has no value in it: synthetic posts seldom have a
-    date or a subreddit. Whether a source has one is known only at the end, when `settle` is called.
+    date or a subreddit. Whether a source has one is known only at the end, when `where` is called once
+    more, and then `settle`.
     """
 
     def __init__(self, options: ReadOptions, column: Callable[[str], str | None]) -> None:
@@ -56,7 +56,7 @@ class Sieve:
             self.dropped.update(posts[SKIP].drop_nulls().to_list())
             self._skipped.append(posts["id"].filter(posts[SKIP].is_not_null()).drop_nulls().hash())
             posts = posts.filter(posts[SKIP].is_null()).drop(SKIP)
-        posts = self._where(posts)
+        posts = self.where(posts)
         if "time" in posts and (options.since or options.until):
             posts = self._window(posts, certain_times(spelled(posts["time"]), options.time_format))
         if options.exclude_author and "author" in posts:
@@ -74,7 +74,7 @@ class Sieve:
 
     def settle(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Finish with all the rows that were kept, whose times have been read by now."""
-        posts, options = self._where(posts), self._options
+        options = self._options
         if options.since or options.until:
             posts = self._window(posts, posts["time"])
             posts = self._drop(posts, posts["time"].is_null() & self._applies("time", posts), "no time")
@@ -127,7 +127,7 @@ class Sieve:
     def _applies(self, name: str, posts: pl.DataFrame) -> pl.Series:
         return _sources(posts).is_in(list(self._having[name]))
 
-    def _where(self, posts: pl.DataFrame) -> pl.DataFrame:
+    def where(self, posts: pl.DataFrame) -> pl.DataFrame:
         groups: dict[tuple[str, bool], list[Condition]] = defaultdict(list)
         for condition in self._options.where:
             groups[self._column(condition.column) or "", condition.negated].append(condition)

@@ -7,13 +7,14 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import MAX_POST_CHARACTERS, POST_COLUMNS, ROLE_COLUMNS, THREAD
 from ringtrue.posts.formats.scan import ACCOUNT, PLACE, SKIP, SPREADSHEETS, Scan, given, too_long
-from ringtrue.posts.names import ERRORS, EVERY_USUAL, USUAL, find, key, listing
+from ringtrue.posts.names import ERRORS, EVERY_USUAL, SIMULATED, USUAL, find, key, listing
 from ringtrue.posts.platforms.declaration import NOTHING
 from ringtrue.posts.request import KNOWN_COLUMNS, Request
 from ringtrue.posts.rows.cells import joined, paths_in
 from ringtrue.posts.rows.exports import Export, skipping
 from ringtrue.posts.rows.hints import hints, unread_lists
 from ringtrue.posts.rows.roles import find_roles
+from ringtrue.posts.rows.runs import candidates
 from ringtrue.posts.rows.titles import find_title
 from ringtrue.posts.rows.wide import long_form
 from ringtrue.posts.rows.zones import with_zone
@@ -51,6 +52,9 @@ class Shaper:
         if key(name) == "source" and self._request.wide:
             return "source"
         found = find(name, self.columns)
+        if not found and key(name) in SIMULATED:
+            names = (*self._request.named.get(key(name), ()), *candidates(key(name), self.columns))
+            found = next(filter(None, (find(each, self.columns) for each in names)), None)
         return self.columns[found] if found else find(name, self.roles)
 
     def posts(self, batch: pl.DataFrame) -> pl.DataFrame:
@@ -218,7 +222,7 @@ class Shaper:
             return None
         if known := find(column, KNOWN_COLUMNS):
             return known if known == column or known not in cells else column
-        if request.lean and not is_asked:
+        if request.lean and not is_asked and not any(candidates(each, [column]) for each in SIMULATED):
             return None
         name = column
         while name in ROLE_COLUMNS or (name != column and name in cells):

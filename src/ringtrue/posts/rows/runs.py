@@ -1,0 +1,120 @@
+"""A simulation's runs and steps. They are found last, as only a whole input shows what a column is."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+import polars as pl
+
+from ringtrue.core.schema import RUN, STEP
+from ringtrue.posts.names import SIMULATED, key
+from ringtrue.posts.request import Request
+from ringtrue.posts.rows.placeholders import known
+
+_FLAG = r"^(?i:true|false|t|f|yes|no|y|n)$"
+_SEED = r"^\S*\d\S*$|^(?i:seed) \d+$"
+_MANY_RUNS, _SMALL_RUN = 50, 10  # more runs than this, of fewer posts than that, are single requests
+_RARE = 0.25  # runs are of like size, and a flag marks few posts
+_CROSSING = 0.1  # of the replies
+
+
+def run_names(cells: pl.Series) -> pl.Series:
+    # pandas writes whole numbers as floats once one is missing.
+    names = pl.first().str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
+    return cells.to_frame().select(known(names)).to_series().alias(RUN)
+
+
+def step_numbers(cells: pl.Series) -> pl.Series:
+    """Null for a cell that is no whole number."""
+    return cells.str.extract(r"^\s*(-?\d{1,7})(?:\.0+)?\s*$").alias(STEP)
+
+
+def find_run(posts: pl.DataFrame, request: Request, notes: list[str], *, is_export: bool) -> str | None:
+    """In a platform's export, a `run_id` is the scraper's, and only `run` itself is taken."""
+    if RUN in posts:
+        return RUN
+    if is_export:
+        return None
+
+    def doubt(name: str) -> str | None:
+        runs = run_names(posts[name])
+        # To an audit, one reply to each message under each seed is so many runs. To `select`, it is one pool.
+        may_be_pool = request.is_pool or ("seed" in key(name) and not request.lean)
+        if may_be_pool and _numbers_candidates(runs, posts):
+            return "it tells apart the candidates for one message"
+        return _run_doubt(key(name), runs, posts)
+
+    return _first_fit(RUN, posts, notes, doubt)
+
+
+def find_step(posts: pl.DataFrame, notes: list[str]) -> str | None:
+    def doubt(name: str) -> str | None:
+        is_numbered = step_numbers(posts[name]).count() > run_names(posts[name]).count() / 2
+        return None if is_numbered else "it holds no whole numbers"
+
+    return _first_fit(STEP, posts, notes, doubt)
+
+
+def candidates(role: str, columns: Iterable[str]) -> list[str]:
+    names = [(key(column), column) for column in columns]
+    return [column for usual in SIMULATED[role] for spelled, column in names if spelled == usual]
+
+
+def _first_fit(
+    role: str, posts: pl.DataFrame, notes: list[str], doubt: Callable[[str], str | None]
+) -> str | None:
+    for column in candidates(role, posts.columns):
+        if run_names(posts[column]).count():
+            if not (reason := doubt(column)):
+                return column
+            notes.append(f"The column {column!r} was not taken as the {role}: {reason}.")
+    return None
+
+
+def _numbers_candidates(runs: pl.Series, posts: pl.DataFrame) -> bool:
+    paired = posts.select("source", "event", "pair", runs).drop_nulls(["pair", RUN])
+    return paired.drop(RUN).is_duplicated().any() and not paired.is_duplicated().any()
+
+
+def _run_doubt(name: str, runs: pl.Series, posts: pl.DataFrame) -> str | None:
+    values = runs.drop_nulls()
+    count = values.n_unique()
+    if values.str.contains(_FLAG).all():
+        return "it only says yes or no"
+    if "seed" in name and not values.str.contains(_SEED).all():
+        return "it holds words"
+    if count > 1 and values.len() < count * (_SMALL_RUN if count > _MANY_RUNS else 2):
+        return "it differs for nearly every post"
+    rows = posts.with_columns(runs).drop_nulls(RUN)
+    if count == 1 or rows.select(pl.col(RUN).n_unique().over("id") > 1).to_series().sum() > rows.height / 2:
+        return None  # the ids start again with each value
+    if "seed" in name and set(values.unique()) == {"0", "1"} and (values == "1").sum() < _RARE * values.len():
+        return "it marks a few posts with 1, as a flag does"
+    if rows.select(RUN, "author").n_unique() == count == rows["author"].drop_nulls().n_unique():
+        return "each author has their own"
+    return "replies have another than the posts that they answer" if _is_crossed(rows) else None
+
+
+def _is_crossed(rows: pl.DataFrame) -> bool:
+    """A run is a world of its own. A reply that brings its parent's text, or a pair, answers a real post."""
+    replies = rows.filter(pl.col("parent_text").is_null(), pl.col("pair").is_null()).select(RUN, "parent_id")
+    parents = rows.select(RUN, parent_id="id")
+    replies = replies.join(parents, on="parent_id", how="semi")
+    crossing = replies.join(parents, on=[RUN, "parent_id"], how="anti").height
+    # Where ids start again, a reply whose parent a filter left out meets that id in another run.
+    return crossing > max(_CROSSING * replies.height, 2 * int(rows["id"].is_duplicated().sum()))
+
+
+def with_roles(posts: pl.DataFrame, columns: Mapping[str, str | None]) -> pl.DataFrame:
+    """Fill each role from its column, which keeps its own name too. None turns a role off."""
+    for role, column in columns.items():
+        if role in posts and role != column:
+            posts = set_aside(posts, role)
+        if column and column in posts and not role == column == STEP:
+            posts = posts.with_columns((run_names if role == RUN else step_numbers)(posts[column]))
+    return posts
+
+
+def set_aside(posts: pl.DataFrame, column: str) -> pl.DataFrame:
+    name = column
+    while name in posts:
+        name = f"original_{name}"
+    return posts.rename({column: name})
