@@ -14,7 +14,7 @@ ANALYZER = vader.SentimentIntensityAnalyzer()
 
 
 def assert_equal_to_the_package(texts):
-    ours = sentiment(tokenise(pl.Series(texts, dtype=pl.String)).pieces).tolist()
+    ours = sentiment(tokenise(pl.Series(texts, dtype=pl.String)), "as_typed").tolist()
     theirs = [ANALYZER.polarity_scores(text)["compound"] for text in texts]
     assert [row for row in zip(texts, ours, theirs, strict=True) if abs(row[1] - row[2]) > 1e-9] == []
 

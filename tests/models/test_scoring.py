@@ -16,6 +16,7 @@ from ringtrue.models import scoring
 from ringtrue.models.batches import by_length
 from ringtrue.models.cache import Entries, ScoreCache, text_keys
 from ringtrue.models.loading import locate
+from ringtrue.selection.encoder import Encoder
 
 # The tiny model reads 16 tokens, two of them special.
 POSTS = ["a b c", "z", "q " * 14, "q " * 15, "a b c", "secret words", "q " * 15]
@@ -45,6 +46,16 @@ def test_another_encoder_is_pooled_as_sentence_transformers_would(mode, tiny_cla
         theirs.save(str(folder), create_model_card=False)
     expected = theirs.encode(POSTS, normalize_embeddings=True)
     np.testing.assert_allclose(embed(POSTS, device="cpu", model=str(folder)).values, expected, atol=1e-5)
+
+
+def test_neural_models_read_meaning_normalised_and_style_as_typed(toxic):
+    texts = ["a ｂ c❤\ufe0f don’t", "a b c❤ don't"]
+    assert len(set(classify(texts, toxic).values)) == 1
+    assert len(set(classify(texts, toxic, form="as_typed").values)) == 2
+    assert np.array_equal(*embed(texts, device="cpu").values)
+    embedded = Encoder(EMBEDDING_MODEL, "cpu").embed(texts, texts[::-1])
+    assert np.array_equal(*embedded.meaning) and np.array_equal(embedded.meaning, embedded.parent)
+    assert not np.allclose(*embedded.style, atol=1e-3)
 
 
 def test_embedding_equals_sentence_transformers():

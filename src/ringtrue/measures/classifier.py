@@ -13,6 +13,7 @@ from ringtrue.core.settings import LENGTH, QUICK, TOXICITY
 from ringtrue.measures.catalogue import MEASURES
 from ringtrue.models.files import locate
 from ringtrue.models.scoring import Scored, Scorer, score_texts
+from ringtrue.posts.text.normalising import TextForm, in_form
 
 _OTHER_NAMES = {*POST_COLUMNS, RUN, BLOCK, SELECTION, OPTIMISED, REFERENCE, QUICK, LENGTH}
 _OTHER_NAMES |= {"dropped", "prepared", "similarity", "detector"}
@@ -61,7 +62,9 @@ def _parse(spec: str) -> Classifier:
     return Classifier("toxicity" if name.lower() == "toxicity" else name, model, label)
 
 
-def classify(texts: Sequence[str], classifier: Classifier, *, device: str = "auto") -> Scored:
+def classify(
+    texts: Sequence[str], classifier: Classifier, *, device: str = "auto", form: TextForm = "normalised"
+) -> Scored:
     """One value for each post. With no posts, this checks the model and the label and loads nothing."""
     from scipy.special import expit, softmax  # slow to import, and a run without models needs neither
 
@@ -71,7 +74,7 @@ def classify(texts: Sequence[str], classifier: Classifier, *, device: str = "aut
     column = _column(classifier, labels)
     # All logits are cached, so a second label of the same model costs nothing.
     scorer = Scorer(files, "classifier", len(labels), lambda output, _: output.logits)
-    scored = score_texts(texts, scorer, role=classifier.name, device=device)
+    scored = score_texts(in_form(texts, form), scorer, role=classifier.name, device=device)
     logits = scored.values.astype(np.float64)
     if config.get("problem_type") == "regression":
         values = logits

@@ -1,13 +1,14 @@
 """Rates of a dictionary's categories: the terms of each that a post holds, for each of its words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from ringtrue.measures.tokens import Words
-from ringtrue.posts.text.language import Languages, composed, with_gaps
+from ringtrue.posts.text.language import Languages, with_gaps
+from ringtrue.posts.text.normalising import normalised, normalised_text
 from ringtrue.stats.arrays import Floats
 
 Dictionary = Mapping[str, Sequence[str]]  # category -> terms
@@ -18,9 +19,9 @@ _WORD = rf"{_LETTERS}(?:'{_LETTERS})*'?\*?"
 
 def _parts(terms: list[str], languages: Languages) -> dict[str, tuple[str, ...]]:
     """The words and stems of each term, cut as posts are; none for a mark such as `?`."""
-    plain = pl.Series(terms, dtype=pl.String).str.replace_all("’", "'").str.strip_chars()
+    plain = normalised(pl.Series(terms, dtype=pl.String)).str.strip_chars()
     if not languages.is_english:
-        plain = with_gaps(languages.main.with_small_i(composed(plain)))
+        plain = with_gaps(languages.main.with_small_i(plain))
     plain = plain.str.to_lowercase()
     are_words = plain.str.contains(rf"^{_WORD}(?:[\s-]+{_WORD})*$")
     cut = zip(terms, plain.str.extract_all(_WORD).to_list(), are_words, strict=True)
@@ -46,6 +47,8 @@ def rates(
     columns = {part: place for place, part in enumerate({part for own in split.values() for part in own})}
     matches, rows = _matches(words.vocabulary, list(columns)), words.rows
 
+    plain_texts = texts if all(split.values()) else normalised(texts)  # only marks are sought in the text
+
     def fits(parts: Sequence[str]) -> np.ndarray:
         return matches[:, [columns[part] for part in parts]].sum(axis=1) > 0
 
@@ -60,6 +63,13 @@ def rates(
                     starts = starts[fits([part])[words.ids[starts + step]]]
                 is_start[starts] = True
         counts = np.bincount(rows[is_start], minlength=len(words))
-        if marks := sorted((term.strip() for term in terms if not split[term]), key=len, reverse=True):
-            counts += texts.str.count_matches("(?i)" + "|".join(map(pl.escape_regex, marks))).to_numpy()
+        marks = {term.strip(): normalised_text(term).strip() for term in terms if not split[term]}
+        counts += _count_marks(plain_texts, filter(None, marks.values()))
+        # Of a skin tone, say, normalising leaves nothing.
+        counts += _count_marks(texts, (typed for typed, plain in marks.items() if not plain))
         yield category, counts / np.maximum(words.lengths, 1)
+
+
+def _count_marks(texts: pl.Series, marks: Iterable[str]) -> np.ndarray | int:
+    pattern = "|".join(map(pl.escape_regex, sorted(marks, key=len, reverse=True)))
+    return texts.str.count_matches(f"(?i){pattern}").to_numpy() if pattern else 0

@@ -8,6 +8,7 @@ from ringtrue.core.errors import InputError, ModelUnavailableError
 from ringtrue.core.settings import EMBEDDING_MODEL, MULTILINGUAL_MODEL
 from ringtrue.models.files import ModelFiles, locate
 from ringtrue.models.scoring import Scored, Scorer, score_texts
+from ringtrue.posts.text.normalising import TextForm, in_form
 
 _SETTINGS, _POOLING, _MODULES = "sentence_bert_config.json", "1_Pooling/config.json", "modules.json"
 
@@ -44,7 +45,12 @@ def _pooling(files: ModelFiles) -> tuple[str, int | None]:
 
 
 def embed(
-    texts: Sequence[str], *, device: str = "auto", model: str = EMBEDDING_MODEL, layers: tuple[int, ...] = ()
+    texts: Sequence[str],
+    *,
+    device: str = "auto",
+    model: str = EMBEDDING_MODEL,
+    layers: tuple[int, ...] = (),
+    form: TextForm = "normalised",
 ) -> Scored:
     """One row of unit length for each post, so that a dot product is a cosine.
 
@@ -57,7 +63,7 @@ def embed(
         raise InputError(f"{model} is no text encoder. Use one such as {MULTILINGUAL_MODEL}.")
     read = partial(_directions, mode, layers)
     scorer = Scorer(files, "encoder", width * (1 + len(layers)), read, limit, layers)
-    return score_texts(texts, scorer, role="similarity", device=device)
+    return score_texts(in_form(texts, form), scorer, role="similarity", device=device)
 
 
 def _directions(mode: str, layers: tuple[int, ...], output: Any, mask: Any) -> Any:

@@ -17,6 +17,7 @@ from ringtrue.measures.topics import topic_hits, topic_names
 from ringtrue.measures.validity import TOPICS, applies
 from ringtrue.posts.text.chunks import map_chunks, release_memory
 from ringtrue.posts.text.language import ENGLISH, Language, Languages, composed
+from ringtrue.posts.text.normalising import TextForm
 
 TopicTokens = Literal["words", "package"]
 
@@ -31,7 +32,7 @@ class Measured:
     hits: csr_array  # posts × topics
     n_tokens: NDArray[np.int64]  # that were looked up for topics; none but in English
     n_listed: NDArray[np.int32]  # of those, how many are in any topic
-    words: Words  # in lower case; mentions keep their @ or u/, and hashtags their #
+    words: Words  # normalised and in lower case; mentions keep their @ or u/, and hashtags their #
 
     def features(self, rows: NDArray[np.integer] | slice = slice(None)) -> NDArray[np.float64]:
         """Posts × measures for a model, which takes no gaps: 0 where a measure does not apply to a post."""
@@ -50,17 +51,25 @@ def measure(
     languages: Languages | None = None,
     *,
     topic_tokens: TopicTokens = "words",
+    sentiment_text: TextForm = "normalised",
     keeps_words: bool = True,
 ) -> Measured:
     """Measure prepared posts, by default as English. A post's figures depend only on it and its language.
 
     `topic_tokens="package"` looks topics up as the empath package does, which misses "Love" and "hate!".
+    `sentiment_text="as_typed"` scores as vaderSentiment does, which misses the negation in "don’t".
     Without `keeps_words` every post's `words` are empty, which saves joining their vocabularies.
     """
     text, parts = prepared.fill_null(""), []
     groups = (languages or Languages.all_in(ENGLISH, len(text))).groups()
     for language, rows in groups:
-        work = partial(_measure_chunk, language=language, topic_tokens=topic_tokens, keeps_words=keeps_words)
+        work = partial(
+            _measure_chunk,
+            language=language,
+            topic_tokens=topic_tokens,
+            sentiment_text=sentiment_text,
+            keeps_words=keeps_words,
+        )
         parts += map_chunks(work, text.gather(rows) if len(groups) > 1 else text, "Measuring posts")
     release_memory()
     whole = Measured(
@@ -78,7 +87,11 @@ def measure(
 
 
 def _measure_chunk(
-    text: pl.Series, language: Language, topic_tokens: TopicTokens, keeps_words: bool
+    text: pl.Series,
+    language: Language,
+    topic_tokens: TopicTokens,
+    sentiment_text: TextForm,
+    keeps_words: bool,
 ) -> Measured:
     if not language.is_english:
         text = composed(text)
@@ -86,7 +99,7 @@ def _measure_chunk(
     words = tokens.words
     columns = style(text, tokens, language)
     if applies("sentiment", language):
-        columns["sentiment"] = sentiment(tokens.pieces)
+        columns["sentiment"] = sentiment(tokens, sentiment_text)
     values = pl.DataFrame(columns, schema={name: _TYPES[name] for name in columns})
     values = values.with_columns(
         **{name: pl.lit(None, _TYPES[name]) for name in LEXICAL if not applies(name, language)}

@@ -1,7 +1,8 @@
 """VADER's compound score (Hutto and Gilbert, 2014), in time linear in a post's length.
 
-Users compare with published scores, so this equals vaderSentiment 3.3.2, accidents included. Floating-point
-operations keep the package's order, because its rule for "but" compares valences for equality.
+Users compare with published scores, so on the same characters this equals vaderSentiment 3.3.2, accidents
+included. Floating-point operations keep the package's order, because its rule for "but" compares valences for
+equality.
 """
 
 import string
@@ -15,7 +16,8 @@ import polars as pl
 from numpy.typing import NDArray
 from vaderSentiment import vaderSentiment as vader
 
-from ringtrue.measures.tokens import Words
+from ringtrue.measures.tokens import Tokens, Words
+from ringtrue.posts.text.normalising import TextForm
 
 _Floats = NDArray[np.float64]
 _Mask = NDArray[np.bool_]
@@ -43,11 +45,13 @@ def _lexicons() -> tuple[dict[str, float], dict[str, str]]:
     }
 
 
-def sentiment(pieces: Words) -> _Floats:
-    """The compound score of each post, from its pieces between white space."""
-    spelled = pieces.vocabulary.str.replace_many(_lexicons()[1])
-    parts = Words.unmerged(spelled.str.strip_chars_start(" ").str.split(" "))
-    scored = _ScoredWords(pieces.expand(parts))
+def sentiment(tokens: Tokens, form: TextForm) -> _Floats:
+    """The compound score of each post."""
+    pieces = tokens.pieces if form == "as_typed" else tokens.plain_pieces
+    spaced = pieces.vocabulary if form == "as_typed" else _spaced(pieces.vocabulary)
+    spelled = spaced.str.replace_many(_lexicons()[1])
+    parts = Words.unmerged(spelled.str.split(" "))
+    scored = _ScoredWords(pieces.expand(parts.keep((parts.vocabulary != "").to_numpy())))
     valences = _weigh_around_but(scored, _valences(scored))
     marks = np.column_stack([spelled.str.count_matches(mark, literal=True).to_numpy() for mark in "!?"])
     exclamations, questions = (pieces.counts() @ marks).T
@@ -56,6 +60,12 @@ def sentiment(pieces: Words) -> _Floats:
     total = _totals(scored.posts, valences, emphasis)
     total += np.sign(total) * emphasis
     return np.round(total / np.sqrt(total * total + 15), 4) + 0.0  # adding 0 turns -0.0 into 0.0
+
+
+def _spaced(pieces: pl.Series) -> pl.Series:
+    """With no space after a dash or an emoji, the package loses both the word before and the word after."""
+    pieces = pieces.str.replace_all(r"\b--+|--+\b", " - ")
+    return pieces.str.replace_all(r"(\p{Extended_Pictographic})([\w#@])", "$1 $2")
 
 
 def _look_up(words: pl.Series, table: Mapping[str, float], default: float) -> NDArray:

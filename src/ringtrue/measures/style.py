@@ -12,7 +12,7 @@ from ringtrue.posts.text.language import Language
 
 _Columns = dict[str, NDArray]
 
-_CLOSERS = r"""\p{Pe}\p{Pf}"'*_\p{So}\p{Sk}\ufe0f\u200d"""
+_CLOSERS = r"""\p{Pe}\p{Pf}"'*_\p{So}\p{Sk} """
 # Titles and the like, dotted abbreviations (U.S., e.g.) and initials. "I." mostly does end a sentence.
 _ABBREVIATION = r"^\W*(?:(?i:mrs?|ms|dr|prof|sen|rep|gov|st|jr|sr|vs)\.|(?:[A-Za-z]\.){2,}|[A-HJ-Z]\.)$"
 _WORD_CLASSES = {"transition_count": TRANSITIONS, "superlative_count": SUPERLATIVES, "hedge_count": HEDGES}
@@ -28,9 +28,9 @@ class _Marks(NamedTuple):
     def of(cls, language: Language) -> "_Marks":
         """English counts its own six marks. Unicode lists what stands for them in every script."""
         if language.is_english:
-            return cls("[.!?,;:]", ",", f"[.!?…。！？][{_CLOSERS}]*$", _ABBREVIATION)
+            return cls("[.!?,;:]", ",", f"[.!?。][{_CLOSERS}]*$", _ABBREVIATION)
         # German and Danish close a quotation with the marks that open an English or a French one.
-        end = rf"[\p{{Sentence_Terminal}}…។{language.sentence_end}][{_CLOSERS}\p{{Pi}}\p{{Cf}}]*$"
+        end = rf"[\p{{Sentence_Terminal}}។{language.sentence_end}][{_CLOSERS}\p{{Pi}}\p{{Cf}}]*$"
         short = "|".join(filter(None, [r"\p{Cased}(?:\.\p{Cased})*", language.abbreviations]))
         return cls(r"\p{Terminal_Punctuation}", "[,，、､،፣၊՝]", end, rf"{_ABBREVIATION}|^\W*(?i:{short})\.$")
 
@@ -80,7 +80,7 @@ def _count_in_pieces(tokens: Tokens, marks: _Marks) -> _Columns:
 def _sentence_starts(tokens: Tokens, marks: _Marks) -> NDArray[np.bool_]:
     """For each word, and one place past the last, whether a sentence starts there."""
     pieces, words = tokens.pieces, tokens.words
-    piece = pieces.vocabulary.str
+    piece = tokens.plain_pieces.vocabulary.str
     is_end = (piece.contains(marks.sentence_end) & ~piece.contains(marks.abbreviation)).to_numpy()
     words_so_far = np.cumsum(tokens.piece_words.lengths.take(pieces.ids))
     starts = np.zeros(len(words.ids) + 1, bool)

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from ringtrue.posts.text.language import ENGLISH, Language, Languages, with_gaps
 from ringtrue.posts.text.mentions import MENTION
+from ringtrue.posts.text.normalising import normalised
 from ringtrue.posts.text.prepare import SPACE
 
 # One match for a flag, a keycap, or pictures with their modifiers and joiners. Unassigned pictographs are
@@ -108,9 +109,10 @@ class Tokens:
     """A chunk of posts, split once."""
 
     pieces: Words  # between white space, as written
+    plain_pieces: Words  # the same, normalised; one may then be empty, or hold a space
     before_break: NDArray[np.bool_]  # for each piece, whether a line break follows
     piece_words: Words  # for each distinct piece, its words
-    words: Words  # in lower case, without punctuation or emoji
+    words: Words  # normalised and in lower case, without punctuation or emoji
 
 
 def words_of(text: pl.Series, languages: Languages) -> Words:
@@ -136,13 +138,14 @@ def tokenise(text: pl.Series, language: Language = ENGLISH) -> Tokens:
     breaks = np.flatnonzero((split.vocabulary == _LINE_BREAK).to_numpy().take(split.ids))
     before_break = np.zeros(len(pieces.ids) + 1, bool)
     before_break[np.searchsorted(np.flatnonzero(is_piece.take(split.ids)), breaks)] = True
+    plain = Words(pieces.ids, pieces.offsets, normalised(pieces.vocabulary))
     # Sorted, so that sums over a post's words run in one order, whatever else the chunk holds.
-    piece_words = Words.concatenate([Words.unmerged(_in_pieces(pieces.vocabulary, language))])
-    return Tokens(pieces, before_break[1:], piece_words, pieces.expand(piece_words))
+    piece_words = Words.concatenate([Words.unmerged(_in_pieces(plain.vocabulary, language))])
+    return Tokens(pieces, plain, before_break[1:], piece_words, pieces.expand(piece_words))
 
 
 def _in_pieces(pieces: pl.Series, language: Language) -> pl.Series:
-    plain = pieces.str.replace_all(EMOJI, " ").str.replace_all("[’ʼ]", "'")
+    plain = pieces.str.replace_all(EMOJI, " ")
     if not language.is_english:
         plain = language.with_small_i(plain)
     words = plain.str.extract_all(_WORD if language.is_english else _JOINED_WORD)

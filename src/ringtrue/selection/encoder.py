@@ -13,6 +13,7 @@ from ringtrue.core.progress import note
 from ringtrue.core.settings import EMBEDDING_MODEL, encoder_for
 from ringtrue.measures.embedding import embed, locate_embedding
 from ringtrue.posts.text.language import detect
+from ringtrue.posts.text.normalising import in_form
 from ringtrue.selection.method import SelectionSettings
 
 Vectors = NDArray[np.float32]
@@ -55,8 +56,11 @@ class Encoder:
 
     def embed(self, texts: Sequence[str], parents: Sequence[str | None]) -> Embedded:
         known = [parent for parent in parents if parent is not None]
-        vectors = embed([*texts, *known], device=self.device, model=self.model, layers=_LAYERS).values
+        # Style is read as typed, and meaning normalised. A text that is the same in both is embedded once.
+        both = [*texts, *in_form([*texts, *known])]
+        vectors = embed(both, device=self.device, model=self.model, layers=_LAYERS, form="as_typed").values
         n, width = len(texts), vectors.shape[1] // (1 + len(_LAYERS))
+        style, meaning = vectors[:n, width:].copy(), vectors[n:, :width].copy()
         answered = np.zeros((n, width), dtype=np.float32)
-        answered[[parent is not None for parent in parents]] = vectors[n:, :width]
-        return Embedded(vectors[:n, :width], vectors[:n, width:], answered)
+        answered[[parent is not None for parent in parents]] = meaning[n:]
+        return Embedded(meaning[:n], style, answered)

@@ -5,6 +5,7 @@ import polars as pl
 from scipy.linalg import solve
 
 from ringtrue.posts.text.language import with_gaps
+from ringtrue.posts.text.normalising import normalised
 from ringtrue.selection.block import Block
 from ringtrue.selection.encoder import Embedded
 from ringtrue.stats.arrays import Floats, Mask
@@ -23,7 +24,8 @@ def closeness(block: Block) -> Floats:
     """Each reply's cosine to its parent or, without embeddings, the share of its longer words found there."""
     if embedded := block.embedded:
         return np.einsum("ij,ij->i", embedded.meaning, embedded.parent)
-    texts, word = block.posts.select("prepared", "parent").fill_null(""), r"\w{4,}"
+    texts = pl.DataFrame([normalised(block.posts[name].fill_null("")) for name in ("prepared", "parent")])
+    word = r"\w{4,}"
     if not block.languages.is_spaced:
         texts, word = pl.DataFrame([with_gaps(column).alias(column.name) for column in texts]), r"\w{2,}"
     reply, parent = (pl.col(name).str.to_lowercase().str.extract_all(word) for name in texts.columns)

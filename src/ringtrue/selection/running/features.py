@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ringtrue.measures.ngrams import MAX_CHARACTERS, runs
 from ringtrue.posts.text.language import words
+from ringtrue.posts.text.normalising import normalised_text
 from ringtrue.selection.encoder import Embedded
 from ringtrue.selection.objective import WEIGHTS, bins_of_shares
 from ringtrue.selection.relevance import MIN_PARENTS
@@ -129,14 +130,14 @@ class _Raw:
             _View([own[:, 0] for own in pieces], 2),
             _View([own[:, 1] for own in pieces], 4),
         ]
-        spoken = [words(text) for text in cut]
+        spoken = [words(normalised_text(text)) for text in cut]
         self.surface = np.array([_surface(text, own) for text, own in zip(cut, spoken, strict=True)], float)
         self.marks = np.array([_marks(text) for text in texts], float)
         self.embedded = embed(texts, parents) if embed else None
         if self.embedded:
             closeness = np.einsum("ij,ij->i", self.embedded.meaning, self.embedded.parent)
         else:
-            asked = {parent: set(words(parent or "")) for parent in set(parents)}
+            asked = {parent: set(words(normalised_text(parent or ""))) for parent in set(parents)}
             longer = [{word for word in own if len(word) > 3 or not word.isascii()} for own in spoken]
             closeness = [
                 len(own & asked[to]) / (len(own) + 1) for own, to in zip(longer, parents, strict=True)

@@ -22,6 +22,7 @@ from ringtrue.posts.text.language.entries import ENGLISH, Language, entries, lan
 from ringtrue.posts.text.language.evidence import Mask, OneScript, Usual
 from ringtrue.posts.text.language.scripts import CHINESE, JAPANESE, LATIN, scripts_of
 from ringtrue.posts.text.mentions import MENTION
+from ringtrue.posts.text.normalising import normalised
 
 MIXED = 0.02  # of a side's posts: with fewer in other languages, a corpus has one language
 _OTHER_SCRIPTS = 0.005  # of the posts. Among English ones fewer matter, as English measures misread them
@@ -173,7 +174,7 @@ class _Posts:
     ) -> None:
         self._sides = np.zeros(len(texts), np.intp) if sides is None else sides
         # Handles and tags are often in English, whatever the post is in.
-        prose = texts.str.head(_CHARACTERS).str.replace_all(rf"{MENTION}|\B#[A-Za-z0-9_]+", " ")
+        prose = normalised(texts.str.head(_CHARACTERS)).str.replace_all(rf"{MENTION}|\B#[A-Za-z0-9_]+", " ")
         han = (one.script == JAPANESE for one in usual or () if one.script in (CHINESE, JAPANESE))
         scripts = scripts_of(prose, next(han, False) if usual else None)
         self._groups = [
