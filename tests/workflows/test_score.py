@@ -6,6 +6,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import ringtrue
 from ringtrue.core.schema import POST_COLUMNS
+from ringtrue.core.table_files import read_posts
 from ringtrue.measures.catalogue import LEXICAL
 
 POSTS = ["[deleted]", "Love it &amp; you! https://t.co/a", "", "NA", "https://t.co/b", "=war, money and war"]
@@ -89,9 +90,9 @@ def test_the_command_writes_what_the_function_returns(ringtrue_command, posts_fi
     assert expected["id"].to_list() == list("fedcba")
 
 
-def test_csv_holds_text_verbatim_and_dropped_measures_empty(tmp_path):
+def test_csv_holds_every_number_and_leaves_dropped_measures_empty(tmp_path):
     table = score(out=tmp_path / "scores.csv")
-    assert_frame_equal(pl.read_csv(tmp_path / "scores.csv", schema=table.schema), table)
+    assert_frame_equal(read_posts(tmp_path / "scores.csv").cast(table.schema), table)
 
 
 def test_no_file_but_an_earlier_score_is_replaced(posts_file):

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.version import FORMAT_VERSION, VERSION
 
@@ -17,6 +19,10 @@ from ringtrue.core.version import FORMAT_VERSION, VERSION
 def expanded(path: str | os.PathLike[str]) -> Path:
     """Every path that a user gives goes through here."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~nobody")
+
+
+def cache_folder() -> Path:
+    return expanded(os.environ.get("RINGTRUE_CACHE") or user_cache_path("ringtrue"))
 
 
 def file_digest(path: Path) -> str:

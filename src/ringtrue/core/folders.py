@@ -1,5 +1,6 @@
-"""The folder that a verb writes. Its record lists our files, and no other file is ever replaced."""
+"""The folder that a verb writes. Its record lists our files, and only those are replaced, if unchanged."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,8 +12,20 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.files import disk_errors, locked, read_record, temporary_name, write_record
+from ringtrue.core.files import disk_errors, file_digest, locked, read_record, temporary_name, write_record
+from ringtrue.core.ownership import changed, keep_copy
 from ringtrue.core.record import RECORD_FILES, Contents
+from ringtrue.core.seeds import content_key
+
+_COPYING_SECONDS = 1  # a plain copy of a folder dates its files within about this time, in any order
+
+
+class _Digests(Contents, total=False):
+    """Releases up to 0.2.0 kept none, but for the `sha256` of sheets."""
+
+    sha256: dict[str, str]  # of each file
+    replacing: dict[str, str]  # of each earlier file, until the new ones are all in place
+    checksum: str  # of the rest of the record
 
 
 @dataclass(frozen=True)
@@ -40,7 +53,7 @@ class Folder:
         return {name for name in listed if (self.path / name).resolve().is_relative_to(self.path.resolve())}
 
     def claim(self, names: Iterable[str] = (), inputs: Sequence[Path] = ()) -> set[str]:
-        """Check that `names` can be written and that no input is lost, before long work. Returns `ours`."""
+        """Check that `names` can be written and that nothing is lost, before long work. Returns `ours`."""
         with disk_errors(self.path):
             nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
             if not nearest.is_dir():
@@ -59,7 +72,27 @@ class Folder:
                     f"{path.parent if path.parent.is_file() else path} exists and was not written by "
                     "ringtrue. Move it, or choose another folder with --out."
                 )
+        with disk_errors(self.path):
+            if ours and (edited := next(self._edited(ours), None)):
+                raise changed(self.path / edited)
         return ours
+
+    def _edited(self, ours: set[str]) -> Iterator[str]:
+        record, saved = self.record(_Digests), (self.path / self.record_name).stat().st_mtime
+        for name in sorted(ours):
+            path = self.path / name
+            digests = {record.get(entry, {}).get(name) for entry in ("sha256", "replacing")} - {None}
+            if not path.exists():
+                continue
+            if not path.is_file():
+                yield name
+            elif digests:
+                if file_digest(path) not in digests:
+                    yield name
+            elif path.stat().st_mtime > saved + _COPYING_SECONDS:  # every release wrote its record last
+                yield name
+        if "checksum" in record and record["checksum"] != _checksum(record):
+            yield self.record_name
 
     @contextmanager
     def held(self, *, wait: bool) -> Iterator[None]:
@@ -93,15 +126,31 @@ class Folder:
 
     def _take(self, stage: Path, record: Mapping[str, Any]) -> None:
         names = sorted(path.relative_to(stage).as_posix() for path in stage.rglob("*") if path.is_file())
-        ours, file = self.claim(names), self.path / self.record_name
+        digests = {name: file_digest(stage / name) for name in names}
+        ours = self.claim(names)
+        earlier = {
+            name: file_digest(self.path / name) for name in sorted(ours) if (self.path / name).exists()
+        }
+        if earlier and "sha256" not in self.record():
+            keep_copy(self.path, [*earlier, self.record_name])  # dates can show an edit, but not rule one out
+        record = {**record, "sha256": digests}
         # Killed between the renames, the folder says that it is incomplete and still knows its files.
-        write_record(file, {**record, "complete": False, "files": sorted(ours | set(names))})
+        self._write({**record, "complete": False, "files": sorted(ours | set(names)), "replacing": earlier})
         for name in names:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (stage / name).replace(self.path / name)
         for name in ours - set(names):
             (self.path / name).unlink(missing_ok=True)
-        write_record(file, {**record, "complete": True, "files": names})
+        self._write({**record, "complete": True, "files": names})
+
+    def _write(self, record: Mapping[str, Any]) -> None:
+        as_read = json.loads(json.dumps(record))
+        write_record(self.path / self.record_name, {**record, "checksum": _checksum(as_read)})
+
+
+def _checksum(record: Mapping[str, Any]) -> str:
+    stamps = ("format_version", "ringtrue", "checksum")
+    return content_key({key: value for key, value in record.items() if key not in stamps})
 
 
 def owner(path: Path) -> Path | None:

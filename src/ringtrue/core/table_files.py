@@ -8,14 +8,21 @@ from typing import Any
 import polars as pl
 
 from ringtrue.core.errors import InputError
-
-# A spreadsheet reads a cell as a formula if it starts with one of these, in ASCII or full width.
-# Text that starts with an apostrophe gets another, so that removing one always restores the text.
-_NEEDS_APOSTROPHE = r"^(?:['\t\r\n]|\s*[=+\-@＝＋－＠])"
+from ringtrue.core.formulas import escaped, escaped_names, escaped_posts, unescaped_posts
 
 
 def safe_csv(table: pl.DataFrame) -> bytes:
-    return table.with_columns(pl.col(pl.String).str.replace(_NEEDS_APOSTROPHE, "'$0")).write_csv().encode()
+    safe = table.with_columns(escaped(pl.col(pl.String))).rename(escaped_names(table.columns))
+    return safe.write_csv().encode()
+
+
+def write_posts(posts: pl.DataFrame, path: Path) -> None:
+    """For a table that is read without a schema, and that users may hand to another command."""
+    escaped_posts(posts.lazy()).collect().write_csv(path)
+
+
+def read_posts(path: Path) -> pl.DataFrame:
+    return unescaped_posts(pl.read_csv(path.read_bytes(), infer_schema=False))
 
 
 def write_tables(tables: Mapping[str, pl.DataFrame], folder: Path) -> None:
@@ -41,6 +48,9 @@ def read_table(path: Path, schema: pl.Schema, rows: int | None) -> pl.DataFrame:
     advice = "Restore the file, or run the command again."
     try:
         table = pl.read_csv(content := path.read_bytes(), infer_schema=False)
+        if not set(table.columns) <= set(schema):
+            names = {new: name for name, new in escaped_names(schema.names()).items()}
+            table = table.rename(names, strict=False)
         # A release adds its columns at the end, so only those can be missing from an older folder.
         own = [name for name in reversed(schema.names()) if name != "oracle"]
         newer = {*takewhile(lambda name: name not in table, own), "oracle"} - set(table.columns)

@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ringtrue.core.errors import ExternalError
-from ringtrue.core.files import atomic_path
+from ringtrue.core.files import atomic_path, cache_folder
 from ringtrue.core.progress import warn
 from ringtrue.core.seeds import content_key
 from ringtrue.core.version import FORMAT_VERSION
-from ringtrue.models.files import cache_folder
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
-
 from ringtrue.core.errors import ExternalError, InputError, ModelUnavailableError
-from ringtrue.core.files import expanded, read_record, write_record
+from ringtrue.core.files import cache_folder, expanded, read_record, write_record
 from ringtrue.core.progress import note
 from ringtrue.core.seeds import content_key
 
@@ -39,10 +37,6 @@ class ModelFiles:
             raise ModelUnavailableError(
                 f"Cannot read {self.path / file} ({error}). Delete the model's folder and fetch it again."
             ) from error
-
-
-def cache_folder() -> Path:
-    return expanded(os.environ.get("RINGTRUE_CACHE") or user_cache_path("ringtrue"))
 
 
 def locate(name: str, *, needs: Sequence[str] = (), weights: bool = True) -> ModelFiles:

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from ringtrue.core.errors import InputError, ModelUnavailableError
 from ringtrue.models.devices import spreading
-from ringtrue.models.files import ModelFiles, cache_folder, locate
+from ringtrue.models.files import ModelFiles, locate
 
-__all__ = ["ModelFiles", "cache_folder", "check_device", "load", "load_tokenizer", "locate", "pick_device"]
+__all__ = ["ModelFiles", "check_device", "load", "load_tokenizer", "locate", "pick_device"]
 
 # A `detector` is an encoder under a new two-label head, to be trained.
 Kind = Literal["causal", "classifier", "encoder", "detector"]

@@ -9,8 +9,11 @@ from typing import Unpack
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
+from ringtrue.core.files import expanded
+from ringtrue.core.folders import Folder
 from ringtrue.core.options import flag, with_help
 from ringtrue.core.progress import note, quietly
+from ringtrue.core.record import JUDGES_FILE, SHEETS_FILE
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.version import VERSION
 from ringtrue.core.words import counted, listed
@@ -50,6 +53,8 @@ def rate(
     """
     options = ReadOptions.of(reading)
     result: RatingSheets | RatingResult
+    if out is not None:
+        Folder(expanded(out), JUDGES_FILE if given(answers) else SHEETS_FILE).claim()
     with quietly(quiet):
         if given(answers):
             chosen = {option.N_ITEMS: n_items, option.N_RATERS: n_raters, option.SEED: seed}

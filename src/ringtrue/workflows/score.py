@@ -33,7 +33,7 @@ from ringtrue.posts.text.language import Languages, codes, detect, in_other_scri
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Mask
 
-# A table that has these columns is an earlier run's, and may be replaced.
+# A table that lacks one of these columns is no earlier run's, and is never replaced.
 _MARKS = ("id", "text", "dropped", "word_count", "trigram_repeats")
 _WHOLE = r"-?(0|[1-9][0-9]{0,14})"
 _TOPICS = "topic rates"  # a working column, whose space no classifier's name can have
@@ -232,7 +232,9 @@ def _table(
     table = posts.hstack([dropped, *values.select(pl.all().gather(rows))])
     topics = pl.col(_TOPICS).map_batches(partial(_dense_topics, measured), _rates_type(), is_elementwise=True)
     rows = pl.select(pl.when(pl.Series(has_topics).gather(rows)).then(rows)).to_series()
-    return table.hstack([rows.alias(_TOPICS)]).lazy().with_columns(topics).unnest(_TOPICS)
+    nested = table.hstack([rows.alias(_TOPICS)]).lazy().with_columns(topics)
+    # Unlike the frame's own `unnest`, this computes no topics for a query that needs none.
+    return nested.select(pl.exclude(_TOPICS), pl.col(_TOPICS).struct.unnest())
 
 
 def _dense_topics(measured: Measured, rows: pl.Series) -> pl.Series:

@@ -35,7 +35,7 @@ from ringtrue.selection.overlap import overlap
 from ringtrue.selection.pool import MESSAGE, usable
 from ringtrue.selection.selecting import check_selection, select_posts, warn_of_lost
 
-# A table that has these columns is an earlier selection, and may be replaced.
+# A table that lacks one of these columns is no earlier selection, and is never replaced.
 _MARKS = ("id", "text", BLOCK, SELECTION, OPTIMISED)
 
 _File = str | os.PathLike[str]

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from ringtrue.core.errors import InputError
 from ringtrue.core.surrogates import has_surrogate
 from ringtrue.posts.formats.json_rows import Record, scan_records
-from ringtrue.posts.formats.scan import PLACE, Scan, cell
+from ringtrue.posts.formats.scan import PLACE, Scan, cell, unescaped
 from ringtrue.posts.formats.trees import text_and_replies
 from ringtrue.posts.names import key, listing
 from ringtrue.posts.request import Request
@@ -57,7 +57,7 @@ def scan_parquet(path: Path, request: Request) -> Scan:
 
 
 def scan_frame(frame: pl.DataFrame, format: str) -> Scan:
-    return Scan(format, _numbered([frame]), has_more_than=lambda limit: frame.height > limit)
+    return unescaped(Scan(format, _numbered([frame]), has_more_than=lambda limit: frame.height > limit))
 
 
 def _numbered(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -15,7 +15,7 @@ from ringtrue.posts.formats.foreign import refuse_foreign
 from ringtrue.posts.formats.frames import scan_parquet
 from ringtrue.posts.formats.json_records import is_json, scan_json
 from ringtrue.posts.formats.opening import TextFile, first_bytes, format_suffix, lines
-from ringtrue.posts.formats.scan import Scan, in_batches
+from ringtrue.posts.formats.scan import Scan, in_batches, unescaped
 from ringtrue.posts.formats.workbook import is_workbook, scan_workbook
 from ringtrue.posts.platforms import whatsapp
 from ringtrue.posts.request import Request
@@ -37,6 +37,10 @@ def locate(path: Path) -> Path:
 
 
 def scan_file(path: Path, request: Request) -> Scan:
+    return unescaped(_scan(path, request))
+
+
+def _scan(path: Path, request: Request) -> Scan:
     start = b"" if path.is_dir() else first_bytes(path)
     if path.is_dir() or (start.startswith(b"PK") and is_archive(path)):
         found = open_archive(path, request)

@@ -1,7 +1,7 @@
 """What every reader hands on: a stream of batches, so that memory follows what is kept."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import polars as pl
 from pydantic_core import to_json
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.formulas import unescaped_posts
 from ringtrue.core.schema import MAX_POST_CHARACTERS
 
 if TYPE_CHECKING:
@@ -41,6 +42,11 @@ class Scan:
     # Of JSON, some values of each path: from a post on, and from the top of the record that holds it.
     nested: Mapping[str, pl.Series] = field(default_factory=dict)
     whole: Mapping[str, pl.Series] = field(default_factory=dict)
+
+
+def unescaped(scan: Scan) -> Scan:
+    """Our own CSV file with its text restored, in whichever format it has been saved since."""
+    return replace(scan, batches=map(unescaped_posts, scan.batches))
 
 
 def given(role: str) -> str:

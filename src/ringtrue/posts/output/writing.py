@@ -1,9 +1,10 @@
-"""Writing a standalone table, with its text verbatim."""
+"""Writing a standalone table: verbatim as Parquet or JSON, and safe for a spreadsheet as CSV or TSV."""
 
 import csv
 import io
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,11 +13,16 @@ from pydantic_core import from_json
 from xopen import xopen
 
 from ringtrue.core.errors import ExternalError, InputError
-from ringtrue.core.files import atomic_path, expanded
+from ringtrue.core.files import atomic_path, expanded, file_digest
 from ringtrue.core.folders import owner
-from ringtrue.core.schema import POST_COLUMNS
+from ringtrue.core.formulas import escaped_posts
+from ringtrue.core.ownership import beside, keep_copy, remember, vouch_for
+from ringtrue.core.schema import POST_COLUMNS, POST_SCHEMA
 from ringtrue.posts.formats.frames import library_errors
 from ringtrue.posts.formats.opening import COMPRESSED, first_bytes, format_suffix
+from ringtrue.posts.formats.recognise import scan_file
+from ringtrue.posts.options import ReadOptions
+from ringtrue.posts.request import Request
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet")
 _BATCH_ROWS = 10_000  # small batches reuse their memory, which is quicker than asking for more
@@ -25,7 +31,7 @@ _BATCH_ROWS = 10_000  # small batches reuse their memory, which is quicker than 
 def check_destination(
     path: Path | str, *, inputs: Sequence[Path] = (), marks: Sequence[str] = POST_COLUMNS
 ) -> None:
-    """Fail now if `write_table` would. A file is ours to replace if it has all the columns in `marks`."""
+    """Fail before long work if the file cannot be written. The command's tables all have `marks`."""
     path = expanded(path)
     suffix = format_suffix(path)
     if suffix not in _SUFFIXES or (suffix == ".parquet" and path.suffix.lower() in COMPRESSED):
@@ -50,7 +56,8 @@ def check_destination(
         )
 
 
-def _check_replaceable(path: Path, inputs: Sequence[Path], marks: Sequence[str]) -> None:
+def _check_replaceable(path: Path, inputs: Sequence[Path], marks: Sequence[str]) -> bool:
+    """Raise if the file must stay. False if only its columns say that it may be ours."""
     if not path.is_file():
         raise InputError(f"{path} is a folder, or no regular file. Give --out the name of a file.")
     read = (
@@ -73,6 +80,7 @@ def _check_replaceable(path: Path, inputs: Sequence[Path], marks: Sequence[str])
             f"{path} exists and is not a table that this command writes, so it was left alone. "
             "Give --out another name, or delete the file."
         )
+    return columns is None or vouch_for(path)
 
 
 def _columns(path: Path) -> list[str] | None:
@@ -99,26 +107,57 @@ def write_table(
     inputs: Sequence[Path] = (),
     marks: Sequence[str] = POST_COLUMNS,
 ) -> None:
-    """Write atomically, in the format that the suffix names. A lazy frame is never held whole."""
+    """Write atomically, after `check_destination`, as the suffix says. A lazy frame is never held whole."""
     path = expanded(path)
-    check_destination(path, inputs=inputs, marks=marks)
     with atomic_path(path) as temporary:
-        if path.suffix.lower() in COMPRESSED:
-            with xopen(temporary, "wb", threads=0, format=path.suffix.lower()[1:]) as stream:
-                _write_text(frame.lazy(), stream, format_suffix(path))
-        elif format_suffix(path) == ".parquet":
-            try:
-                with pl.Config(streaming_chunk_size=_BATCH_ROWS):
-                    frame.lazy().sink_parquet(
-                        temporary.absolute(), compression_level=1, row_group_size=_BATCH_ROWS
-                    )
-            except pl.exceptions.ComputeError as error:
-                if "os error" in str(error):
-                    raise OSError(str(error)) from error
-                raise
-        else:
-            with temporary.open("wb") as stream:
-                _write_text(frame.lazy(), stream, format_suffix(path))
+        _write(frame.lazy(), temporary)
+        digest = file_digest(temporary)
+        # Again, since the file may have been edited during the work.
+        is_in_doubt = path.exists() and not _check_replaceable(path, inputs, marks)
+        if is_in_doubt and file_digest(path) != digest:
+            _spare(path, temporary)
+    remember(path, digest)
+
+
+def _spare(path: Path, new: Path) -> None:
+    """For a file with our columns that we cannot vouch for. It gives up its name only to the same posts."""
+    with suppress(InputError):
+        (columns, posts), (new_columns, new_posts) = _outline(path), _outline(new)
+        if columns <= new_columns and posts.equals(new_posts):
+            keep_copy(path)
+            return
+    other = new.replace(beside(path, "new"))
+    remember(other, file_digest(other))
+    raise InputError(
+        f"{path} holds rows or columns that this run does not write, so it was left alone, and the new table "
+        f"is {other}. Before the next run, rename or delete {path.name}, or give --out another name."
+    )
+
+
+def _outline(path: Path) -> tuple[set[str], pl.DataFrame]:
+    """A table's columns, and its cells in those of the posts table."""
+    columns, posts = set[str](), [pl.DataFrame(schema=POST_SCHEMA)]
+    for batch in scan_file(path, Request(ReadOptions())).batches:
+        columns.update(batch.columns)
+        posts.append(batch.select(name for name in POST_COLUMNS if name in batch))
+    return columns, pl.concat(posts, how="diagonal")
+
+
+def _write(table: pl.LazyFrame, path: Path) -> None:
+    if path.suffix.lower() in COMPRESSED:
+        with xopen(path, "wb", threads=0, format=path.suffix.lower()[1:]) as stream:
+            _write_text(table, stream, format_suffix(path))
+    elif format_suffix(path) == ".parquet":
+        try:
+            with pl.Config(streaming_chunk_size=_BATCH_ROWS):
+                table.sink_parquet(path.absolute(), compression_level=1, row_group_size=_BATCH_ROWS)
+        except pl.exceptions.ComputeError as error:
+            if "os error" in str(error):
+                raise OSError(str(error)) from error
+            raise
+    else:
+        with path.open("wb") as stream:
+            _write_text(table, stream, format_suffix(path))
 
 
 def _write_text(table: pl.LazyFrame, stream: IO[Any], suffix: str) -> None:
@@ -134,6 +173,8 @@ def _write_text(table: pl.LazyFrame, stream: IO[Any], suffix: str) -> None:
             content = (b"[" if is_first else b",\n") + content.rstrip(b"\n").replace(b"\n", b",\n")
         stream.write(content)
 
+    if suffix in (".csv", ".tsv"):
+        table = escaped_posts(table)
     is_first = True
     for rows in table.collect_batches(chunk_size=_BATCH_ROWS):
         if rows.height:
