@@ -72,6 +72,7 @@ class AuditRecord(TypedDict):
     notice: str | None  # shown above everything else
     notes: list[str]  # whole sentences: samples taken, events left out, settings without effect
     languages: NotRequired[list[str]]  # codes, the commonest first; release 0.1.0 took all for English
+    labels: NotRequired[list[str]]  # in a folder for sharing: all that it holds in the user's own words
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class StudyRecord(TypedDict):
     publics: AuditRecord | None  # of the sources that were read from files or generated from briefs
     users: AuditRecord | None  # of the simulated users
     notes: list[str]
+    labels: NotRequired[list[str]]  # as in `AuditRecord`
 
 
 @dataclass(frozen=True)
