@@ -37,7 +37,7 @@ def inputs(tmp_path):
         .otherwise("text")
     )
     posts.head(200).with_columns(text=planted).write_csv(folder / "real.csv")
-    posts.tail(200).with_columns(pl.col("text") + " Wonderful!").write_csv(folder / "made.csv")
+    posts.tail(200).with_columns(pl.col("text") + " How wonderful!").write_csv(folder / "made.csv")
     return folder
 
 

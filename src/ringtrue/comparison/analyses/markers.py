@@ -1,6 +1,6 @@
 """The words and word pairs that mark each side."""
 
-from collections.abc import Collection
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from ringtrue.comparison.corpus.sides import SIDES, Comparison, by_side
 from ringtrue.core.settings import NGRAMS
 from ringtrue.core.tables import Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import listed
+from ringtrue.measures.ordinary_words import is_ordinary
 from ringtrue.measures.tokens import Words, tokenise
 from ringtrue.posts.text.chunks import release_memory
 from ringtrue.posts.text.language import UNSPACED_LETTER
@@ -27,6 +28,10 @@ _LONGEST_UNSPACED = 4  # characters; among English posts these scripts are not c
 _WHOLE_WORD = r"[\p{Han}\p{Hangul}]"  # even as one character
 _EMAIL = r"[\w.+%-]+@[\w-]+(?:\.[\w-]+)+"
 _PRIOR_WORDS = 500
+SHARED_MARKERS = (
+    "For sharing, only ordinary English words are given as markers. Names, hashtags, pairs of words and all "
+    "other words are withheld, and may mark a side more strongly."
+)
 
 
 class Marker(Keys):
@@ -51,40 +56,69 @@ class _Usage:
     voices: NDArray[np.uint64]  # a bit for each author who uses it. Authors beyond 64 share bits
 
 
-def _is_content(comparison: Comparison, private: Collection[str] | None) -> Mask:
-    """Which words of the vocabulary may be in a marker. None of an e-mail address or of `private` may."""
+def _is_among(comparison: Comparison, names: pl.Series) -> pl.Series:
+    """Which words of the vocabulary are words of these names."""
+    corpus = comparison.corpus
+    secret = pl.concat(tokenise(names, one).words.vocabulary for one in corpus.languages.found)
+    return (
+        corpus.measured.words.vocabulary.str.strip_prefix("#").str.strip_suffix("'s").is_in(secret.implode())
+    )
+
+
+def _is_content(comparison: Comparison) -> Mask:
+    """Which words of the vocabulary may be in a marker. None of an e-mail address may."""
     corpus = comparison.corpus
     words, texts, languages = corpus.measured.words.vocabulary, corpus.posts["prepared"], corpus.languages
     addresses = texts.filter(texts.str.contains("@", literal=True)).str.extract_all(_EMAIL).explode()
-    names = pl.concat([addresses.drop_nulls().unique(), pl.Series(private or [], dtype=pl.String)])
-    secret = pl.concat(tokenise(names, one).words.vocabulary for one in languages.found)
     size = words.str.len_chars()
     is_content = ((size > 1) | words.str.contains(_WHOLE_WORD)) & (size <= _LONGEST_WORD)
     if languages.is_english:
         is_content &= ~(words.str.contains(UNSPACED_LETTER) & (size > _LONGEST_UNSPACED))
-    is_secret = words.str.strip_prefix("#").str.strip_suffix("'s").is_in(secret.implode())
-    if private is not None:
-        is_secret |= words.str.contains(r"\d{3}")  # a telephone number, or a part of one
+    is_secret = _is_among(comparison, addresses.drop_nulls().unique())
     return (
         is_content & ~languages.is_stop_word(words) & ~words.str.contains("^@|^u/") & ~is_secret
     ).to_numpy()
 
 
+def _is_shareable(run: Run, comparison: Comparison) -> Mask:
+    """Which words of the vocabulary are ordinary English words, and no part of an author's name."""
+    words = comparison.corpus.measured.words.vocabulary
+    names = pl.Series(parts_of(run.authors), dtype=pl.String)
+    return (is_ordinary(words) & ~_is_among(comparison, names)).to_numpy()
+
+
+def _without_names(rows: list[Row], texts: pl.Series) -> list[Row]:
+    """A name may be an ordinary word too, so a word stays only if the posts write it in lower case."""
+    if not rows:
+        return rows
+    terms = "|".join(sorted({row["term"] for row in rows}))
+    found = texts.str.extract_all(rf"(?:\b[,;:]? )?[#@]?\b(?i:{terms})\b").explode().drop_nulls()
+    uses = Counter[tuple[str, bool]]()
+    for use, count in found.value_counts().rows():
+        word = use.lstrip(",;: ")
+        # A capital that opens a sentence says nothing either way.
+        if word.islower() or (word.istitle() and word != use):
+            uses[word.lower(), word.islower()] += count
+    return [row for row in rows if uses[row["term"], True] >= max(MIN_VOICES, uses[row["term"], False] + 1)]
+
+
 def markers(run: Run, comparison: Comparison) -> Found:
     comparison = comparison.event_sample(run.settings.event_sample)
-    private = None if run.settings.examples else parts_of(run.authors)
-    words, content = comparison.corpus.measured.words, _is_content(comparison, private)
+    words, content = comparison.corpus.measured.words, _is_content(comparison)
+    allowed = None if run.settings.examples else np.flatnonzero(_is_shareable(run, comparison))
     voices, pooled, rows = _voices(comparison), None, []
     # Event by event, since each one's terms take much memory.
     for part in comparison.by_event() if comparison.design.n_events > 1 else [comparison]:
         own = np.isin(comparison.rows, part.rows)
         usage = _usage(words.take(part.rows).keep(content), part.design.synthetic, voices[own])
-        rows += _strongest(part, usage)
+        rows += _strongest(part, usage, allowed)
         release_memory()
         pooled = _added(pooled, usage) if pooled else usage
     if pooled and comparison.design.n_events > 1:
         pooled.means[:] /= comparison.design.n_events
-        rows = _strongest(comparison, pooled) + rows
+        rows = _strongest(comparison, pooled, allowed) + rows
+    if allowed is not None:
+        rows = _without_names(rows, comparison.corpus.posts["prepared"].gather(comparison.rows))
     masked = run.masked([row["term"] for row in rows])
     kept, shown, named = [], dict[tuple[str, str], int](), set()
     for row, safe in zip(rows, masked, strict=True):
@@ -97,8 +131,9 @@ def markers(run: Run, comparison: Comparison) -> Found:
                 named.add(row["term"])
     notes = [
         f"A marker is used by at least {MIN_VOICES} authors of its side, or in {MIN_VOICES} different posts "
-        f"without one. It holds no word of an e-mail address{' or of an author’s name' if private else ''}."
+        "without one. It holds no word of an e-mail address."
     ]
+    notes += [] if run.settings.examples else [SHARED_MARKERS]
     if bare := [one.name for one in comparison.corpus.languages.common if one.stop_words.is_empty()]:
         notes.append(
             f"ringtrue has no stop words for {listed(bare)}, so markers may hold some, and the style "
@@ -171,7 +206,8 @@ def log_odds_z(counts: Floats) -> Floats:
     return (log_odds[1] - log_odds[0]) / np.sqrt((1 / smoothed).sum(axis=0))
 
 
-def _strongest(comparison: Comparison, usage: _Usage) -> list[Row]:
+def _strongest(comparison: Comparison, usage: _Usage, allowed: Codes | None) -> list[Row]:
+    """Among the `allowed` terms, if given. The others still count in every figure."""
     if len(usage.terms) < 2:
         return []
     design, vocabulary = comparison.design, comparison.corpus.measured.words.vocabulary
@@ -179,9 +215,9 @@ def _strongest(comparison: Comparison, usage: _Usage) -> list[Row]:
     # Equal weights for events leave each side with its effective number of posts.
     z = log_odds_z(rate / design.means(design.weights)[:, None])
     difference = tfidf[1] - tfidf[0]
-    rows = []
+    rows, is_allowed = [], True if allowed is None else np.isin(usage.terms, allowed)
     for side, lead, voices in zip(SIDES, (-difference, difference), usage.voices, strict=True):
-        ahead = np.flatnonzero((lead > 1e-12) & (np.bitwise_count(voices) >= MIN_VOICES))
+        ahead = np.flatnonzero((lead > 1e-12) & (np.bitwise_count(voices) >= MIN_VOICES) & is_allowed)
         # Spare terms take the place of those that turn out to be names.
         for index in ahead[np.argsort(-lead[ahead], kind="stable")[: 2 * _SHOWN]]:
             first, second = divmod(int(usage.terms[index]), len(vocabulary))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ringtrue.comparison.analyses.checks import DIVERSITY
-from ringtrue.comparison.analyses.markers import MARKERS, Marker
+from ringtrue.comparison.analyses.markers import MARKERS, SHARED_MARKERS, Marker
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import fixed, label, number, percent
 from ringtrue.report.charts import SIDE_COLOURS, Axis, Bar, Panel, Panels, Row, RowChart, ticks
@@ -21,6 +21,8 @@ _DIVERSITY = {
 
 
 def blocks(source: Source) -> Iterator[Block]:
+    if SHARED_MARKERS in source.findings.record["notes"]:
+        yield SHARED_MARKERS
     yield marker_figure(source, "markers", "Words that mark each side", POOLED, _SHOWN)
     cells = [
         {"Term": label(row["term"]) + dagger(row), "More in": row["higher_in"]}
