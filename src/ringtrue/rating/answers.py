@@ -78,6 +78,8 @@ def read_answers(
     rows = _with_sides(rows, observed, inputs[0]["name"])
     rows = rows.with_columns(pl.lit(None, kind).alias(name) for name, kind in KEY.items() if name not in rows)
     rows = rows.select("rater", "answer", *KEY).with_columns(pl.col("event").fill_null(POOLED))
+    # Results travel, and a path tells whose computer they were made on.
+    inputs = [each | {"name": Path(each["name"]).name} for each in inputs]
     return Answers(rows.sort("side", "source", "rater", "item"), inputs, spellings, notes)
 
 
@@ -88,11 +90,18 @@ def _names(data: Sequence[object]) -> list[tuple[str, str]]:
     # A sheet and its twin in the other format are one rater's.
     twins = {file: file.with_name(f"{stem(file)}.csv") for file in files}
     distinct = list(dict.fromkeys(twins.values()))
-    raters = dict(zip(distinct, labels(distinct), strict=True))
+    raters = dict(zip(distinct, labels(_from_common_folder(distinct)), strict=True))
     return [
         (str(each), raters[twins[each]]) if isinstance(each, Path) else (f"table {n}", f"rater {n}")
         for n, each in enumerate(data, 1)
     ]
+
+
+def _from_common_folder(files: list[Path]) -> list[Path]:
+    """A rater may be known by a folder of their own, but never by the path that leads to all of them."""
+    places = [os.path.abspath(file) for file in files]  # noqa: PTH100 (a link keeps its own name)
+    common = os.path.commonprefix([Path(place).parent.parts for place in places])  # noqa: RUF071 (of parts)
+    return [Path(*Path(place).parts[len(common) :]) for place in places]
 
 
 def _judgements(returned: Returned, rater: str, key: pl.DataFrame | None) -> pl.DataFrame:
@@ -203,10 +212,11 @@ def _copies(rows: pl.DataFrame) -> list[str]:
     sheets = rows.group_by("rater", maintain_order=True).agg(
         pl.len(), pl.col("file").first(), content=pl.concat_str("item", "typed").str.join()
     )
-    groups = sheets.filter(pl.col("len") >= 20).group_by("content", maintain_order=True).agg("file")
+    groups = sheets.filter(pl.col("len") >= 20).group_by("content", maintain_order=True).agg("rater", "file")
     return [
-        f"{listed(files)} hold the same answers in the same order. If one is a copy, leave it out."
-        for files in groups["file"].to_list()
+        f"The sheets of {listed(raters)} hold the same answers in the same order. "
+        "If one is a copy, leave it out."
+        for raters, files in groups.select("rater", "file").rows()
         if len(set(files)) > 1
     ]
 

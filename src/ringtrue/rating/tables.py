@@ -1,7 +1,7 @@
 """What `rate` stores: the key, the tables of results, and their records."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NotRequired
 
 import polars as pl
 from typing_extensions import TypedDict  # pydantic can check this one before Python 3.12
@@ -92,6 +92,7 @@ class RatingRecord(TypedDict):
     clustered_by: list[str]
     spellings: dict[str, list[str]]  # each answer, as the raters typed it
     notes: list[str]
+    shareable: NotRequired[bool]  # written with `no_examples`
 
 
 @dataclass(frozen=True)

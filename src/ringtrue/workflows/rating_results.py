@@ -89,6 +89,11 @@ class RatingResult(Tabled, tables=RATING_TABLES):
     def save(self, folder: str | os.PathLike[str], *, latex: bool = False) -> Path:
         """Write the report, figures and tables, beside the sheets if you like. Returns the report's path."""
         place = Folder(expanded(folder), JUDGES_FILE)
+        if self._findings.record.get("shareable") and (place.path / SHEETS_FILE).exists():
+            raise InputError(
+                f"{place.path} holds the sheets and their key, which quote posts, so it cannot be shared. "
+                "With --no-examples, give --out another folder."
+            )
         place.claim(file_names(RATING_TABLES), self._inputs)
         with saving(place, self._findings, wait=False) as stage:
             judges.write_report(self._findings, stage, latex=latex)
