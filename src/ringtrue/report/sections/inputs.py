@@ -17,6 +17,7 @@ _CHARACTERS = 2000
 
 def blocks(findings: Findings, sources: list[Source]) -> Iterator[Block]:
     record = findings.record
+    yield from sharing(record.get("labels"))
     yield from notes(record["notes"], record)
     yield _counts(findings, sources)
     yield from record_tables(record)
@@ -32,6 +33,15 @@ def blocks(findings: Findings, sources: list[Source]) -> Iterator[Block]:
         for key, value in (record["settings"] | record["versions"]).items()
     ]
     yield Table("settings", "Settings and versions", cells, text_columns=2, folded=True)
+
+
+def sharing(labels: list[str] | None) -> Iterator[str]:
+    if labels is not None:
+        names = listed([f"“{label(each)}”" for each in labels], _NOTES) or "none"
+        yield (
+            "This folder was written for sharing. Posts, ids, the names of people and files, and the values "
+            f"of filters are withheld. The labels that it takes from the inputs and options: {names}."
+        )
 
 
 def notes(own: list[str], record: AuditRecord | None) -> Iterator[Footnote]:
