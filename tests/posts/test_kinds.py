@@ -66,7 +66,6 @@ def test_a_quote_stays_and_reposts_can_be_asked_for_by_any_mark():
         ({"text": ['```json\n{"say": "Frost"}\n```'] * 2}, "texts are JSON"),
         ({"retweet_count": ["0", "1"], "text": ["See you at 8:00", "Fine"]}, ""),
         ({"title": ["On frost", "On beans"]}, "--text 'title+text'"),
-        ({"text": ["RT @ann: hail", "b"]}, "1 posts start with RT @"),
         ({"user_count": ["1", "2"], "post_time": ["12", "31"], "title": ["A video"] * 2}, ""),
     ],
 )

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Union
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import expanded
-from ringtrue.core.options import Option
+from ringtrue.core.options import PROTOCOL, Option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -210,9 +210,10 @@ class ReadOptions:
         "Cut into events: hour, day, week, month, year, 10steps, or 4 equal parts.",
         _FILTERS,
     )
+    protocol: str = PROTOCOL.default  # the verb's own option; "paper" keeps retweets and deletion notices
 
     @classmethod
-    def of(cls, reading: Mapping[str, Any]) -> "ReadOptions":
+    def of(cls, reading: Mapping[str, Any], protocol: str = PROTOCOL.default) -> "ReadOptions":
         """Check a verb's keywords. None stands for an option that was not given."""
         for name in reading:
             if name not in _PARSERS:
@@ -222,7 +223,7 @@ class ReadOptions:
         given = {name: value for name, value in reading.items() if value is not None}
         if "lexicon" in given and "encoding" in given:
             given["lexicon"] = listed_terms(given["lexicon"], encoding=_encoding(given["encoding"]))
-        options = cls(**{name: _PARSERS[name](value) for name, value in given.items()})
+        options = cls(**{name: _PARSERS[name](value) for name, value in given.items()}, protocol=protocol)
         if options.since and options.until and options.since > options.until:
             raise InputError(f"--since {options.since} is after --until {options.until}. Swap them.")
         if options.text == ("none",):
@@ -246,5 +247,6 @@ class ReadOptions:
         }
 
 
-_PARSERS = {each.name: each.metadata["parse"] for each in fields(ReadOptions)}
-READING = tuple(Option(each.name, *each.metadata["option"]) for each in fields(ReadOptions))
+_OPTIONS = [each for each in fields(ReadOptions) if each.metadata]
+_PARSERS = {each.name: each.metadata["parse"] for each in _OPTIONS}
+READING = tuple(Option(each.name, *each.metadata["option"]) for each in _OPTIONS)

@@ -96,7 +96,7 @@ def audit(
         written_in=codes(written_in),
         encoder=encoder and str(encoder),
     )
-    options = ReadOptions.of(reading)
+    options = ReadOptions.of(reading, settings.protocol)
     with quietly(quiet):
         check_models(settings)
         own = OwnMeasures.of(measure, category, dictionary, classifier_names(settings))
@@ -151,7 +151,7 @@ def audit_sides(
     inputs, own, others = sides.inputs, own or OwnMeasures(), list[Comparison]()
     if yardsticks:
         others, records = other_people(
-            list(yardsticks), sides.observed, ReadOptions.of(reading), own, settings
+            list(yardsticks), sides.observed, ReadOptions.of(reading, settings.protocol), own, settings
         )
         inputs = inputs + records
     links, reference = sides.links, sides.reference

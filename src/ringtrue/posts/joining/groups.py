@@ -14,6 +14,7 @@ from ringtrue.posts.joining.parts import Part
 from ringtrue.posts.joining.reading import names_of
 from ringtrue.posts.names import find, listing
 from ringtrue.posts.options import Data, ReadOptions
+from ringtrue.posts.rows.runs import own_column
 
 _MAX_GROUPS = 30
 
@@ -41,7 +42,7 @@ class Grouping:
         if self.table:
             return self._join(self.table, parts, links)
         for part in parts:
-            if (column := find(self.column, part.posts.columns)) and find(self.column, part.columns):
+            if (column := own_column(self.column, part.posts)) and find(self.column, part.columns):
                 if column == "author":
                     raise InputError("--group cannot be the author. Give a column that several people share.")
                 part.posts = part.posts.with_columns(filled(part.posts[column]).alias(GROUP))

@@ -6,17 +6,17 @@ import polars as pl
 
 from ringtrue.core.schema import GROUP, MAX_POSTS, NODE, RUN, STEP, THREAD
 from ringtrue.posts.formats.scan import SKIP
+from ringtrue.posts.joining.files import RESTARTING, start_again
 from ringtrue.posts.joining.own_columns import filled
 from ringtrue.posts.joining.parts import Part, compact
 from ringtrue.posts.names import find
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.placeholders import known
-from ringtrue.posts.rows.runs import step_numbers
+from ringtrue.posts.rows.runs import own_column, step_numbers
 from ringtrue.posts.rows.times import certain_times, spelled
 
 ORPHAN, OWN_PARENT, REPEATED = "orphan", "own parent", "repeated id"
 
-_RESTARTING = 0.1  # of the ids occur twice
 _KEY = ["id", "source", "event", RUN, THREAD]
 _COLUMNS = [*_KEY, "parent_id", "author", "time", STEP, GROUP]
 # Where a parent is looked for, nearest first. Ids may start again in each file, event, run or thread.
@@ -33,6 +33,7 @@ def link_posts(sides: Sequence[Sequence[Part]], request: Request, *, by_source: 
     for side, parts in enumerate(sides):
         if not any("parent_id" in part.record["columns"] for part in parts):
             continue
+        are_apart = start_again(parts)
         for number, part in enumerate(parts):
             rows = _columns(part.posts, request)
             if not part.has_own_ids:  # a row's number is nobody's parent
@@ -45,12 +46,13 @@ def link_posts(sides: Sequence[Sequence[Part]], request: Request, *, by_source: 
             count += rows.height
             source = pl.col("source").str.to_lowercase() if side or by_source else pl.lit(None, pl.String)
             file = pl.lit(-1 if part.global_ids else number, pl.Int32)
-            frames.append(rows.with_columns(side=pl.lit(side, pl.Int32), file=file, source=source))
+            world = pl.lit(side, pl.Int32) + (len(sides) * (file + 1) if are_apart else 0)
+            frames.append(rows.with_columns(side=world, file=file, source=source))
     return _resolved(pl.concat(frames, rechunk=True)) if frames else None
 
 
 def _columns(posts: pl.DataFrame, request: Request) -> pl.DataFrame:
-    if request.group and (column := find(request.group, posts.columns)):
+    if request.group and (column := own_column(request.group, posts)):
         posts = posts.with_columns(filled(posts[column]).alias(GROUP))
     absent = (pl.lit(None, pl.String).alias(name) for name in _COLUMNS if name not in posts)
     return posts.with_columns(absent).select(_COLUMNS)
@@ -103,7 +105,7 @@ def _resolved(rows: pl.DataFrame) -> pl.DataFrame:
     waiting = rows.drop_nulls("parent_id")
     for number, scope in enumerate(scopes):
         # Where the ids start again, an orphan must not find a parent in another event or file.
-        if number and parents.select(*scope, "id").is_duplicated().sum() > _RESTARTING * parents.height:
+        if number and parents.select(*scope, "id").is_duplicated().sum() > RESTARTING * parents.height:
             break
         ids = parents.select(*scope, parent_id="id", up="row")
         ids = ids.filter(pl.col("parent_id").is_in(waiting["parent_id"].implode()))

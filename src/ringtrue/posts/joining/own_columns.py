@@ -9,6 +9,7 @@ from ringtrue.core.schema import CATEGORY, MEASURE
 from ringtrue.posts.joining.parts import Part
 from ringtrue.posts.names import find, listing
 from ringtrue.posts.request import Request
+from ringtrue.posts.rows.runs import own_column
 
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "<na>", "."]
 # A comma before three digits may also set off thousands.
@@ -26,7 +27,7 @@ def add_own_columns(parts: Sequence[Part], request: Request) -> None:
 
 
 def _cells(part: Part, name: str, option: str) -> pl.Series:
-    if not (column := find(name, part.posts.columns)) or not find(name, part.columns):
+    if not (column := own_column(name, part.posts)) or not find(name, part.columns):
         raise InputError(
             f"{part.record['name']} has no column {name!r} for --{option}, and every input needs it. "
             f"Its columns are: {listing(part.columns, 40)}."

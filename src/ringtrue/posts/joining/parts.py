@@ -13,11 +13,13 @@ from ringtrue.core.files import file_digest
 from ringtrue.core.progress import bar
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, RUN, STEP
+from ringtrue.core.words import counted
 from ringtrue.posts.formats.archives import Archive
 from ringtrue.posts.formats.frames import in_memory, scan_frame
 from ringtrue.posts.formats.recognise import locate, scan_file
 from ringtrue.posts.formats.scan import PLACE, Scan
 from ringtrue.posts.names import find, key
+from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.platforms import chat
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.filters import Sieve, has_filters
@@ -42,6 +44,8 @@ class Part:
     columns: list[str]  # as the input names them
     sieve: Sieve
     unfiltered: Callable[[], Iterator[pl.DataFrame]]
+    options: ReadOptions
+    is_real: bool = False  # known to hold real people's posts only
 
     @property
     def sources(self) -> list[str]:
@@ -108,7 +112,17 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
         notes=[*scan.notes, *sieve.notes(), *_remarks(posts, shaper, request)],
     )
     columns = [*shaper.columns, *request.stamps, *(["source"] if request.wide else [])]
-    part = Part(posts, record, label, scan.global_ids, "id" in shaper.roles, columns, sieve, unfiltered)
+    part = Part(
+        posts,
+        record,
+        label,
+        scan.global_ids,
+        "id" in shaper.roles,
+        columns,
+        sieve,
+        unfiltered,
+        request.options,
+    )
     if scan.format == chat.NAME:
         part.drop(~posts["id"].is_first_distinct(), "repeats an earlier record")
     return part
@@ -219,6 +233,8 @@ def _with_times(posts: pl.DataFrame, name: str, scan: Scan, request: Request) ->
 def _remarks(posts: pl.DataFrame, shaper: Shaper, request: Request) -> Iterator[str]:
     if shaper.empty_rows:
         yield f"Skipped {shaper.empty_rows:,} rows that are empty or repeat the header."
+    if shifted := shaper.export.shifted_rows:
+        yield f"Mended {counted(shifted, 'row')} whose cells an unquoted comma in the text had shifted."
     if "id" in shaper.roles and posts["id"].head(1000).str.contains(r"^\d[.,]\d+[eE]\+?\d\d$").any():
         yield "Its ids were rounded by a spreadsheet (1.6E+18), and no longer tell posts apart."
     if request.options.exclude_author and "author" not in shaper.roles:

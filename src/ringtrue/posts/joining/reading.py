@@ -15,17 +15,20 @@ from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, THREAD
 from ringtrue.core.words import counted
 from ringtrue.posts.formats.opening import stem
+from ringtrue.posts.formats.scan import SKIP
 from ringtrue.posts.joining.namesakes import tell_namesakes_apart
 from ringtrue.posts.joining.own_columns import add_own_columns
+from ringtrue.posts.joining.own_words import leave_out_marked, mark_real, say_kept
 from ringtrue.posts.joining.parents import join_threads
 from ringtrue.posts.joining.parts import Part, read_part, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
-from ringtrue.posts.joining.threads import with_threads
+from ringtrue.posts.joining.threads import apart_by_run, with_threads
 from ringtrue.posts.names import find, listing
 from ringtrue.posts.options import ROLES, Data, ReadOptions
 from ringtrue.posts.platforms import chat
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.filters import repeats
+from ringtrue.posts.rows.unwritten import DELETED, RETWEET
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,9 @@ def read_real(data: Data, options: ReadOptions, *, needs_time: bool = False) -> 
 
 
 def read_request(data: Data, request: Request) -> Reading:
-    return _reading(read_parts(data, "posts", request), request)
+    parts = read_parts(data, "posts", request)
+    say_kept(parts)
+    return _reading(parts, request)
 
 
 def _reading(parts: list[Part], request: Request) -> Reading:
@@ -69,6 +74,8 @@ def as_real(parts: list[Part]) -> list[Part]:
                 f"All of it counts as real, although it has several sources: {listing(sources, 5)}. "
                 "`ringtrue convert --where source=NAME` keeps one."
             )
+        part.is_real = True
+    mark_real(parts)
     return parts
 
 
@@ -175,18 +182,19 @@ def assemble(parts: Sequence[Part], request: Request) -> pl.DataFrame:
     if sum(part.posts.height for part in parts) > MAX_POSTS:
         raise too_many(" and ".join(part.record["name"] for part in parts))
     add_own_columns(parts, request)
-    join_threads(parts)
+    join_threads(parts, request)
     if request.options.drop_duplicates and any(part.posts.height for part in parts):
         is_repeat = repeats(pl.concat(part.posts.select("text", "source", "event") for part in parts))
         for part in parts:
             rows, is_repeat = is_repeat[: part.posts.height], is_repeat[part.posts.height :]
-            part.drop(rows, "duplicate")
+            part.drop(rows & part.posts[SKIP].is_null() if SKIP in part.posts else rows, "duplicate")
     posts = pl.concat((part.posts for part in parts), how="diagonal")
-    if posts.is_empty() and any(part.record["rows"] for part in parts):
-        raise InputError(f"No post is left of {names_of(parts)}. {_why_empty(parts)} Check the filters.")
     has_own_id = pl.concat(pl.repeat(part.has_own_ids, part.posts.height, eager=True) for part in parts)
     if "none" not in map(str.lower, request.options.thread) or THREAD in posts:
-        posts = with_threads(posts, has_own_id)
+        posts = apart_by_run(with_threads(posts, has_own_id))
+    posts = leave_out_marked(posts, parts)
+    if posts.is_empty() and any(part.record["rows"] for part in parts):
+        raise InputError(f"No post is left of {names_of(parts)}. {_why_empty(parts)}")
     # Last, so that every other column stays in its place.
     return posts.select(*POST_COLUMNS, pl.exclude(ROLE_COLUMNS), *([THREAD] if THREAD in posts else []))
 
@@ -202,7 +210,9 @@ def _why_empty(parts: Sequence[Part]) -> str:
         for column, values in part.sieve.examples.items()
         if values
     ]
-    return f"Left out: {_left_out(part.record)}.{''.join(examples)}"
+    is_filtered = not part.record["dropped"].keys() <= {DELETED, RETWEET}
+    fix = "Check the filters." if is_filtered else "Give posts in their authors' own words."
+    return f"Left out: {_left_out(part.record)}.{''.join(examples)} {fix}"
 
 
 def tell(parts: Sequence[Part]) -> None:

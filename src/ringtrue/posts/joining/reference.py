@@ -14,7 +14,9 @@ from ringtrue.posts.request import Request
 def read_reference(data: Data, options: ReadOptions) -> tuple[pl.DataFrame, list[InputRecord]]:
     """The names of the columns apply to it, and no filter does."""
     columns = {role: getattr(options, role) for role in ROLES}
-    request = Request(replace(ReadOptions(encoding=options.encoding), **columns), lean=True)
+    request = Request(
+        replace(ReadOptions(encoding=options.encoding, protocol=options.protocol), **columns), lean=True
+    )
     parts = as_real(read_parts(data, "reference", request))
     posts = assemble(parts, request)
     if not posts["author"].count():

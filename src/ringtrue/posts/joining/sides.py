@@ -3,15 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import MAX_POSTS, RUN, STEP
+from ringtrue.core.schema import MAX_POSTS, STEP
+from ringtrue.posts.formats.scan import SKIP
+from ringtrue.posts.joining.files import name_as_run, runs_among
 from ringtrue.posts.joining.groups import Grouping
 from ringtrue.posts.joining.links import link_posts
+from ringtrue.posts.joining.own_words import mark_real, mark_simulated, without_stand_ins
 from ringtrue.posts.joining.parts import Part, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
 from ringtrue.posts.joining.reading import as_real, assemble, check_names, names_of, read_parts, tell
@@ -71,10 +75,14 @@ def read_sides(
     links = link_posts([first, *(own for _, own in sources)], request, by_source=synthetic is None)
     links = grouping.add(parts, links) if grouping else links
     if synthetic is None:
-        real, made = _split(parts, request, observed_value)
+        same = _real_sources(parts, request, observed_value)
+        links = _mark(parts, [parts], links, same)
+        real, made = _split(parts, request, same)
     else:
-        real = _side(as_real(first), request)
-        made = pl.concat([_side(own, request) for own in _name_sources(sources, request)], how="diagonal")
+        named = _name_sources(sources, request)
+        links = _mark(as_real(first), named, links)
+        real = _side(first, request)
+        made = pl.concat([_side(own, request) for own in named], how="diagonal")
     if real.height + made.height > MAX_POSTS:
         raise too_many(" and ".join(part.record["name"] for part in parts))
     real, made = _align(real, made, options.period, parts[0].record)
@@ -83,6 +91,20 @@ def read_sides(
         [grouping.table.record] if grouping and grouping.table else []
     )
     return Sides(real, in_real_threads(made, real), inputs, links)
+
+
+def _mark(
+    first: list[Part], sources: list[list[Part]], links: pl.DataFrame | None, real_sources: Sequence[str] = ()
+) -> pl.DataFrame | None:
+    """Mark what is not its author's words. With `real_sources`, `first` holds both sides."""
+    mark_real([part for parts in sources for part in parts])
+    if first[0].options.protocol == "paper":
+        return links
+    is_real = pl.col("source").is_in(real_sources) if real_sources else pl.lit(True)
+    real = pl.concat(part.posts.filter(is_real).select("text", SKIP) for part in first)
+    for parts in sources:
+        mark_simulated(parts, real, real_sources)
+    return None if links is None else without_stand_ins(links, [*first, *chain(*sources)])
 
 
 def _side(parts: Sequence[Part], request: Request) -> pl.DataFrame:
@@ -102,7 +124,8 @@ def _leave_out_pool(part: Part, request: Request) -> None:
         part.drop(part.posts["source"] == chat.CANDIDATES, "pool of candidates")
 
 
-def _split(parts: list[Part], request: Request, value: str | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _real_sources(parts: list[Part], request: Request, value: str | None) -> list[str]:
+    """In inputs that hold both sides."""
     name = names_of(parts)
     if value is None and all(part.record["format"] == chat.NAME for part in parts):
         value = chat.HUMAN
@@ -119,18 +142,22 @@ def _split(parts: list[Part], request: Request, value: str | None) -> tuple[pl.D
     for part in parts:
         _leave_out_pool(part, request)
         part.drop(part.posts["source"].is_null(), "no source")
-    posts = _side(parts, request)
     # "Human" and "human" in one column are one side, however it was typed.
     same = [source for source in values if source.casefold() == str(value).strip().casefold()]
-    if not same:
+    if not same and any(part.posts.height for part in parts):
         raise InputError(
             f"No row of {name} has {value!r} as its {request.source or 'source'}. "
             f"Give --observed one of: {listing(values)}."
         )
+    return same
+
+
+def _split(parts: list[Part], request: Request, same: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    posts = _side(parts, request)
     is_real = posts["source"].is_in(same)
     if is_real.all():
         raise InputError(
-            f"Every row of {name} has {value!r} as its {request.source or 'source'}. "
+            f"Every row of {names_of(parts)} has {same[0]!r} as its {request.source or 'source'}. "
             "Add a file of synthetic posts."
         )
     return posts.filter(is_real), posts.filter(~is_real)
@@ -148,10 +175,8 @@ def _name_sources(sources: list[_Source], request: Request) -> list[list[Part]]:
     for name, parts in sources:
         for part in parts:
             _name(part, name or part.label, f"{name}/" if name else "", request)
-            if len(parts) > 1:
-                own_run = [pl.col(RUN)] if RUN in part.posts else []
-                run = pl.concat_str(pl.lit(part.label), *own_run, separator=":", ignore_nulls=True)
-                part.posts = part.posts.with_columns(run.alias(RUN))
+        for part in () if "none" in map(str.lower, request.options.run) else runs_among(parts):
+            name_as_run(part)
     files = [parts[0] for name, parts in sources if not name]
     counts = Counter(source for part in files for source in part.sources)
     for part in files:

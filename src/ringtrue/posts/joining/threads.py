@@ -5,6 +5,7 @@ import polars as pl
 from scipy import sparse
 
 from ringtrue.core.schema import RUN, THREAD
+from ringtrue.posts.joining.files import IS_OPENING, LOCAL_ID
 from ringtrue.posts.rows.placeholders import known
 
 _PARENT = known(pl.col("parent_id"))
@@ -32,8 +33,12 @@ def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
     if not links["given"].has_nulls():
         return posts
     links = links.with_row_index("row")
-    # Simulations start their ids again, so a parent in the reply's own run comes first.
-    parents = _parent_rows(links, scope).fill_null(_parent_rows(links, []))
+    # Simulations start their ids again, so the nearest parent comes first, and none is in another run.
+    parents, anywhere = _parent_rows(links, scope), _parent_rows(links, [])
+    if RUN in links:
+        parents = parents.fill_null(_parent_rows(links, [RUN]))
+        anywhere = anywhere.set(links[RUN].is_not_null() & links[RUN].gather(anywhere).is_not_null(), None)
+    parents = parents.fill_null(anywhere)
     links = links.with_columns(up=pl.when(pl.col("given").is_null()).then(parents))
     edges = links.select("row", "up").drop_nulls().to_numpy().T
     if not edges.size:  # `parent_id` already says all that is known
@@ -51,6 +56,24 @@ def _parent_rows(links: pl.DataFrame, scope: list[str]) -> pl.Series:
     return links.join(ids, on=["parent", *scope], how="left", nulls_equal=True, maintain_order="left")["up"]
 
 
+def apart_by_run(posts: pl.DataFrame) -> pl.DataFrame:
+    """Where runs name their threads alike, put the run before each name.
+
+    A run that opens no thread only answers real posts, and stays in their threads.
+    """
+    if RUN not in posts or THREAD not in posts:
+        return posts
+    is_numbered = pl.col(THREAD).str.contains(LOCAL_ID) & IS_OPENING.any().over("source", RUN)
+    is_opened = IS_OPENING.any().over("source", RUN, THREAD)
+    is_own = posts.select(
+        (is_opened | is_numbered) & _thread(posts).is_not_null() & pl.col(RUN).is_not_null()
+    ).to_series()
+    if not posts.filter(is_own).select("source", RUN, THREAD).unique().drop(RUN).is_duplicated().any():
+        return posts
+    name = pl.when(is_own).then(pl.format("{}:{}", RUN, THREAD)).otherwise(THREAD)
+    return posts.with_columns(name.alias(THREAD))
+
+
 def in_real_threads(made: pl.DataFrame, real: pl.DataFrame) -> pl.DataFrame:
     """Put synthetic replies to a real post, and all that follows from them, in that post's thread."""
     if THREAD not in real:
@@ -60,5 +83,7 @@ def in_real_threads(made: pl.DataFrame, real: pl.DataFrame) -> pl.DataFrame:
     if answered.is_empty():
         return made
     root = pl.coalesce(_thread(made), _PARENT)
+    if RUN in made:
+        root = pl.coalesce(root.str.strip_prefix(pl.col(RUN) + ":"), root)
     inherited = root.replace_strict(answered["id"], answered[THREAD], default=None)
     return made.with_columns(pl.coalesce(inherited, _thread(made)).alias(THREAD))

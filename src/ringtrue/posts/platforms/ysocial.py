@@ -4,12 +4,15 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
+import polars as pl
+
 from ringtrue.core.schema import THREAD
 from ringtrue.posts.formats.scan import SKIP, Row
 from ringtrue.posts.platforms.agents import attributes
 from ringtrue.posts.platforms.declaration import Schema, Simulator
 
 _BOOKKEEPING = ("username", "is_page", "owner", "joined_on", "left_on")
+_CELLS = ["tweet", "post_img", "user_id", "comment_to", "thread_id", "round"]
 
 
 def recognises(schema: Schema) -> bool:
@@ -64,6 +67,30 @@ def _reference(id: Any) -> str | None:
     return None if id in (None, "", -1, "-1") else str(id)
 
 
+def unshifted(table: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """Mend, and count, the rows of its table `post` in which a comma of the text began a new cell."""
+    names = [name for name in table.columns if not name.startswith("\0")]
+    if "tweet" not in names or names[(start := names.index("tweet")) : start + len(_CELLS)] != _CELLS:
+        return table, 0
+    names, mended = names[start:], 0
+    for shift in range(1, len(names) - len(_CELLS) + 1):
+        image, *numbers = (pl.col(name).fill_null("") for name in names[1 + shift : len(_CELLS) + shift])
+        is_shifted = pl.all_horizontal(
+            ~pl.col("user_id").fill_null("").str.contains(r"^[\w.-]+$"),
+            pl.col("post_img") != "",
+            image == "",
+            *(cell.str.contains(r"^-?\d+(?:\.0)?$") for cell in numbers),
+        )
+        text = pl.concat_str(names[: shift + 1], separator=",", ignore_nulls=True)
+        cells = [text, *map(pl.col, names[shift + 1 :]), *[pl.lit(None, pl.String)] * shift]
+        mended += table.select(is_shifted.sum()).item()
+        table = table.with_columns(
+            pl.when(is_shifted).then(cell).otherwise(name).alias(name)
+            for name, cell in zip(names, cells, strict=True)
+        )
+    return table, mended
+
+
 FORMAT = Simulator(
     "Y Social",
     "Its SQLite file, or its table `post` as CSV",
@@ -71,5 +98,6 @@ FORMAT = Simulator(
     posts,
     ("page account", "repost"),
     note="Each agent's leaning, gender, age and the like become columns; passwords and e-mail addresses "
-    "never do. Threads follow the reply links. Only from the SQLite file are rows left out",
+    "never do. Threads follow the reply links. Only from the SQLite file are rows left out. "
+    "In the CSV, a row that an unquoted comma has shifted is mended",
 )

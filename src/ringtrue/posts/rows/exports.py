@@ -11,6 +11,7 @@ from ringtrue.posts.names import USUAL, find, key, listing
 from ringtrue.posts.platforms.catalogue import DECLARED, REPOSTS
 from ringtrue.posts.platforms.declaration import NOTHING, Declared, Drop, entries
 from ringtrue.posts.platforms.surveys import QUALTRICS, without_header_rows
+from ringtrue.posts.platforms.ysocial import unshifted
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.cells import column_at, encodings, joined, mapped
 
@@ -23,6 +24,7 @@ class Export:
         self._decoders: dict[str, Callable[[str], str]] = {}
         self._is_first, self._is_posts_table = True, scan.is_platform
         self._has_own_text = False
+        self.shifted_rows = 0
         self.declared: Declared | None = scan.declared
         self.fields: dict[str, list[str]] = {}  # role -> the columns that fill it
         self.zone: str | None = None  # of its times, if the file says so
@@ -38,6 +40,8 @@ class Export:
         self._is_first = False
         if self._is_posts_table:
             return batch
+        batch, shifted = unshifted(batch)
+        self.shifted_rows += shifted
         drops = (*(self.declared.drops if self.declared else ()), *REPOSTS)
         marked = [(drop, rows) for drop in drops if (rows := _matches(batch, drop)) is not None]
         # Whoever asks for such rows by one of their marks gets them, whatever other marks they have.

@@ -130,8 +130,6 @@ def doubts_about_texts(posts: pl.DataFrame) -> Iterator[str]:
     text = posts["text"]
     if text.len() and (text == "").all():
         yield "All of its texts are empty. --text names another column."
-    if count := text.str.starts_with("RT @").sum():
-        yield f"{count:,} posts start with RT @, and were kept, since no column marks them as retweets."
     sample = text.head(_SAMPLE).to_list()
     if len(sample) > 1 and _share(sample, _LOG_LINE) >= 0.25:
         yield (

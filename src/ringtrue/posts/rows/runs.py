@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 import polars as pl
 
 from ringtrue.core.schema import RUN, STEP
-from ringtrue.posts.names import SIMULATED, key
+from ringtrue.posts.names import SIMULATED, find, key
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.placeholders import known
 
@@ -107,13 +107,19 @@ def with_roles(posts: pl.DataFrame, columns: Mapping[str, str | None]) -> pl.Dat
     """Fill each role from its column, which keeps its own name too. None turns a role off."""
     for role, column in columns.items():
         if role in posts and role != column:
-            posts = set_aside(posts, role)
+            posts = _set_aside(posts, role)
         if column and column in posts and not role == column == STEP:
             posts = posts.with_columns((run_names if role == RUN else step_numbers)(posts[column]))
     return posts
 
 
-def set_aside(posts: pl.DataFrame, column: str) -> pl.DataFrame:
+def own_column(name: str, posts: pl.DataFrame) -> str | None:
+    """The column that a user names, also if it had to make way for a role."""
+    aside = f"original_{key(name)}"
+    return aside if key(name) in SIMULATED and aside in posts else find(name, posts.columns)
+
+
+def _set_aside(posts: pl.DataFrame, column: str) -> pl.DataFrame:
     name = column
     while name in posts:
         name = f"original_{name}"

@@ -1,0 +1,116 @@
+"""Leaving out the posts that are not their author's words. They go last, so replies keep their threads."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from ringtrue.core.words import counted, listed
+from ringtrue.posts.formats.scan import SKIP
+from ringtrue.posts.joining.parts import Part
+from ringtrue.posts.options import ReadOptions
+from ringtrue.posts.platforms.declaration import NOTHING
+from ringtrue.posts.rows.unwritten import DELETED, RETWEET, is_tombstone, reasons, retweeted, stand_ins
+
+_NOUNS = {DELETED: "deletion notice", RETWEET: "retweet"}
+_DROPPED_IN_PREPARING = ["[deleted]", "[removed]"]  # under every protocol, and counted there
+_LIKE_PEOPLE = 2  # times the odds of such a post on the real side
+_FEW, _NEARLY_ALL = 0.25, 0.9
+
+
+def _reasons(posts: pl.DataFrame, options: ReadOptions) -> pl.Series:
+    found = reasons(posts).set(posts["text"].str.strip_chars().is_in(_DROPPED_IN_PREPARING), None)
+    is_asked = any(
+        re.search("(?i)retweet|repost|reblog|is.?rt", str(each))
+        and not re.match(f"(?i){NOTHING}", each.value)
+        for each in options.where
+        if not each.negated
+    )
+    return (found.replace(RETWEET, None) if is_asked else found).alias(SKIP)
+
+
+def mark_real(parts: Sequence[Part]) -> None:
+    for part in parts:
+        found = _reasons(part.posts, part.options)
+        if part.options.protocol == "paper":
+            _say(part, found, "as under the papers' own procedure")
+        else:
+            part.posts = part.posts.with_columns(found)
+
+
+def mark_simulated(parts: Sequence[Part], real: pl.DataFrame, real_sources: Sequence[str] = ()) -> None:
+    """`real` has the `text` and `SKIP` of the marked real posts. `real_sources` are within `parts`.
+
+    What is left out of one side only becomes a tell, so a source loses such posts too. But a model that
+    writes them itself has a fault, which must show: they stay if it has many more than people do.
+    """
+    posts = pl.concat(part.posts.select("text", "author", "source", SKIP) for part in parts)
+    stays = pl.repeat(False, posts.height, eager=True)
+    for (source,), own in posts.with_row_index().group_by("source") if posts[SKIP].count() else ():
+        if source not in real_sources:
+            stays.scatter(own["index"], _is_fault(own, real, DELETED) | _is_fault(own, real, RETWEET))
+    for part in parts:
+        kept, stays = stays[: part.posts.height], stays[part.posts.height :]
+        why = "since the real posts have far fewer, and the simulation may have written them"
+        _say(part, part.posts[SKIP].filter(kept), why)
+        part.posts = part.posts.with_columns(part.posts[SKIP].set(kept, None))
+
+
+def _is_fault(source: pl.DataFrame, real: pl.DataFrame, reason: str) -> pl.Series:
+    is_marked = source[SKIP].eq_missing(reason)
+    marked, count, usual = source.filter(is_marked), int(is_marked.sum()), real[SKIP].eq_missing(reason).sum()
+    if count * (real.height - usual) <= _LIKE_PEOPLE * usual * (source.height - count):
+        return pl.repeat(False, source.height, eager=True)
+    if reason == RETWEET:  # of a post that is there, it is a simulator's way to share
+        originals = pl.concat(each.filter(pl.col(SKIP).is_null())["text"] for each in (source, real))
+        return is_marked & ~retweeted(source["text"]).is_in(originals.str.strip_chars().implode())
+    # One account that holds them all is an export's, as when real posts are set against real posts.
+    accounts = stand_ins(source["author"], is_marked)
+    is_held = accounts.len() == 1 and (marked["author"] == accounts[0]).sum() > _NEARLY_ALL * count
+    if is_held and count < _FEW * source.height:
+        return pl.repeat(False, source.height, eager=True)
+    return is_marked
+
+
+def say_kept(parts: Sequence[Part]) -> None:
+    """For a verb that cannot know whose posts these are."""
+    for part in parts:
+        _say(part, _reasons(part.posts, part.options), "but an audit leaves those of real people out")
+
+
+def _say(part: Part, found: pl.Series, why: str) -> None:
+    if kinds := [
+        counted(count, noun) for kind, noun in _NOUNS.items() if (count := int((found == kind).sum()))
+    ]:
+        part.record["notes"].append(f"Kept {listed(kinds)}, {why}.")
+
+
+def without_stand_ins(links: pl.DataFrame, parts: Sequence[Part]) -> pl.DataFrame:
+    """Or all who left would count as one person, the hub of every conversation."""
+    for part in parts:
+        if SKIP in part.posts:
+            accounts = stand_ins(part.posts["author"], part.posts[SKIP].eq_missing(DELETED))
+            links = links.with_columns(pl.when(~pl.col("author").is_in(accounts.implode())).then("author"))
+    return links
+
+
+def without_deleted(part: Part, text: pl.Series) -> pl.Series:
+    """The texts of its posts' parents. Those that it gave itself stay in a table that is only converted."""
+    if part.options.protocol == "paper" or not text.count():
+        return text
+    is_gone = is_tombstone(text)
+    if SKIP in part.posts:
+        is_gone |= text.is_in(part.posts.filter(pl.col(SKIP) == DELETED)["text"].unique().implode())
+    else:
+        is_gone &= part.posts["parent_text"].is_null()
+    return text.set(is_gone.fill_null(False), None)
+
+
+def leave_out_marked(posts: pl.DataFrame, parts: Sequence[Part]) -> pl.DataFrame:
+    """`posts` are those of the parts, which count what they lose."""
+    for part in parts:
+        if SKIP in part.posts:
+            for reason in _NOUNS:
+                part.drop(part.posts[SKIP].eq_missing(reason), reason)
+            part.posts = part.posts.drop(SKIP)
+    return posts.filter(pl.col(SKIP).is_null()).drop(SKIP) if SKIP in posts else posts
