@@ -1,7 +1,6 @@
 """Whatever a release stored loads, resumes and saves again."""
 
 import json
-import os
 import shutil
 import tarfile
 from pathlib import Path
@@ -30,10 +29,16 @@ def release(request, tmp_path):
 
 
 @pytest.fixture
-def rerun(release, ringtrue_command, tmp_path):
+def offline(release, tmp_path, monkeypatch):
+    """Commands then find the archive's model."""
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+@pytest.fixture
+def rerun(offline, ringtrue_command):
     def run(name):
-        offline = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
-        done = ringtrue_command(*COMMANDS[name].split(), env=offline)
+        done = ringtrue_command(*COMMANDS[name].split())
         assert done.returncode == 0, done.stderr
         return done
 
@@ -77,6 +82,22 @@ def test_a_simulation_resumes_without_writing_anything_new(rerun, tmp_path):
     assert pl.read_csv(folder / "candidates.csv").select(before.columns).equals(before)
 
 
+def test_an_unfinished_simulation_keeps_its_random_split_and_other_replies_do_not(
+    offline, ringtrue_command, tmp_path
+):
+    folder = tmp_path / "simulation"
+    before = pl.read_csv(folder / "observed.csv")["id"]
+    for path in [*folder.glob("*.*"), min(folder.glob("work/messages/*"))]:
+        path.unlink()
+    command = COMMANDS["simulation"].split()
+    run = ringtrue_command(*command)
+    assert "at random, to resume" in run.stderr and "Writing 1 message " in run.stderr
+    assert pl.read_csv(folder / "observed.csv")["id"].equals(before)
+    assert "at random, to resume" in ringtrue_command(*command, "--dry-run").stdout
+    pl.read_csv(tmp_path / "replies.csv").slice(1).write_csv(tmp_path / "replies.csv")
+    assert "split by thread" in ringtrue_command(*command, "--dry-run").stdout
+
+
 def test_a_selection_is_audited_with_its_marks_and_can_be_replaced(rerun, tmp_path):
     before = pl.read_csv(tmp_path / "selection.csv")
     with pytest.raises(ringtrue.InputError, match="learned from"):
@@ -92,7 +113,7 @@ def test_a_study_computes_its_statistics_again_and_keeps_its_text(rerun, tmp_pat
     folder = tmp_path / "study"
     old, text = ringtrue.load(folder).cells, written(folder, "work/cells/simulate-*/*")
     text |= written(folder, "work/messages/*")
-    rerun("study")
+    assert "forum: The replies are split at random, to resume" in rerun("study").stderr
     new = ringtrue.load(folder).cells
     assert text == written(folder, "work/cells/simulate-*/*") | written(folder, "work/messages/*")
     assert set(new.filter(pl.col("folder").is_in(old["folder"].implode()))["kind"]) == {"simulate"}

@@ -137,3 +137,10 @@ def test_both_sets_of_shares_are_met_to_one_post(roles, stances, total):
             assert (
                 abs(sum(count for group, count in quotas.items() if group[side] == name) - share * total) < 1
             )
+
+
+def test_a_folder_of_prompts_without_its_template_says_so(generate, server, tmp_path):
+    answer_with(server, ENGLISH.format)
+    (tmp_path / "post_base.txt").write_text("{{ description }} {{ role }} {{ stance }}")
+    assert "holds no post_instruct.txt" in " ".join(generate(prompts=tmp_path, n_posts=2).record["notes"])
+    assert "holds no" not in str(generate(prompts=tmp_path, kind="base", dry_run=True))

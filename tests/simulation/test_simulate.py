@@ -296,3 +296,19 @@ def test_a_bad_option_is_named(simulate, tmp_path, options, advice):
 
 def test_a_setting_without_effect_is_said_to_have_none(simulate):
     assert "--n-examples has no effect" in str(simulate(n_examples=3, dry_run=True))
+
+
+def test_a_folder_begun_now_splits_by_thread_on_every_rerun(simulate, replies, generated):
+    threaded = replies.with_columns(thread_id=pl.int_range(pl.len()) % 20)
+    assert simulate(threaded, split="random").record["settings"]["split"] == "random"
+    first = simulate(threaded)
+    assert first.record["settings"]["split"] == "thread"
+    assert not set(first.observed["thread"]) & set(first.reference["thread"])
+    generated.clear()
+    assert simulate(threaded).candidates.equals(first.candidates) and not generated
+
+
+def test_a_folder_of_prompts_without_the_personas_template_says_so(simulate, tmp_path):
+    shutil.copy(OURS / "reply_base.txt", tmp_path)
+    said = str(simulate(recipe="persona", prompts=tmp_path, dry_run=True))
+    assert "holds no persona.txt" in said and "holds no reply_base.txt" not in said

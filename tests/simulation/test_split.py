@@ -4,11 +4,16 @@ import pytest
 import ringtrue
 from ringtrue.simulation.retrieval import Index
 from ringtrue.simulation.settings import SimulateSettings
-from ringtrue.simulation.split import Reply, split_replies
+from ringtrue.simulation.split import Reply
+from ringtrue.simulation.split_choice import choose_split
 
 
 def split(frame, **settings):
-    return split_replies(ringtrue.read(frame, quiet=True), SimulateSettings(**{"model": "any"} | settings))
+    return chosen(frame, **settings).split
+
+
+def chosen(frame, **settings):
+    return choose_split(ringtrue.read(frame, quiet=True), SimulateSettings(**{"model": "any"} | settings))
 
 
 def ids(replies):
@@ -49,6 +54,43 @@ def test_a_split_by_thread_keeps_threads_whole_and_any_split_states_its_overlap(
     assert split(threaded, split="time").counts["sharing_author_and_thread"] == 12
     with pytest.raises(ringtrue.InputError, match="--split thread needs"):
         split(replies.drop("parent_id"), split="thread")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_by_default_no_test_message_continues_a_thread_that_the_model_has_seen(make_replies, seed):
+    threaded = make_replies(6, 30).with_columns(thread_id=pl.int_range(pl.len()) % 23)
+    default = chosen(threaded, seed=seed)
+    assert default.how == "thread" and default.split.counts["sharing_thread"] == 0
+    assert default.split.messages == split(threaded, split="thread", seed=seed).messages
+    paper = chosen(threaded, seed=seed, protocol="paper")
+    assert paper.split.messages == split(threaded, split="random", seed=seed).messages
+    assert "100% of the test messages share a thread" in " ".join(paper.describe())
+
+
+ROW = pl.int_range(pl.len())
+
+
+@pytest.mark.parametrize(
+    ("thread", "reason"),
+    [
+        (pl.lit("[deleted]"), "none has a thread"),
+        (pl.when(ROW % 2 == 0).then(ROW % 40), "only 50% have a thread"),
+        (pl.lit("all"), "no test message"),
+        (ROW % 3, "only one thread to test on"),
+        (pl.when(ROW % 50 == 0).then(ROW).otherwise(-5), "only 2% of the replies to test on"),
+        (pl.col("author"), "100% of the test messages without a reply to learn from"),
+    ],
+)
+def test_where_threads_do_not_allow_it_the_split_is_random_and_says_why(make_replies, thread, reason):
+    threaded = make_replies(20, 10).with_columns(thread_id=thread)
+    default = chosen(threaded)
+    assert default.how == "random" and reason in default.reason
+    assert default.split.messages == split(threaded, split="random").messages
+
+
+def test_too_few_test_threads_for_an_interval_are_named(replies):
+    default = chosen(replies.with_columns(thread_id=ROW % 10))
+    assert default.how == "thread" and "only 2 threads" in " ".join(default.describe())
 
 
 def test_a_given_split_follows_the_training_column(replies):

@@ -1,3 +1,4 @@
+import json
 import shutil
 import socket
 import subprocess
@@ -246,3 +247,30 @@ def test_a_models_measure_is_in_a_studys_tables_as_in_an_audit(events, tiny_clas
         for name in ("flood.csv", "flood_gpt.csv")
     ]
     assert gaps.select("mean_observed", "mean_synthetic").row(0) == pytest.approx(means)
+
+
+def test_each_event_is_split_by_thread_where_it_can_be_and_the_report_says_how(
+    make_replies, server, tmp_path
+):
+    replies = make_replies(6, 20)
+    replies.write_csv(tmp_path / "flat.csv")
+    replies.with_columns(thread_id=pl.int_range(pl.len()) % 23).write_csv(tmp_path / "forum.csv")
+    (design := tmp_path / "study.toml").write_text(
+        f"""
+        simulation = {{ n_replies = 2, n_candidates = 1, selections = "first" }}
+        event = [{{ name = "flat", observed = "flat.csv" }}, {{ name = "forum", observed = "forum.csv" }}]
+        model = {{ name = "model", server = "{server.url}" }}
+        """
+    )
+    options = {"out": tmp_path / "out", "no_models": True, "quiet": True}
+    cells = ringtrue.study(design, **options).cells.filter(kind="simulate")
+    records = [
+        json.loads((tmp_path / "out" / each / "simulation.json").read_text()) for each in cells["folder"]
+    ]
+    assert [each["settings"]["split"] for each in records] == ["random", "thread"]
+    assert records[1]["split"]["sharing_thread"] == 0
+    page = (tmp_path / "out/report.html").read_text()
+    assert "flat: The replies are split at random, since none has a thread" in page
+    assert "forum: The replies are split by thread" in page
+    assert "To run: none" in str(ringtrue.study(design, dry_run=True, **options))
+    assert "as in CHAT" in str(ringtrue.study(design, dry_run=True, protocol="paper", **options))

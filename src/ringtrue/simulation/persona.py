@@ -48,7 +48,7 @@ class PersonaWriter:
                 "--persona-model, such as meta-llama/Llama-3.1-8B-Instruct or, for a quick trial, "
                 "HuggingFaceTB/SmolLM2-135M-Instruct."
             )
-        self._template = Template("persona", settings.prompts, platform.key)
+        self.template = Template("persona", settings.prompts, platform.key)
         self._values = {"platform": platform.name, "second_person": second_person}
         self._seed = settings.seed
 
@@ -57,7 +57,7 @@ class PersonaWriter:
         return Task(
             name=author,
             wanted=1,
-            prompt=lambda cuts: self._template.render(replies=texts[: len(texts) - cuts], **self._values),
+            prompt=lambda cuts: self.template.render(replies=texts[: len(texts) - cuts], **self._values),
             optional=len(texts) - 1,
         )
 

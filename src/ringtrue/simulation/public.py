@@ -37,10 +37,10 @@ class PublicSimulation:
         one_line = True if settings.one_line is None and not engine.instruct else settings.one_line
         self.platform = find_platform(settings.platform or brief.platform, one_line=one_line)
         kind = "verbalized" if settings.verbalized else "instruct" if engine.instruct else "base"
-        self._template = Template(f"post_{kind}", settings.prompts, self.platform.key)
+        self.template = Template(f"post_{kind}", settings.prompts, self.platform.key)
         self._check_template()
         ending = Ending(
-            engine.instruct, self.platform.one_line, self.platform.max_characters, self._template.labels
+            engine.instruct, self.platform.one_line, self.platform.max_characters, self.template.labels
         )
         tokens = settings.sampling.max_new_tokens * (settings.verbalized or 1)
         sampling = settings.sampling.model_copy(update={"max_new_tokens": tokens})
@@ -53,11 +53,11 @@ class PublicSimulation:
         for variable, mark in needed.items():
             if mark not in prompt:
                 raise InputError(
-                    f"{self._template.path} never shows `{variable}`, which the brief gives. Add it."
+                    f"{self.template.path} never shows `{variable}`, which the brief gives. Add it."
                 )
 
     def _prompt(self, group: Group) -> str:
-        return self._template.render(
+        return self.template.render(
             description=self.brief.description,
             language=self.brief.language,
             count=self.settings.verbalized or 1,

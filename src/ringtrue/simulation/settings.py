@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -115,7 +115,7 @@ class Prompting(Strict):
 class Splitting(Strict):
     """In a study the same for every model, so that all answer the same messages."""
 
-    split: option.Split = option.SPLIT.default
+    split: Literal["auto", option.Split] = option.SPLIT.default
     n_authors: Count | None = None
     n_replies: Count = option.N_REPLIES.default
 

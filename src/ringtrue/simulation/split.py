@@ -49,6 +49,7 @@ class Split:
 
 def split_replies(posts: pl.DataFrame, settings: SimulateSettings) -> Split:
     """Depends on the posts, the seed, the kind of split and the two sizes; never on a model or a recipe."""
+    assert settings.split != "auto", "`choose_split` settles it"
     usable, counts = _usable(posts, settings)
     sizes = dict(usable["author"].value_counts().iter_rows())
     eligible = [author for author, size in sizes.items() if size >= MIN_REPLIES]
@@ -90,6 +91,12 @@ def split_replies(posts: pl.DataFrame, settings: SimulateSettings) -> Split:
         "authors_short_of_messages": sum(len(held) < settings.n_replies for held in askable),
     }
     return Split(training, messages, chosen, counts | _overlap(training, messages))
+
+
+def share_with_thread(posts: pl.DataFrame) -> float:
+    """Of the replies that have an author and a parent's text."""
+    threads = posts.drop_nulls(["author", "parent_text"]).select(_thread(posts))[THREAD]
+    return threads.count() / max(len(threads), 1)
 
 
 def _thread(posts: pl.DataFrame) -> pl.Expr:

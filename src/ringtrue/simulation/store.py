@@ -39,6 +39,9 @@ class Store:
         except InputError:
             return None
 
+    def holds(self, kind: str) -> bool:
+        return any((self.folder / kind).glob("*.json"))
+
     def put(self, kind: str, key: str, record: Mapping[str, Any]) -> None:
         """The first to finish wins, so that runs which share a store agree."""
         if self.get(kind, key) is None:

@@ -23,7 +23,8 @@ from ringtrue.simulation.persona import PersonaWriter, persona_settings
 from ringtrue.simulation.platforms import find_platform
 from ringtrue.simulation.recipe import Prompter
 from ringtrue.simulation.settings import FITTED, SimulateSettings
-from ringtrue.simulation.split import Reply, split_replies
+from ringtrue.simulation.split import Reply
+from ringtrue.simulation.split_choice import choose_split
 from ringtrue.simulation.store import Store
 
 _RARE = 0.02  # the share of replies with a line break below which a platform is taken to have none
@@ -59,10 +60,16 @@ class UserSimulation:
     """Making one checks the data, the models and the templates. Only `run` does any work."""
 
     def __init__(
-        self, posts: pl.DataFrame, settings: SimulateSettings, attributes: pl.DataFrame | None = None
+        self,
+        posts: pl.DataFrame,
+        settings: SimulateSettings,
+        attributes: pl.DataFrame | None = None,
+        *,
+        was_random: bool = False,
     ) -> None:
-        self.settings, self.attributes = settings, Attributes(attributes)
-        self.split = split_replies(posts, settings)
+        self.chosen = choose_split(posts, settings, was_random=was_random)
+        self.settings = settings = settings.model_copy(update={"split": self.chosen.how})
+        self.split, self.attributes = self.chosen.split, Attributes(attributes)
         breaks = ["\n" in reply.text.strip() for own in self.split.training.values() for reply in own]
         self.platform = find_platform(
             settings.platform, one_line=settings.one_line, usually_one_line=sum(breaks) < _RARE * len(breaks)

@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -92,6 +92,11 @@ class Cells:
             return False
         digests = record.get("digests", {})  # release 0.1.0 kept none
         return digests.items() <= _digests(self.folder(key)).items()
+
+    def finished_tasks(self, kind: Kind) -> Iterator[dict[str, Any]]:
+        for path in (self.work / "cells").glob(f"{kind}-*/{_RECORD}"):
+            with suppress(InputError):
+                yield read_record(path)["task"]
 
     def discard_damaged(self, cell: Cell) -> None:
         if self.is_done(cell.key) and not self.is_whole(cell.key):

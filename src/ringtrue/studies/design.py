@@ -196,6 +196,7 @@ def in_keys(message: str) -> str:
     keys |= {name: f"sampling.{name}" for name in base.Sampling.model_fields}
     keys |= {"model": "name", "recipe": "recipes", "method": "selections", "n_posts": "brief.n_posts"}
     by_flag = {option.flag(name): f"`{key}`" for name, key in keys.items() if name != "slurm"}
+    message = re.sub(r"--split (random|time|thread|given)\b", r'`split = "\1"`', message)
     return re.sub(r"--[a-z][a-z-]*", lambda match: by_flag.get(match[0], match[0]), message)
 
 

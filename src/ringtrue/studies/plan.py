@@ -12,6 +12,7 @@ from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.neural import check_models
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import file_digest
+from ringtrue.core.options import Split
 from ringtrue.core.settings import EMBEDDING_MODEL, QUICK, AuditSettings
 from ringtrue.selection.method import SelectionSettings
 from ringtrue.selection.selecting import check_selection
@@ -25,10 +26,11 @@ from ringtrue.simulation.settings import (
     has_part,
     validated,
 )
-from ringtrue.simulation.split import split_replies
+from ringtrue.simulation.split_choice import begun_at_random, choose_split, remember_begun
+from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import check_prompting, warn_of_other_hosts
 from ringtrue.studies.cells import Cell, Cells, Place, cell_key, lasting_key
-from ringtrue.studies.design import Design, Writer
+from ringtrue.studies.design import Design, Writer, in_keys
 from ringtrue.studies.events import Read, ReadEvent, about, read_event
 from ringtrue.studies.identity import Revisions, audit_models, local_models, with_encoder
 
@@ -37,9 +39,9 @@ _Settings = TypeVar("_Settings", bound=ModelSettings)
 
 def settings_for(schema: type[_Settings], design: Design, writer: Writer, **more: Any) -> _Settings:
     study, options = design.study, writer.options
-    given = options.model_dump(include=set(schema.model_fields), exclude_unset=True) | more
+    given = options.model_dump(include=set(schema.model_fields), exclude_unset=True)
     given |= study.simulation.model_dump(include=Splitting.model_fields.keys() & schema.model_fields.keys())
-    given |= {"seed": study.seed, "protocol": study.protocol, "device": study.device}
+    given |= {"seed": study.seed, "protocol": study.protocol, "device": study.device} | more
     given["model"] = writer.name if options.server else design.model_name(writer.name)
     given["prompts"] = options.prompts and design.place(options.prompts).resolve()
     if given.get("persona_model") and not (options.persona_server or options.server):
@@ -71,12 +73,23 @@ class Plan:
     cells: list[Cell] = field(default_factory=list)  # each after those that it needs
     reads: list[Read] = field(default_factory=list)
     messages: dict[str, int] = field(default_factory=dict)  # by simulated event
+    splits: dict[str, Split] = field(default_factory=dict)  # likewise
     notes: list[str] = field(default_factory=list)
 
     @cached_property
     def audit_settings(self) -> AuditSettings:
         """Once the events are read."""
         return with_encoder(self.design.audit_settings, self.events)
+
+    @cached_property
+    def _begun_at_random(self) -> list[str]:
+        """The events that an earlier release began to simulate here."""
+        splits = {task["settings"]["split"] for task in self.store.finished_tasks("simulate")}
+        events = self.design.study.event if not splits or "random" in splits else []
+        return begun_at_random(Store(self.store.work), [event.name for event in events])
+
+    def remember_splits(self) -> None:
+        remember_begun(Store(self.store.work), self._begun_at_random)
 
     def make(self) -> None:
         design = self.design
@@ -121,15 +134,20 @@ class Plan:
             if not event.sides:
                 raise InputError("It has nothing to compare with. Give it a `brief`, or a model `recipes`.")
             return
-        given = self.design.study.simulation.model_dump(include=set(Splitting.model_fields))
+        study = self.design.study
+        given = study.simulation.model_dump(include=set(Splitting.model_fields))
         try:
-            settings = SimulateSettings(model="any", seed=self.design.study.seed, **given)
-            self.messages[name] = len(split_replies(event.real.tables["observed"], settings).messages)
+            settings = SimulateSettings(model="any", seed=study.seed, protocol=study.protocol, **given)
+            chosen = choose_split(
+                event.real.tables["observed"], settings, was_random=name in self._begun_at_random
+            )
         except InputError as error:
             if not event.sides:
                 raise
             self.notes.append(f"No model simulates the users of {name!r}. {error}")
             return
+        self.messages[name], self.splits[name] = len(chosen.split.messages), chosen.how
+        self.notes.append(f"{name}: {in_keys(' '.join(chosen.describe()))}")
         self.reads.append(event.real)
         if filters := [option for option in ("lexicon", "language") if getattr(event.options, option)]:
             self.notes.append(
@@ -222,7 +240,12 @@ class Plan:
         assert event.real
         design, audit = self.design, self.audit_settings
         settings = settings_for(
-            SimulateSettings, design, writer, recipe=recipe, platform=event.event.platform
+            SimulateSettings,
+            design,
+            writer,
+            recipe=recipe,
+            platform=event.event.platform,
+            split=self.splits[event.event.name],
         )
         place = Place(f"{writer.label} {recipe}", event.event.name, writer.label, recipe)
         # Only a user's own templates read the authors' attributes, so only then do they make a new cell.

@@ -78,6 +78,7 @@ def study(
             plan.store.discard_damaged(cell)
         note("\n".join(_describe(plan)))
         _store_posts(plan)
+        plan.remember_splits()
         schedule = Schedule(plan.store, plan.cells)
         if slurm:
             Cluster(schedule).run()

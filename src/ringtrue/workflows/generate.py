@@ -76,6 +76,7 @@ def _describe(public: PublicSimulation) -> list[str]:
     return [
         f"{sum(public.quotas.values()):,} posts about {public.brief.name}, "
         f"in {len(public.quotas):,} groups by role and stance.",
+        *public.template.notes,
         runs.describe_prompting(public.settings, public.drawing, public.platform),
     ]
 
@@ -92,7 +93,8 @@ def run_generation(
     output, store = Folder(folder, GENERATION_FILE), Store(work or folder / WORK)
     runs.claim_run(output, _TABLES)
     public = PublicSimulation(brief, settings)
-    note("\n".join(_describe(public)))
+    notes = _describe(public)
+    note("\n".join(notes))
     engine = public.drawing.engine.describe()
     with output.held(wait=True):
         batches = public.run(store)
@@ -110,6 +112,7 @@ def run_generation(
             "platform": asdict(public.platform),
             "engine": engine,
             "counts": counts,
+            "notes": notes,
         }
         runs.save_run(output, tables, record)
     lines = [

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Annotated, Any, Unpack
 
 import polars as pl
+from pydantic import Field
+from typing_extensions import TypedDict  # pydantic can check this one before Python 3.12
 
 from ringtrue.core import options as option
 from ringtrue.core.files import expanded
@@ -21,12 +23,20 @@ from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.persona import SAMPLING
 from ringtrue.simulation.settings import FITTED, NEEDS_PART, SimulateSettings, from_keywords
 from ringtrue.simulation.split import MIN_REPLIES
+from ringtrue.simulation.split_choice import begun_at_random, remember_begun
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import Simulated, UserSimulation
 from ringtrue.workflows import simulation_results as runs
 from ringtrue.workflows.simulation_results import WORK, DryRun, SimulationResult
 
 _TABLES = ("observed", "reference", "candidates", "personas", "prompts", "rejected")
+
+
+class _Finished(TypedDict):
+    """What a rerun reads of a run's record."""
+
+    settings: dict[str, Any]
+    inputs: Annotated[list[InputRecord], Field(min_length=1)]
 
 
 @with_help(option.SIMULATE)
@@ -70,10 +80,10 @@ def simulate(
 ) -> SimulationResult | DryRun:
     """Have a model answer the messages that real people answered, as those people.
 
-    Each author's replies are split 80/20. The `recipe` says what the model learns from the larger part:
-    nothing (`baseline`), any of `persona+examples+retrieval+finetune`, or `fitted`, which trains it on
-    pages of replies. It then writes `n_candidates` replies to each of `n_replies` messages of the smaller
-    part.
+    The replies are split 80/20, by thread where the threads allow it. The `recipe` says what the model learns
+    from the larger part: nothing (`baseline`), any of `persona+examples+retrieval+finetune`, or `fitted`,
+    which trains it on pages of replies. It then writes `n_candidates` replies to each of an author's
+    `n_replies` messages in the smaller part.
 
     The model runs in this process unless `server` names an OpenAI-compatible one. Each finished message is
     stored under `out`, and the same call resumes. `dry_run` counts the work and shows a prompt instead.
@@ -94,7 +104,8 @@ def simulate(
         table = None if author_table is None else AuthorTable.read(author_table, options)
         attributes = attributes_of(table, read.posts) if table else None
         if dry_run:
-            return plan_simulation(read.posts, settings, attributes)
+            was_random = _key(read.inputs) in _begun_at_random(folder, read.inputs)
+            return plan_simulation(read.posts, settings, attributes, was_random=was_random)
         return run_simulation(
             read.posts,
             settings,
@@ -106,11 +117,28 @@ def simulate(
         )
 
 
+def _key(inputs: Sequence[InputRecord]) -> str:
+    """Of the first input, which holds replies."""
+    return inputs[0]["sha256"]
+
+
+def _begun_at_random(folder: Path, inputs: Sequence[InputRecord]) -> list[str]:
+    keys = [_key(inputs)]
+    if (folder / SIMULATION_FILE).exists():  # only a run that finished says what it split, and how
+        record = Folder(folder, SIMULATION_FILE).record(_Finished)
+        keys = [_key(record["inputs"])] if record["settings"].get("split") == "random" else []
+    return begun_at_random(Store(folder / WORK), keys)
+
+
 def plan_simulation(
-    posts: pl.DataFrame, settings: SimulateSettings, attributes: pl.DataFrame | None = None
+    posts: pl.DataFrame,
+    settings: SimulateSettings,
+    attributes: pl.DataFrame | None = None,
+    *,
+    was_random: bool = False,
 ) -> DryRun:
     """Loads no weights, contacts no server and writes nothing."""
-    simulation = UserSimulation(posts, settings, attributes)
+    simulation = UserSimulation(posts, settings, attributes, was_random=was_random)
     preface, personas = list(_describe(simulation)), {}
     if settings.uses("persona"):
         personas = dict.fromkeys(simulation.split.training, "[persona]")
@@ -129,19 +157,21 @@ def run_simulation(
     settings: SimulateSettings,
     folder: Path,
     *,
+    inputs: Sequence[InputRecord],
     work: Path | None = None,
-    inputs: Sequence[InputRecord] = (),
     reading: Mapping[str, Any] | None = None,
     label: str | None = None,
     attributes: pl.DataFrame | None = None,
 ) -> SimulationResult:
     """Runs that are given one `work` folder share their personas, adapters and messages."""
     output, store = Folder(folder, SIMULATION_FILE), Store(work or folder / WORK)
-    simulation = UserSimulation(posts, settings, attributes)
+    at_random = _begun_at_random(folder, inputs)
+    simulation = UserSimulation(posts, settings, attributes, was_random=_key(inputs) in at_random)
     notes = list(_describe(simulation))
     note("\n".join(notes))
     simulation.drawing.engine.describe()  # a dead server then leaves no folder behind
     with output.held(wait=True):
+        remember_begun(store, at_random)
         simulated = simulation.run(store)
         sizes = [len(valid(drawn)) for drawn in simulated.outcomes]
         counts = tally(simulated.outcomes) | {
@@ -154,7 +184,7 @@ def run_simulation(
             simulation, simulated, (label or "").strip() or runs.source_name(settings, settings.recipe)
         )
         record = {
-            "settings": settings.model_dump(mode="json"),
+            "settings": simulation.settings.model_dump(mode="json"),
             "reading": dict(reading or {}),
             "inputs": list(inputs),
             "versions": runs.library_versions(settings),
@@ -190,13 +220,7 @@ def _describe(simulation: UserSimulation) -> Iterator[str]:
         )
     if counts["authors_without_training"]:
         yield f"{counts['authors_without_training']:,} simulated authors have no training reply of their own."
-    if counts.get("sharing_thread"):
-        placed = counts["messages_with_thread"]
-        yield (
-            f"{counts['sharing_thread'] / placed:.0%} of the test messages share a thread with a training "
-            f"reply, and {counts['sharing_author_and_thread'] / placed:.0%} with one by the same author. "
-            "For a test on new conversations, give --split thread."
-        )
+    yield from simulation.chosen.describe()
     if simulation.languages and "language" in simulation.prompter.template.variables:
         yield f"The messages are in {simulation.languages.found}. A prompt asks for its message's language."
     is_shown = "attributes" in simulation.prompter.template.variables
@@ -206,8 +230,9 @@ def _describe(simulation: UserSimulation) -> Iterator[str]:
             yield f"{flag(name)} has no effect, since the recipe has no `{part}`."
     if settings.uses(FITTED):
         yield f"--kind has no effect on the recipe {FITTED}."
-    if settings.prompts and not (template := simulation.prompter.template).is_replaced:
-        yield f"--prompts {settings.prompts} holds no {template.path.name}, so the built-in one is used."
+    yield from simulation.prompter.template.notes
+    if simulation.writer:
+        yield from simulation.writer.template.notes
     yield runs.describe_prompting(settings, simulation.drawing, simulation.platform)
 
 

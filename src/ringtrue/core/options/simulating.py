@@ -121,7 +121,12 @@ N_REPLIES = Option("n_replies", int, 20, "N", "Test messages for each author.", 
 N_CANDIDATES = Option("n_candidates", int, 20, "N", "Candidates for each message.", _WORK)
 N_EXAMPLES = Option("n_examples", int, 10, "N", "Examples in a prompt.", _WORK)
 SPLIT = Option(
-    "split", str, "random", "HOW", "random, time, thread, or given by a column named training.", _WORK
+    "split",
+    str,
+    "auto",
+    "HOW",
+    "thread, random, time, given by a column named training, or auto: thread if the threads allow it.",
+    _WORK,
 )
 SIMULATE = (
     *(SIMULATE_OUT, RECIPE, N_REPLIES, N_CANDIDATES, N_EXAMPLES, SPLIT, *_WRITING),

@@ -34,7 +34,11 @@ class Template:
     def __init__(self, name: str, folder: Path | None, platform: str) -> None:
         found = _replacements(expanded(folder)) if folder else {}
         own = found.get(f"{name}.{platform}.txt") or found.get(f"{name}.txt")
-        self.path, self.is_replaced = own or OURS / f"{name}.txt", own is not None
+        self.path = own or OURS / f"{name}.txt"
+        is_lacking = folder is not None and own is None
+        self.notes = (
+            [f"--prompts {folder} holds no {name}.txt, so the built-in one is used."] if is_lacking else []
+        )
         try:
             source = self.path.read_text(encoding="utf-8-sig")
             self._template = _environment.from_string(source)

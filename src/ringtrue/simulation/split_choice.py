@@ -1,0 +1,106 @@
+"""Which split `auto` stands for, and why. A folder that an earlier release began keeps its random split."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from ringtrue.core.errors import InputError
+from ringtrue.core.options import Split as How
+from ringtrue.core.words import counted
+from ringtrue.simulation.settings import SimulateSettings
+from ringtrue.simulation.split import TEST_SHARE, Split, share_with_thread, split_replies
+from ringtrue.simulation.store import Store
+
+_KNOWN = 0.9  # of the replies have a thread; a split by thread leaves out the others
+_TAUGHT = 0.5  # of the test messages are by an author who has a training reply
+_TESTED = TEST_SHARE / 2  # of the replies; one huge thread can leave fewer
+_FOR_INTERVALS = 4  # threads; an audit gives no interval for fewer clusters
+_SAID = {"random": "at random", "time": "by time", "thread": "by thread", "given": "by their column training"}
+_EARLIER = "splits", "earlier"  # the record in a store. Releases up to 0.2.0 wrote none
+_SPLIT_WORK = "messages", "personas", "adapters"
+
+
+@dataclass(frozen=True)
+class ChosenSplit:
+    split: Split
+    how: How
+    reason: str  # a sentence, or several
+
+    def describe(self) -> Iterator[str]:
+        yield self.reason
+        counts = self.split.counts
+        if counts.get("sharing_thread"):
+            placed = counts["messages_with_thread"]
+            yield (
+                f"{counts['sharing_thread'] / placed:.0%} of the test messages share a thread with a "
+                f"training reply, and {counts['sharing_author_and_thread'] / placed:.0%} with one by the "
+                "same author, which flatters a model that learns from them."
+            )
+        if self.how == "thread" and (threads := _test_threads(self.split)) < _FOR_INTERVALS:
+            yield (
+                f"The test messages come from only {counted(threads, 'thread')}. For an audit with "
+                "intervals, add replies from more threads."
+            )
+
+
+def choose_split(posts: pl.DataFrame, settings: SimulateSettings, *, was_random: bool = False) -> ChosenSplit:
+    """`was_random` says that an earlier release began to simulate these posts in the same folder."""
+
+    def by(how: How, reason: str) -> ChosenSplit:
+        return ChosenSplit(split_replies(posts, settings.model_copy(update={"split": how})), how, reason)
+
+    if settings.split != "auto":
+        return by(settings.split, f"The replies are split {_SAID[settings.split]}.")
+    at_random, advice = (
+        "The replies are split at random",
+        "For a test on new conversations, give --split thread.",
+    )
+    if settings.protocol == "paper":
+        return by("random", f"{at_random}, as in CHAT. {advice}")
+    if was_random:
+        return by("random", f"{at_random}, to resume the work that an earlier release began here. {advice}")
+    if (known := share_with_thread(posts)) < _KNOWN:
+        lack = f"only {known:.0%} have a thread" if known else "none has a thread"
+        return by("random", f"{at_random}, since {lack}. If the file has threads, name them with --thread.")
+    try:
+        chosen = by(
+            "thread", "The replies are split by thread, so the test is on conversations new to the model."
+        )
+    except InputError:  # a fault that is not the threads' stops the random split too
+        return by("random", f"{at_random}, since a split by thread would leave no test message.")
+    if shortfall := _shortfall(chosen.split):
+        return by("random", f"{at_random}, since a split by thread would leave {shortfall}.")
+    return chosen
+
+
+def _test_threads(split: Split) -> int:
+    return len({reply.thread for reply in split.messages})
+
+
+def _shortfall(split: Split) -> str | None:
+    messages = split.messages
+    if _test_threads(split) == 1:
+        return "only one thread to test on"
+    taught = sum(bool(split.training[reply.author]) for reply in messages) / len(messages)
+    if taught < _TAUGHT:
+        return f"the authors of {1 - taught:.0%} of the test messages without a reply to learn from"
+    if (tested := split.counts["test"] / len(split.posts)) < _TESTED:
+        return f"only {tested:.0%} of the replies to test on"
+    return None
+
+
+def begun_at_random(store: Store, inputs: Sequence[str]) -> list[str]:
+    """The inputs whose work in this store an earlier release began, when `random` was the default.
+
+    Its messages do not name their input, so the first run of a later release takes them to be for its own
+    `inputs`, and settles that with `remember_begun`.
+    """
+    if record := store.get(*_EARLIER):
+        return list(record["at_random"])
+    return list(inputs) if any(map(store.holds, _SPLIT_WORK)) else []
+
+
+def remember_begun(store: Store, at_random: Sequence[str]) -> None:
+    """Call before any work is stored, which would otherwise pass for an earlier release's."""
+    store.put(*_EARLIER, {"at_random": list(at_random)})
