@@ -312,3 +312,15 @@ def test_a_folder_of_prompts_without_the_personas_template_says_so(simulate, tmp
     shutil.copy(OURS / "reply_base.txt", tmp_path)
     said = str(simulate(recipe="persona", prompts=tmp_path, dry_run=True))
     assert "holds no persona.txt" in said and "holds no reply_base.txt" not in said
+
+
+def test_an_earlier_releases_folder_resumes_with_the_retweets_that_it_kept(simulate, replies, generated):
+    shared = pl.when(pl.int_range(pl.len()) % 4 == 0).then("RT @ann: " + pl.col("text")).otherwise("text")
+    replies = replies.with_columns(text=shared, thread_id=pl.int_range(pl.len()) % 20)
+    with pytest.MonkeyPatch.context() as earlier:
+        earlier.setattr("ringtrue.posts.joining.reading.mark_real", lambda parts: None)
+        earlier.setattr(sys.modules["ringtrue.workflows.simulate"], "remember_begun", lambda *_: None)
+        first = simulate(replies, split="random", recipe="examples")
+    generated.clear()
+    assert first.reference["text"].str.starts_with("RT @").any()
+    assert simulate(replies, recipe="examples").candidates.equals(first.candidates) and not generated

@@ -1,13 +1,14 @@
 """Which split `auto` stands for, and why. A folder that an earlier release began keeps its random split."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.options import Split as How
 from ringtrue.core.words import counted
+from ringtrue.posts.options import ReadOptions
 from ringtrue.simulation.settings import SimulateSettings
 from ringtrue.simulation.split import TEST_SHARE, Split, share_with_thread, split_replies
 from ringtrue.simulation.store import Store
@@ -99,6 +100,11 @@ def begun_at_random(store: Store, inputs: Sequence[str]) -> list[str]:
     if record := store.get(*_EARLIER):
         return list(record["at_random"])
     return list(inputs) if any(map(store.holds, _SPLIT_WORK)) else []
+
+
+def as_begun(options: ReadOptions, split: str) -> ReadOptions:
+    """Earlier releases kept retweets and deletion notices, as the papers do. Without them a split shifts."""
+    return replace(options, protocol="paper") if split in ("auto", "random") else options
 
 
 def remember_begun(store: Store, at_random: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -95,8 +95,10 @@ class Cells:
 
     def finished_tasks(self, kind: Kind) -> Iterator[dict[str, Any]]:
         for path in (self.work / "cells").glob(f"{kind}-*/{_RECORD}"):
-            with suppress(InputError):
+            try:
                 yield read_record(path)["task"]
+            except InputError:  # damaged, and so done again
+                continue
 
     def discard_damaged(self, cell: Cell) -> None:
         if self.is_done(cell.key) and not self.is_whole(cell.key):

@@ -21,6 +21,7 @@ from ringtrue.posts.options import ReadOptions
 from ringtrue.simulation.attributes import attributes_of
 from ringtrue.simulation.brief import Brief, read_brief
 from ringtrue.simulation.settings import validated
+from ringtrue.simulation.split_choice import as_begun
 from ringtrue.studies.cells import Cell, Place, cell_key, lasting_key
 from ringtrue.studies.design import Design, Event, in_keys
 
@@ -67,7 +68,7 @@ def reading_options(design: Design, event: Event) -> ReadOptions:
     return ReadOptions.of(given | switches | {"event": "none"})
 
 
-def read_event(design: Design, event: Event) -> ReadEvent:
+def read_event(design: Design, event: Event, *, was_random: bool = False) -> ReadEvent:
     options, brief = reading_options(design, event), _brief(design, event)
     observed = [design.place(path) for path in event.observed]
     if not (event.synthetic or design.study.model):
@@ -102,8 +103,10 @@ def read_event(design: Design, event: Event) -> ReadEvent:
         names = {name: [path.name for path in paths] for name, paths in files.items()}
         sides = _read(event, options, tables, both.inputs, names, group)
     if design.study.model:
-        read = read_real(observed, options, needs_time=design.study.simulation.split == "time" and not brief)
-        real = _read(event, options, {"observed": read.posts}, read.inputs)
+        split = design.study.simulation.split
+        own = as_begun(options, split) if was_random and not brief else options
+        read = read_real(observed, own, needs_time=split == "time" and not brief)
+        real = _read(event, own, {"observed": read.posts}, read.inputs)
         real = _with_people(real, grouping, reference, options)
     first = next(read for read in (sides, real) if read)
     times = first.tables["observed"]["time"].drop_nulls().sort()

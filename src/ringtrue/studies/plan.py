@@ -99,7 +99,8 @@ class Plan:
         writers = list(design.writers())
         for event in design.study.event:
             with about(design, f"event {event.name!r}"):
-                self.events.append(read_event(design, event))
+                was_random = event.name in self._begun_at_random
+                self.events.append(read_event(design, event, was_random=was_random))
                 self._check_event(self.events[-1], writers)
         if files := [event.sides for event in self.events if event.sides]:
             self._audit_public(Place(), [(read, None) for read in files])
