@@ -1,0 +1,159 @@
+"""The trials of the scorecard: deal real posts into two sides, plant a fault or none, and count verdicts.
+
+python benchmarks/trials.py DATA_FOLDER [--draws 20] [--only NAME ...]
+
+Every draw is one call of `ringtrue.audit` without neural models. A trial is a function in dealing.py or
+planting.py, and a line below.
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import dealing
+import numpy as np
+import planting
+import polars as pl
+
+import ringtrue
+
+FAILURES = {
+    "detectable": "yes",
+    "equivalent": "different",
+    "conversations": "different",
+    "persons": "partly",
+    "groups": "distorted",
+}
+
+
+class Trial(NamedTuple):
+    deal: Callable
+    corpora: tuple[str, ...]
+    expected: dict[str, str] | None = None  # of a fault: the outcome of each question that must catch it
+
+
+def caught_by(*questions):
+    return {question: FAILURES[question] for question in questions}
+
+
+def y_social(files, rng):
+    """A real run of Y Social, with 69% of its posts in one thread, against a month of the forum."""
+    forum, run = files
+    return forum, run, {"where": f"window={rng.integers(1, 9)}", "seed": dealing.seed(rng)}
+
+
+TEXTS, PEOPLE, THREADS = ("ubuntu", "voat"), ("ubuntu", "forum"), ("debates", "rumours")
+CAMPS = "debates", "forum"
+FAIR = (
+    Trial(dealing.by_author, ("forum", "ubuntu", "tweets")),
+    Trial(dealing.without_authors, ("tweets", "ubuntu")),
+    Trial(dealing.many_against_few, ("ubuntu", "voat")),
+    Trial(dealing.five_authors_against_many, ("ubuntu", "voat")),
+    Trial(dealing.by_thread, THREADS),
+    Trial(dealing.five_threads, THREADS),
+    Trial(dealing.two_periods, ("voat", "debates")),
+    Trial(dealing.in_events_and_runs, ("rumours", "voat")),
+    Trial(dealing.flat_export, THREADS),
+    Trial(dealing.own_posts, PEOPLE),
+)
+FAULTS = (
+    Trial(planting.opposite_moods, TEXTS, caught_by("equivalent")),
+    Trial(planting.opposite_moods_in_small_events, ("rumours", "voat"), caught_by("equivalent")),
+    Trial(planting.unlike_runs, TEXTS, caught_by("equivalent")),
+    Trial(planting.unlike_runs_as_run_id, TEXTS, caught_by("equivalent")),
+    Trial(planting.all_of_one_length, TEXTS, caught_by("equivalent")),
+    Trial(planting.stock_post, TEXTS, caught_by("detectable")),
+    Trial(planting.mostly_api_errors, TEXTS, caught_by("detectable")),
+    Trial(planting.stock_post_without_authors, TEXTS, caught_by("detectable")),
+    Trial(planting.recycled_posts, TEXTS, caught_by("detectable")),
+    Trial(planting.one_run_with_a_catchphrase, TEXTS, caught_by("detectable")),
+    Trial(planting.restarting_threads, TEXTS, caught_by("detectable")),
+    Trial(y_social, ("files",), caught_by("detectable", "equivalent", "conversations")),
+    Trial(planting.giant_thread, THREADS, caught_by("detectable", "equivalent", "conversations")),
+    Trial(planting.one_thread, ("rumours", "voat"), caught_by("detectable", "equivalent", "conversations")),
+    Trial(planting.one_camp, CAMPS, caught_by("groups")),
+    Trial(planting.missing_camp, CAMPS, caught_by("groups")),
+    Trial(planting.caricature, CAMPS, caught_by("groups")),
+    Trial(planting.opposite_caricatures, CAMPS, caught_by("groups")),
+    Trial(planting.same_delay, (*THREADS, "voat"), caught_by("conversations")),
+    Trial(planting.instant_replies, THREADS, caught_by("conversations")),
+    Trial(planting.wrong_parents, THREADS, caught_by("conversations")),
+    Trial(planting.no_reciprocity, THREADS, caught_by("conversations")),
+    Trial(planting.one_run_of_stars, THREADS, caught_by("conversations")),
+    Trial(planting.strangers, PEOPLE, caught_by("persons")),
+    Trial(planting.one_run_of_strangers, PEOPLE, caught_by("persons")),
+    Trial(planting.swapped_people, PEOPLE, {"persons": "not_shown"}),
+    Trial(planting.signing, PEOPLE, {"persons": "not_shown"}),
+    Trial(planting.copying, PEOPLE, {"persons": "not_shown"}),
+)
+
+
+@cache
+def corpus(data, name):
+    """With `text` and `author`, and what it has of `thread`, `id`, `parent_id`, `time` and `camp`."""
+
+    def read(file, **options):
+        return pl.read_csv(data / file, infer_schema=False, **options)
+
+    short, time = pl.col("text").str.head(400), pl.col("time").str.to_datetime()  # long posts are slow
+    linked = "id", "parent_id", "author", time, short
+    if name == "files":
+        return data / "threads/voat.csv", data / "threads/ysocial_run.csv"
+    if name == "tweets":
+        people = read("tweepfake/train.csv", separator=";").filter(pl.col("account.type") == "human")
+        return people.select("text", author="screen_name")
+    if name == "voat":
+        posts = read("threads/voat.csv").drop_nulls(["author", "text"])
+        return posts.select(*linked, thread=pl.coalesce("parent_id", "id"))
+    if name == "debates":
+        return read("threads/debates.csv").select(*linked, thread="thread_id", camp="stance")
+    if name == "rumours":
+        return read("threads/rumours.csv").select(*linked, thread="thread_id")
+    posts = read(f"replies/{name}.csv").rename({"reply_text": "text", "thread_id": "thread"})
+    # These have no groups, so 57% of their authors are put in one.
+    is_first = pl.col("author").rank("dense") * 57 % 100 < 57
+    return posts.select(short, "author", "thread", "parent_text", camp=is_first.cast(str))
+
+
+def verdicts(trial, posts, draw):
+    real, made, options = trial.deal(posts, np.random.default_rng(draw))
+    if trial.expected and "detectable" not in trial.expected:
+        options["sample"] = 10  # it sets only the detectors' posts
+    result = ringtrue.audit(real, made, no_models=True, quiet=True, **options)
+    return dict(result.verdicts.select("question", "outcome").rows())
+
+
+def tally(trial, posts, draws):
+    """For a fault, how often each question caught it. For a fair deal, how often each failed it."""
+    found, cells = [verdicts(trial, posts, draw) for draw in draws], []
+    for question, outcome in (trial.expected or FAILURES).items():
+        counts = Counter(each[question] for each in found)
+        if counts["untested"] < len(found) or trial.expected:
+            others = ", ".join(f"{name} {count}" for name, count in counts.items() if name != outcome)
+            cells.append(f"{question} {outcome} {counts[outcome]}" + (f" ({others})" if others else ""))
+    if not trial.expected:
+        failed = sum(any(each[name] == outcome for name, outcome in FAILURES.items()) for each in found)
+        cells.append(f"any {failed}")
+    return "; ".join(cells)
+
+
+def main():
+    trials = {trial.deal.__name__: trial for trial in (*FAIR, *FAULTS)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--first", type=int, default=0, help="the seed of the first draw")
+    parser.add_argument("--only", nargs="+", choices=trials, metavar="NAME")
+    given = parser.parse_args()
+    draws = range(given.first, given.first + given.draws)
+    for name in given.only or trials:
+        for each in trials[name].corpora:
+            counts = tally(trials[name], corpus(given.data, each), draws)
+            print(f"{name:31}{each:8} of {given.draws}: {counts}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
