@@ -36,7 +36,12 @@ _MAX_WORKERS = 4
 
 def begin(aligned: Alignment, settings: AuditSettings, oracles: list[str]) -> Run:
     corpus = Corpus(
-        aligned.posts, aligned.sources, aligned.events, settings.topic_tokens, written_in=settings.written_in
+        aligned.posts,
+        aligned.sources,
+        aligned.events,
+        settings.topic_tokens,
+        written_in=settings.written_in,
+        sentiment_text=settings.sentiment_text,
     )
     comparisons = [corpus.comparison(source) for source in corpus.sources]
     groups = cohorts(comparisons, settings.sample)

@@ -7,15 +7,17 @@ from importlib.resources import files
 
 import polars as pl
 
-from ringtrue.comparison.analyses.detection import UNTESTED
+from ringtrue.comparison.corpus.relatives import NEAR_COPY
+from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import LENGTH, QUICK, SIMILARITY, STYLE
 from ringtrue.core.words import counted, label, listed, plain
 from ringtrue.measures.catalogue import LEXICAL, in_a_sentence
 from ringtrue.posts.text.language import language
-from ringtrue.report.society_methods import society_sentences
+from ringtrue.report.society_methods import rule_sentences, society_sentences
 from ringtrue.report.source import kept_posts
+from ringtrue.stats.spread import SPREAD, TAIL
 
 _FILTERS = {
     "where": "column values",
@@ -49,6 +51,7 @@ def methods(findings: Findings) -> Methods:
         society_sentences,
         _vocabulary,
         detection_sentences,
+        rule_sentences,
         _untested,
         similarity_sentences,
         _marks,
@@ -145,6 +148,11 @@ def _equivalence(findings: Findings) -> Iterator[str]:
             f"Equivalence of means was tested by two one-sided tests at 5%, within "
             f"{listed(margins, conjunction='or')} standard deviations of the observed posts (Lakens, 2017)."
         )
+    if findings.record.get("adjusted_verdicts") and (tested["spread_outcome"] != UNTESTED).any():
+        yield (
+            f"Standard deviations were compared within a ratio of {SPREAD[0]} to {SPREAD[1]}, with the outer "
+            f"{plain(100 * TAIL)}% of values at each end pulled in."
+        )
 
 
 def _gaps(findings: Findings) -> Iterator[str]:
@@ -175,7 +183,7 @@ def _errors(findings: Findings) -> Iterator[str]:
         )
     else:
         yield "Intervals (95%) and p-values take posts to be independent."
-    yield "Tests were adjusted for a false discovery rate of 5% (Benjamini and Hochberg, 1995)."
+    yield "The q-values of these differences are for a false discovery rate (Benjamini and Hochberg, 1995)."
 
 
 def _vocabulary(findings: Findings) -> Iterator[str]:
@@ -227,12 +235,14 @@ def _untested(findings: Findings) -> Iterator[str]:
 
 def _held_out(record: AuditRecord, detection: pl.DataFrame) -> str:
     groups = " or by ".join(sorted(set(record["split_by"].values())))
-    cells = detection.filter(comparison="synthetic")["held_out"].drop_nulls().unique(maintain_order=True)
+    cells = detection.filter(comparison="synthetic")["held_out"].fill_null("")
     # Only what every source kept apart can be claimed of them all.
-    kinds = [kind for kind in ("author", "parent", "thread") if len(cells) and cells.str.contains(kind).all()]
-    same = f"post with the same {listed(kinds, conjunction='or')} as a test post, and no " if kinds else ""
-    copies = "near-copy" if len(cells) else "copy"
-    return f"Test posts were split by {groups}. Training held no {same}{copies} of a test post."
+    kinds = [kind for kind in ("author", "parent", "thread") if cells.str.contains(kind).all()]
+    absent = [f"no post with the same {listed(kinds, conjunction='or')} as a test post"] if kinds else []
+    absent += ["no near-copy of a test post"] if cells.str.contains(NEAR_COPY).all() else []
+    return f"Test posts were split by {groups}." + (
+        f" Training held {', and '.join(absent)}." if absent else ""
+    )
 
 
 def similarity_sentences(findings: Findings) -> Iterator[str]:

@@ -11,10 +11,10 @@ from ringtrue.report.source import DAGGER, Source, is_tied
 
 _OUTCOMES = {"yes": "Yes", "not_shown": "Not shown", "untested": "Not tested"}
 _OUTCOMES |= {"equivalent": "Yes", "different": "No", "undecided": "Undecided", "change": "Compared"}
-_OUTCOMES |= {"recognisable": "Yes", "distorted": "Yes"}
+_OUTCOMES |= {"recognisable": "Yes", "partly": "Partly", "distorted": "Yes"}
 _HEADLINES = {
     "yes": "The synthetic posts can be told from the real ones.",
-    "not_shown": "This detector did not tell the synthetic posts from the real ones.",
+    "not_shown": "The synthetic posts were not shown to differ from the real ones.",
     "untested": "These posts cannot show whether the two sides can be told apart.",
 }
 _LISTED = 3  # sources whose answers are given one by one; of more there is a tally
@@ -115,9 +115,7 @@ def _joint_headline(outcomes: list[str]) -> str:
     rest = f"; {untested:,} could not be tested." if untested else "."
     if caught:
         return f"{caught:,} of the {total:,} sources can be told from the real posts{rest}"
-    return (
-        f"This detector did not tell {total - untested:,} of the {total:,} sources from the real posts{rest}"
-    )
+    return f"For {total - untested:,} of the {total:,} sources, no difference from the real posts was shown{rest}"
 
 
 def _baselines(source: Source) -> str:

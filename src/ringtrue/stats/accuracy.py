@@ -1,11 +1,9 @@
 """Balanced accuracy and AUC of held-out predictions, with intervals that allow for training."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import optimize, special, stats
 
-from ringtrue.stats.arrays import Codes, Floats
+from ringtrue.stats.arrays import Codes, Floats, Mask
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM, Contrast, Estimate
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import Interval
@@ -75,6 +73,15 @@ def _wilson(design: Design, values: Floats, inflation: float, scale: float = 1) 
     return Interval(share, bound(0.0), bound(1.0))
 
 
+def symmetric_accuracy(synthetic: Mask, probabilities: Floats) -> float:
+    """What the accuracy would be, were synthetic posts only as distinctive as the observed ones are.
+
+    That is judged by the observed posts that score below nine tenths of the synthetic, for normal scores.
+    """
+    distinctive = np.mean(probabilities[~synthetic] <= np.quantile(probabilities[synthetic], 0.1))
+    return float(special.ndtr(max(special.ndtri(distinctive) - special.ndtri(0.1), 0) / 2))
+
+
 def paired_difference(
     first: tuple[Design, Floats], second: tuple[Design, Floats], inflation: float
 ) -> Estimate:
@@ -84,6 +91,7 @@ def paired_difference(
     coefficients[0 : 4 * a.n_events : 2] = -0.5 / a.n_events
     coefficients[1 : 4 * b.n_events : 2] = 0.5 / b.n_events
     clusterings = tuple(map(np.concatenate, zip(a.clusterings, b.clusterings, strict=True)))
-    contrast = Contrast(np.concatenate([2 * a.cells, 2 * b.cells + 1]), coefficients, clusterings)
+    runs = None if a.runs is None or b.runs is None else np.concatenate([a.runs, b.runs])
+    contrast = Contrast(np.concatenate([2 * a.cells, 2 * b.cells + 1]), coefficients, clusterings, runs)
     estimate = contrast.estimate(np.concatenate([a_credits, b_credits]))
-    return replace(estimate, variance=estimate.variance * inflation)
+    return estimate.widened(estimate.for_these_runs.variance * (inflation - 1))

@@ -16,11 +16,13 @@ class Design:
     synthetic: Mask
     events: Codes  # numbered from 0 without gaps
     clusterings: tuple[Codes, ...] = ()  # ways in which observations depend on each other, the main one first
+    runs: Codes | None = None  # this and the next are as in `Contrast`
+    lends: bool = False
 
     def take(self, rows: Mask | Codes) -> "Design":
-        return Design(
-            self.synthetic[rows], recode(self.events[rows]), tuple(codes[rows] for codes in self.clusterings)
-        )
+        clusterings = tuple(codes[rows] for codes in self.clusterings)
+        runs = None if self.runs is None else self.runs[rows]
+        return Design(self.synthetic[rows], recode(self.events[rows]), clusterings, runs, self.lends)
 
     def both_sides(self, rows: Mask) -> Mask:
         """Those of `rows` in events that still have rows on both sides."""
@@ -57,7 +59,11 @@ class Design:
 
     def contrast(self, observed: float, synthetic: float) -> Contrast:
         coefficients = np.tile([observed, synthetic], self.n_events) / self.n_events
-        return Contrast(self.cells, coefficients, self.clusterings)
+        return self.contrast_of(self.cells, coefficients)
+
+    def contrast_of(self, cells: Codes, coefficients: Floats) -> Contrast:
+        """Of finer cells than the design's own."""
+        return Contrast(cells, coefficients, self.clusterings, self.runs, lends=self.lends)
 
     def means(self, values: Floats) -> Floats:
         """The observed and the synthetic mean."""
@@ -84,5 +90,4 @@ class Design:
         event = np.empty(len(weight), dtype=np.intp)
         event[strata] = recode(self.events[rows])
         weight /= np.bincount(event, weight)[event] * (event.max() + 1)
-        clusterings = tuple(codes[rows] for codes in self.clusterings)
-        return rows, Contrast(cells, np.outer(weight, [-1, 1]).ravel(), clusterings)
+        return rows, self.take(rows).contrast_of(cells, np.outer(weight, [-1, 1]).ravel())

@@ -1,16 +1,11 @@
 """Two one-sided tests, and whether one gap is smaller than another."""
 
-import math
-
 import numpy as np
 from scipy import special
 
 from ringtrue.stats.gaps import Interval
 
 EQUIVALENT, DIFFERENT, UNDECIDED = "equivalent", "different", "undecided"
-
-# Standard errors that a margin must span for both tests at 5% to pass four times in five.
-_REACH = special.ndtri(0.95) + special.ndtri(0.9)
 
 
 def interval90(value: float, error: float, degrees: float) -> Interval:
@@ -19,25 +14,18 @@ def interval90(value: float, error: float, degrees: float) -> Interval:
     return Interval(value, value - reach, value + reach)
 
 
-def deviation_ratio90(variance_ratio: Interval) -> Interval:
-    """From the variance ratio's 95% interval. The normal quantiles narrow it less than t's would."""
-    share = special.ndtri(0.95) / special.ndtri(0.975)
-    value = variance_ratio.value
-    bounds = (variance_ratio.low, variance_ratio.high)
-    return Interval(math.sqrt(value), *(math.sqrt(value ** (1 - share) * end**share) for end in bounds))
+def is_inside(interval: Interval, lowest: float, highest: float) -> bool:
+    return bool(lowest < interval.low and interval.high < highest)
 
 
-def against_bounds(interval: Interval, lowest: float, highest: float) -> str | None:
-    if np.isnan(interval.low):
-        return None
-    if lowest < interval.low and interval.high < highest:
-        return EQUIVALENT
-    return DIFFERENT if interval.high < lowest or interval.low > highest else UNDECIDED
+def p_beyond(value: float, error: float, degrees: float, lowest: float, highest: float) -> float:
+    """The chance of a value this far outside the bounds, were the truth on the nearer of them.
 
-
-def posts_needed(margin: float, variance_ratio: float, design_effect: float) -> int:
-    """A side, to pass a true difference of zero four times in five. Rounded up to tens."""
-    return 10 * math.ceil(design_effect * (1 + variance_ratio) * (_REACH / margin) ** 2 / 10)
+    With equal bounds it is the usual two-sided p-value, and with an infinite one the one-sided.
+    """
+    distance = max(lowest - value, value - highest)
+    tails = special.stdtr(degrees, -np.array([distance, distance + highest - lowest]) / error)
+    return float(tails.sum())
 
 
 def absolute_change(difference: Interval, total: Interval) -> Interval:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ringtrue.stats.arrays import Floats, divide
+from ringtrue.stats.arrays import Floats, Mask, divide
 from ringtrue.stats.contrast import Estimate
 from ringtrue.stats.design import Design
 
@@ -29,8 +29,7 @@ class Interval:
 
 def mean_difference(design: Design, values: Any) -> Estimate:
     """Synthetic less observed, for a vector or for each column of a sparse matrix."""
-    estimate = design.difference.estimate(values)
-    return replace(estimate, variance=estimate.variance + _unseen_variance(design, values))
+    return design.difference.estimate(values).widened(_unseen_variance(design, values))
 
 
 def _unseen_variance(design: Design, values: Any) -> Floats | float:
@@ -51,6 +50,18 @@ def _unseen_variance(design: Design, values: Any) -> Floats | float:
     weights = np.stack([design.weights * is_small, design.weights * ~is_small])
     own, other = weights @ (matrix * matrix) - (weights @ matrix) ** 2
     return np.where(occurrences < _RARE, np.maximum(other - own, 0), 0) * (weights[0] ** 2).sum()
+
+
+def share_difference(design: Design, marked: Mask) -> Estimate:
+    """Synthetic less observed, with at least the error that the two sides' common share would have.
+
+    A few authors who all happen to be of one kind show no variance of their own.
+    """
+    values = marked.astype(float)
+    estimate, shares = design.difference.estimate(values), design.means(values)
+    varied, common = int(np.argmax(shares * (1 - shares))), shares.mean()
+    if_alike = common * (1 - common) * design.difference.design_variances(values, varied).sum(axis=0)
+    return estimate.widened(np.maximum(if_alike - estimate.sides.sum(axis=0), 0))
 
 
 def moments(design: Design, values: Floats) -> tuple[Floats, Floats]:
@@ -81,7 +92,7 @@ def variance_ratio(design: Design, values: Floats) -> Interval:
     kurtoses = design.means(squares**2)
     unseen = (kurtoses.max() - kurtoses) @ design.means(design.weights)
     degrees = np.minimum(estimate.degrees_of_freedom, design.expected_degrees)
-    margin = Estimate(estimate.value, estimate.variance + unseen, degrees).margin.item()
+    margin = replace(estimate.widened(unseen), degrees_of_freedom=degrees).margin.item()
     return Interval(ratio, ratio * np.exp(-margin), ratio * np.exp(margin))
 
 

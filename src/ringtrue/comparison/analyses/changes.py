@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ringtrue.comparison.analyses import detection, similarity
-from ringtrue.comparison.analyses.detection import UNTESTED
 from ringtrue.comparison.analyses.ranking import accuracy_difference
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
+from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.settings import CHANCE, SIMILARITY
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted
@@ -60,11 +60,11 @@ class Rivals:
     def __init__(self, posts: Comparison, is_after: Mask) -> None:
         self.posts, design = posts, posts.design
         self._made, self._is_after = design.synthetic, is_after
-        self._between = replace(design.take(self._made), synthetic=is_after[self._made])
+        self._between = replace(design.take(self._made), synthetic=is_after[self._made], lends=False)
         # Even cells are the observed side; the two sources take the odd ones.
         cells = 4 * design.events + design.synthetic + 2 * is_after
         coefficients = np.tile([-2, 1, 0, 1], design.n_events) / design.n_events
-        self._total = Contrast(cells, coefficients, design.clusterings)
+        self._total = Contrast(cells, coefficients, design.clusterings, design.runs)
 
     @classmethod
     def of(cls, posts: Comparison, is_after: Mask, keep: Mask) -> "Rivals | None":

@@ -44,7 +44,8 @@ class Diversity(Keys):
 CHECKS, DIVERSITY = Table("checks", Check), Table("diversity", Diversity)
 
 
-def _copying(sample: Comparison, parent: Mask, observed_post: Mask) -> Finding:
+def _copying(sample: Comparison, parent: Mask, observed_post: Mask, of_agent: Mask) -> Finding:
+    """`of_agent` marks the posts whose parent the source wrote itself."""
     marked = parent | observed_post
     observed, synthetic = side_shares(sample, marked)
     flagged = any(stands_out(sample, one, 1, by=0.02, times=1.25) for one in (parent, marked))
@@ -52,8 +53,12 @@ def _copying(sample: Comparison, parent: Mask, observed_post: Mask) -> Finding:
     if parent.any():
         message += f" ({rough_percent(side_shares(sample, parent)[1])} their parent)"
     message += f", against {rough_percent(observed)} of observed posts."
-    if flagged:
-        message += " Copied text is human text, so the synthetic side looks more real than it is."
+    if flagged and (parent & of_agent & ~observed_post)[marked & sample.design.synthetic].mean() > 0.5:
+        message += " Most of them copy another synthetic post, so the agents echo each other."
+    elif flagged:
+        message += (
+            " The model did not write copied text, so the synthetic side may look more real than it is."
+        )
     return Finding((observed, synthetic), flagged, message, marked & sample.design.synthetic)
 
 
@@ -124,7 +129,9 @@ def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
             templated[side] = copies.templated(words.take(side))
     parents = prepare(posts["parent_text"])["prepared"]
     parent = copies.copies_parent(posts["prepared"], parents, corpus.languages.take(sample.rows))
-    marks = {"parent": parent, "copied": copied, "templated": templated}
+    written = corpus.posts["prepared"].gather(comparison.rows[comparison.design.synthetic])
+    of_agent = parents.is_in(written.implode()).fill_null(False).to_numpy()
+    marks = {"parent": parent, "copied": copied, "templated": templated, "of_agent": of_agent}
     return marks | {column.name: column.to_numpy() for column in artefacts(posts)}
 
 
@@ -135,9 +142,8 @@ def dependence(comparison: Comparison) -> Finding:
         return Finding(shares, False, f"{message}.", severity=0)
     message = (
         f"{message if shares[0] else 'No author, parent, pair or thread sets observed posts apart'}, so the "
-        "posts were taken to be independent. If some share a writer or a conversation, the detector learns "
-        "those and can call real people synthetic, and every interval is too narrow. Name such a column with "
-        "--author, --parent, --pair or --thread."
+        "intervals take the posts to be independent, and are too narrow if some share a writer or a "
+        "conversation. Name such a column with --author, --parent, --pair or --thread."
     )
     return Finding(shares, True, message, severity=1 - shares[0])
 
@@ -173,7 +179,7 @@ def _findings(
 ) -> dict[str, Finding]:
     take: Callable[[str], Mask] = marks.pop
     return {
-        "copying": _copying(sample, take("parent"), take("copied")),
+        "copying": _copying(sample, take("parent"), take("copied"), take("of_agent")),
         "templates": _templates(sample, take("templated")),
         "language": language,
         "artefacts": _artefacts(sample, marks),

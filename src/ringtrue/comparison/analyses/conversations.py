@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ringtrue.comparison.analyses import verdicts
-from ringtrue.comparison.analyses.detection import UNTESTED
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.closeness import decide
+from ringtrue.comparison.conversations import exports
 from ringtrue.comparison.conversations.answer import FAULTS, answer, is_replayed, obstacle
 from ringtrue.comparison.conversations.comparing import Values, compared
 from ringtrue.comparison.conversations.examples import example_trees
@@ -17,11 +18,12 @@ from ringtrue.comparison.conversations.tables import CONVERSATIONS, DRIFT, SIZES
 from ringtrue.comparison.conversations.threads import Threads, whole_threads
 from ringtrue.comparison.conversations.watching import at_common_age
 from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.comparison.rule import EVENT, UNTESTED
 from ringtrue.core.schema import NODE
 from ringtrue.core.settings import SIMILARITY
 from ringtrue.core.tables import Row
 from ringtrue.core.words import listed
-from ringtrue.stats.arrays import Codes
+from ringtrue.stats.arrays import Codes, Mask
 from ringtrue.stats.equivalence import EQUIVALENT
 from ringtrue.stats.multiplicity import q_values
 from ringtrue.stats.trees import NONE
@@ -49,25 +51,41 @@ def _conversations(run: Run, comparison: Comparison) -> Found:
         return {CONVERSATIONS: rows, verdicts.VERDICTS: [verdict | {"sentence": why_not}], NOTES: notes}
     is_copy, flags = is_replayed(threads), verdicts.flags_of(run, comparison.source)
     threads, watching = at_common_age(threads)
-    is_read = read_sample(threads)
-    statistics = {each.statistic: each for each in (*structure(threads), *uptake(threads, is_read))}
-    rows = _rows(run, threads, statistics.values(), None)
-    outcome, said = answer(rows, threads)
-    cautions = [watching if threads.has_clock else "", _REPLAYED if is_copy else ""]
-    cautions += verdicts.flattery(flags, comparison.source in run.oracles) if outcome == EQUIVALENT else ()
-    verdict |= {"outcome": outcome, "sentence": " ".join(filter(None, [said, *cautions]))}
+    threads, is_flat = exports.as_coarse(threads), exports.is_flat(threads)
+    is_read, alike = read_sample(threads), exports.flattened(threads) if is_flat else threads
+    statistics = {each.statistic: each for each in (*structure(alike), *uptake(alike, is_read))}
+    lost = dict.fromkeys(exports.NESTED if is_flat else (), exports.FLAT)
+    lost |= {"reply_delay": exports.BY_DAY} if exports.has_only_days(threads) else {}
+    statistics |= {
+        each.statistic: each for each in (structure(threads) if is_flat else ()) if each.statistic in lost
+    }
+    rows = _rows(run, threads, statistics.values(), lost, None)
+    parts = [
+        (place, row | {"event": place.name})
+        for place, part in threads.parts()
+        for row in _rows(run, threads, statistics.values(), lost, part)
+    ]
+    decision = decide(rows, parts, "statistic")
+    cautions = [
+        *dict.fromkeys(lost.values()),
+        watching if threads.has_clock else "",
+        _REPLAYED if is_copy else "",
+    ]
+    cautions += (
+        verdicts.flattery(flags, comparison.source in run.oracles) if decision.outcome == EQUIVALENT else ()
+    )
+    said = " ".join(filter(None, [*answer(decision, threads), *cautions]))
+    verdict |= {"outcome": decision.outcome, "sentence": said}
     verdict["flags"] = "; ".join(filter(None, [flags, "replayed" if is_copy else ""])) or None
     if is_read.sum() < (threads.row != NONE).sum():
         notes.append(f"Echo and style matching use whole threads with about {READ_POSTS:,} posts a side.")
-    for event in range(threads.design.n_events if comparison.design.n_events > 1 else 0):
-        name = comparison.corpus.events[np.unique(threads.of_thread("event_code"))[event]]
-        rows += [row | {"event": name} for row in _rows(run, threads, statistics.values(), event)]
+    notes += [f"{exports.FLAT} {exports.AS_FLAT}"] if is_flat else []
+    shown = [each for name, each in statistics.items() if name not in lost]
+    drift = () if is_flat else _drift(threads, np.flatnonzero(is_read), statistics["echo"])
     return {
-        CONVERSATIONS: rows,
-        SIZES: [comparison.row(**row) for row in _by_size(threads, statistics.values())],
-        DRIFT: [
-            comparison.row(**row) for row in _drift(threads, np.flatnonzero(is_read), statistics["echo"])
-        ],
+        CONVERSATIONS: rows + [row for place, row in parts if place.kind == EVENT],
+        SIZES: [comparison.row(**row) for row in _by_size(threads, shown)],
+        DRIFT: [comparison.row(**row) for row in drift],
         TREES: [comparison.row(**row) for row in example_trees(threads)],
         verdicts.VERDICTS: [verdict],
         NOTES: notes + ([watching] if watching else []),
@@ -81,12 +99,18 @@ def _fault_notes(comparison: Comparison, faults: list[Counter[str]]) -> Iterator
             yield f"Conversations leave out {own.total():,} {whose} that are in no whole thread: {causes}."
 
 
-def _rows(run: Run, threads: Threads, statistics: Iterable[Observed], event: int | None) -> list[Row]:
+def _rows(
+    run: Run, threads: Threads, statistics: Iterable[Observed], lost: dict[str, str], part: Mask | None
+) -> list[Row]:
+    """`lost` has the statistics that the real side's export cannot give, with the cause."""
     rows = []
     for each in statistics:
         is_aimed_at = each.statistic.startswith("echo") and SIMILARITY in threads.posts.optimised
         row = threads.posts.row(statistic=each.statistic, unit=each.unit, optimised=is_aimed_at)
-        rows.append(row | compared(threads, each, event, run.settings))
+        if cause := lost.get(each.statistic):
+            rows.append(row | Values.of(threads, each, part).plain() | {"note": cause})
+        else:
+            rows.append(row | compared(threads, each, part, run.settings))
     for row, q in zip(rows, q_values(np.array([row.get("p_value", np.nan) for row in rows])), strict=True):
         row["q_value"] = q
     return rows

@@ -1,24 +1,29 @@
 """How well a detector tells the sides apart."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import special
 
+from ringtrue.comparison import hidden
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.samples import MIN_POSTS, sample_notes
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
 from ringtrue.comparison.corpus.trials import BY_ROW
 from ringtrue.comparison.detectors.outcome import Outcome
+from ringtrue.comparison.rule import EVENT, NOT_SHOWN, UNTESTED, Place, Test, failures
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import CHANCE, QUICK
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted, listed, percent
 from ringtrue.stats.accuracy import auc, balanced_accuracy, credit
-from ringtrue.stats.arrays import Floats, Mask
+from ringtrue.stats.arrays import Floats, Mask, divide
+from ringtrue.stats.gaps import Interval
 
-YES, NOT_SHOWN, UNTESTED = "yes", "not_shown", "untested"
+YES = "yes"
+ACCURACY, REPETITION = "accuracy", "repetition"  # the ways to fail
 
 # A detector that fails on fewer training posts has shown nothing.
 _MIN_TRAINING = 40
@@ -43,6 +48,7 @@ class Detection(Keys):
     outcome: Text
     held_out: Text  # what training and test posts never share
     n_purged: Count
+    threshold: Number  # that the interval must clear: chance, or what unnamed writers could give
 
 
 DETECTION = Table("detection", Detection)
@@ -58,15 +64,35 @@ def detection(outcome: Outcome, comparison: str, source: str) -> list[Row]:
     posts = outcome.trial.posts
     optimised = comparison == "synthetic" and outcome.detector in posts.optimised
     head = {"source": source, "detector": outcome.detector, "comparison": comparison, "optimised": optimised}
+    parts = list[tuple[Place, Row]]()
     if outcome.trial.obstacle:
-        return [head | {"event": POOLED} | _not_measured(outcome.trial.obstacle)]
-    rows = [head | {"event": POOLED} | _score(outcome, outcome.scored)]
-    if len(posts.event_names) > 1:
-        for code, name in enumerate(posts.event_names):
-            rows.append(
-                head | {"event": name} | _score(outcome, outcome.scored & (outcome.design.events == code))
-            )
-    return rows
+        pooled = head | {"event": POOLED} | _not_measured(outcome.trial.obstacle)
+    else:
+        pooled = head | {"event": POOLED} | _score(outcome, outcome.scored)
+        parts += [
+            (place, head | {"event": place.name} | _score(outcome, own)) for place, own in _parts(outcome)
+        ]
+    others = [Test(row, ACCURACY, row.get("p_value", np.nan), place) for place, row in parts]
+    others.append(Test(outcome.trial.repetition, REPETITION, outcome.trial.repetition.get("p_value", np.nan)))
+    pooled["failed"] = failures([Test(pooled, ACCURACY, pooled.get("p_value", np.nan))], others)
+    for test in pooled["failed"]:
+        if test.aspect == ACCURACY:
+            test.row["outcome"] = YES
+    if pooled["failed"] and pooled["outcome"] == NOT_SHOWN:
+        first = pooled["failed"][0]
+        pooled |= {"outcome": YES, "note": f"The posts are told apart by their {first.aspect}."}
+        pooled |= {"note": f"The posts are told apart in {first.place}."} if first.place else {}
+    return [pooled, *(row for place, row in parts if place.kind == EVENT)]
+
+
+def _parts(outcome: Outcome) -> Iterator[tuple[Place, Mask]]:
+    """The test posts of each of several events; and of each run, with all the observed ones."""
+    posts, design = outcome.trial.posts, outcome.design
+    for code, name in enumerate(posts.event_names if len(posts.event_names) > 1 else ()):
+        yield Place(EVENT, name), outcome.scored & (design.events == code)
+    numbers = posts.column("run_number")[outcome.tested]
+    for number, place in posts.runs.items():
+        yield place, design.both_sides(~design.synthetic | (numbers == number))
 
 
 def _not_measured(reason: str) -> Row:
@@ -96,17 +122,27 @@ def _score(outcome: Outcome, keep: Mask) -> Row:
         row |= {"accuracy": np.mean(each or accuracy.value), "auc": area.value}
         return row | _judged_by_row(outcome, keep, n_splits=len(each))
     row |= interval_cells("accuracy", accuracy) | interval_cells("auc", area)
-    return row | _judged(outcome, accuracy.low)
+    return row | _judged(outcome, accuracy, keep)
 
 
-def _judged(outcome: Outcome, low: float) -> Row:
-    if np.isnan(low):
+def _judged(outcome: Outcome, accuracy: Interval, keep: Mask) -> Row:
+    """No outcome is `yes` yet: the rule settles that from all the rows’ `p_value`."""
+    if np.isnan(accuracy.low):
         units = [f"{kind}s" for kind in outcome.trial.posts.clustered_by]
         note = f"No interval: too few {' or '.join(units or ['distinct texts'])} among the test posts."
         return {"outcome": UNTESTED, "note": f"{note} {outcome.trial.posts.scarcest}"}
-    if low <= CHANCE and outcome.n_train < _MIN_TRAINING:
-        return {"outcome": UNTESTED, "note": f"No test: {outcome.n_train} posts are too few to train on."}
-    return {"outcome": YES if low > CHANCE else NOT_SHOWN}
+    threshold = CHANCE
+    if outcome.trial.has_unknown_relatives:
+        threshold = hidden.writers_accuracy(outcome.design.synthetic[keep], outcome.probabilities[keep])
+    # One-sided, and 2.5% just where the 95% interval ends at the threshold.
+    reaches = divide(accuracy.value - threshold, accuracy.value - accuracy.low)
+    row: Row = {"threshold": threshold, "p_value": float(special.ndtr(special.ndtri(0.025) * reaches))}
+    if outcome.n_train < _MIN_TRAINING and accuracy.low <= threshold:
+        return row | {
+            "outcome": UNTESTED,
+            "note": f"No test: {outcome.n_train} posts are too few to train on.",
+        }
+    return row | {"outcome": NOT_SHOWN}
 
 
 def _judged_by_row(outcome: Outcome, keep: Mask, n_splits: int) -> Row:
@@ -121,14 +157,14 @@ def _judged_by_row(outcome: Outcome, keep: Mask, n_splits: int) -> Row:
         return {"outcome": UNTESTED, "note": f"{note} No test: {cause}."}
     design = outcome.design.take(fair)
     accuracy = balanced_accuracy(design, credit(design, outcome.probabilities[fair]), outcome.inflation)
-    judged = _judged(outcome, accuracy.low)
-    if judged["outcome"] == NOT_SHOWN and fair.sum() < keep.sum() / 2:
+    judged = _judged(outcome, accuracy, fair)
+    if judged["outcome"] == NOT_SHOWN and accuracy.low <= CHANCE and fair.sum() < keep.sum() / 2:
         judged = {"outcome": UNTESTED, "note": "No test: most test posts have a relative in training."}
     tested = (
         f"The test rests on the {fair.sum():,} posts with no relative in training, where the accuracy is "
         f"{percent(accuracy.value)} (95% interval {percent(accuracy.low)} to {percent(accuracy.high)})."
     )
-    return {"outcome": judged["outcome"], "note": f"{note} {judged.get('note', tested)}", "basis": tested}
+    return judged | {"note": f"{note} {judged.get('note', tested)}", "basis": tested}
 
 
 def _hit_rates(outcome: Outcome, keep: Mask) -> Floats:
@@ -141,14 +177,18 @@ def _detections(run: Run, comparison: Comparison) -> Found:
     for own, floor in run.outcomes[source]:
         rows += detection(own.result(), "synthetic", source) + detection(floor.result(), "floor", source)
     outcome = run.headline(source)
-    if (trial := outcome.trial).held_out and not trial.obstacle:
+    if (trial := outcome.trial).split_by != BY_ROW and not trial.obstacle:
         whose = f" for {source!r}" if len(run.comparisons) > 1 else ""
-        same = listed(trial.held_out[:-1], conjunction="or") or "text"
-        notes.append(
-            f"The detector’s test posts{whose} were split by {trial.split_by}, and it was trained on no post "
-            f"with the same {same} as a test post, nor on a near-copy. That cost "
-            f"{counted(outcome.n_purged, 'training post')} in an average fold, and left {outcome.n_train:,}."
-        )
+        notes.append(f"The detector’s test posts{whose} were split by {trial.split_by}.")
+        if trial.held_out:
+            notes[-1] += (
+                f" Each one’s {listed(trial.held_out)} stayed out of training, which cost "
+                f"{counted(outcome.n_purged, 'training post')} in an average fold, and left {outcome.n_train:,}."
+            )
+        if trial.is_repetitive:
+            notes[-1] += " The source repeats itself, so the detector was allowed to learn its copies."
+        if trial.giants:
+            notes[-1] += f" Nearly all its posts have one {listed(trial.giants)}, which had to be split."
     return {DETECTION: rows, NOTES: notes}
 
 

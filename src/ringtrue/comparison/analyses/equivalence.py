@@ -5,30 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from ringtrue.comparison import hidden
+from ringtrue.comparison.advice import Stock, advise
 from ringtrue.comparison.analyses import gaps
-from ringtrue.comparison.analyses.detection import UNTESTED
-from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
-from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.closeness import Decision, closeness, decide
+from ringtrue.comparison.corpus.sides import SIDES, Comparison
+from ringtrue.comparison.rule import EVENT, MAX_RUNS, MIN_RUN_POSTS, UNTESTED
+from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import AuditSettings, is_meant
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted, listed, plain
 from ringtrue.measures.catalogue import in_a_sentence
-from ringtrue.stats.arrays import Floats, divide
-from ringtrue.stats.design import Design
-from ringtrue.stats.equivalence import (
-    DIFFERENT,
-    EQUIVALENT,
-    UNDECIDED,
-    against_bounds,
-    deviation_ratio90,
-    interval90,
-    posts_needed,
-)
-from ringtrue.stats.gaps import Interval
+from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
 
-SPREAD = 0.8, 1.25  # synthetic standard deviation over observed
-_MIN_POSTS = 30  # a side; fewer can pass by happening to be alike
-_MIN_OCCURRENCES = 10
+ANSWER = "answer on equivalence"  # the cells of the verdict, for `verdicts` to finish
 
 
 class Closeness(Keys):
@@ -43,117 +34,119 @@ class Closeness(Keys):
     spread_low90: Number
     spread_high90: Number
     spread_outcome: Text
-    posts_needed: Count
+    posts_needed: Count  # only where more posts alone would do; otherwise see the last columns
     focus: Mark  # the verdict rests on it
     optimised: Mark
     note: Text
+    authors_needed: Count
+    parents_needed: Count
+    threads_needed: Count
+    runs_needed: Count
 
 
 EQUIVALENCE = Table("equivalence", Closeness)
 
 
-def closeness(design: Design, values: Floats, gap: Row, margin: float, unit: str = "posts") -> Row:
-    """`gap` is what `gaps.level` found for these values. `posts_needed` is counted in `unit`."""
-    deviation, sizes = gap["sd_observed"], design.sizes.sum(axis=0)
-    raw = interval90(gap["difference"], gap["standard_error"], gap["degrees_of_freedom"])
-    effect = Interval(*map(float, divide(np.array([raw.value, raw.low, raw.high]), deviation)))
-    spread = deviation_ratio90(Interval(*(gap[f"variance_ratio{end}"] for end in ("", "_low", "_high"))))
-    outcome = against_bounds(raw, -margin * deviation, margin * deviation)
-    spread_outcome, note = against_bounds(spread, *SPREAD), None
-    # A measure "occurs" where it leaves its usual value, which for a rare one is the median.
-    usual = gap["median_observed"] if "median_observed" in gap else np.median(values[~design.synthetic])
-    real, made = np.bincount(design.synthetic[values != usual], minlength=2)
-    if spread.value == 0 and real * sizes[1] / sizes[0] >= _MIN_OCCURRENCES:
-        spread_outcome = DIFFERENT
-    if real < _MIN_OCCURRENCES:
-        if deviation == 0 and gap["sd_synthetic"] == 0 and gap["difference"]:
-            outcome = DIFFERENT
-        # Yet what real people never do, and the simulation often does, is a difference.
-        outcome = None if made < _MIN_OCCURRENCES else UNDECIDED if outcome == EQUIVALENT else outcome
-        spread_outcome, note = None, f"Fewer than {_MIN_OCCURRENCES} observed {unit} vary in it."
-    elif outcome is None:
-        note = gap["note"]
-    if outcome == EQUIVALENT and sizes.min() < _MIN_POSTS:
-        outcome, note = UNDECIDED, f"To pass, a measure needs {_MIN_POSTS} {unit} a side."
-    if outcome == EQUIVALENT and gap.get("optimised"):
-        outcome, note = None, "The selection optimised it, so its closeness is no evidence."
-    row: Row = {
-        "margin": margin,
-        "outcome": outcome or UNTESTED,
-        "spread_outcome": spread_outcome or UNTESTED,
-    }
-    for name, each in (("effect", effect), ("spread", spread)):
-        row |= {name: each.value, f"{name}_low90": each.low, f"{name}_high90": each.high}
-    if outcome:
-        row["smallest_margin"] = np.maximum(-effect.low, effect.high)
-    if outcome == UNDECIDED and real >= _MIN_OCCURRENCES:
-        independent = np.array([deviation, gap["sd_synthetic"]]) ** 2 @ (1 / sizes)
-        row["posts_needed"] = posts_needed(margin, spread.value**2, gap["standard_error"] ** 2 / independent)
-    return row | {"note": note, "varies": real >= _MIN_OCCURRENCES}
+def _rows(part: Comparison, known: dict[str, Row], settings: AuditSettings) -> list[Row]:
+    """`known` has the gaps that are already estimated, by measure."""
+    rows, unknown = [], hidden.writers_error(part)
+    for posts, measures in gaps.measure_groups(part):
+        for measure in measures:
+            values, gap = posts.values(measure), known.get(measure, {})
+            # The paper has no such test, so its bootstrap has no say.
+            if not gap.get("estimate"):
+                gap = gap | gaps.level(posts, values, replace(settings, intervals="clustered"))
+            keys = {"measure": measure, "optimised": measure in posts.optimised}
+            cells = closeness(
+                posts.design,
+                values,
+                gap | keys,
+                settings.margin_of(measure),
+                for_spread=values,
+                unknown=unknown,
+            )
+            rows.append(part.row(focus=settings.is_focus(measure), **keys, **cells))
+    return rows
+
+
+def _stock(posts: Comparison) -> Stock:
+    units, sizes = {"posts": posts.design.sizes.sum(axis=0)}, posts.cluster_sizes
+    for kind, _ in sizes:
+        if kind != "parent" or "thread" not in posts.clustered_by:  # new threads bring new parents
+            units[f"{kind}s"] = np.array([len(sizes[kind, side]) for side in SIDES])
+    return Stock(units, posts.n_runs, hidden.has_unnamed_writers(posts))
 
 
 def _equivalence(run: Run, whole: Comparison) -> Found:
     settings, comparison = run.settings, whole.event_sample(run.settings.event_sample)
-    found = {(row["event"], row["measure"]): row for row in run.rows(gaps.ANALYSIS, gaps.GAPS, whole.source)}
-    rows = []
-    for part in (comparison, *comparison.by_event()):
-        for posts, measures in gaps.measure_groups(part):
-            for measure in measures:
-                values, gap = posts.values(measure), found[part.event, measure]
-                if (
-                    settings.intervals != "clustered"
-                ):  # the paper has no such test, so its bootstrap has no say
-                    gap = gap | gaps.level(posts, values, replace(settings, intervals="clustered"))
-                cells = closeness(posts.design, values, gap, settings.margin_of(measure))
-                focus = settings.is_focus(measure)
-                rows.append(part.row(measure=measure, focus=focus, optimised=gap["optimised"], **cells))
-    return {EQUIVALENCE: rows}
+    known: dict[str, dict[str, Row]] = {}
+    for row in run.rows(gaps.ANALYSIS, gaps.GAPS, whole.source):
+        known.setdefault(row["event"], {})[row["measure"]] = row
+    pooled, parts = _rows(comparison, known.get(POOLED, {}), settings), []
+    for place, part in comparison.parts():
+        own = known.get(part.event, {}) if place.kind == EVENT else {}
+        parts += [(place, row) for row in _rows(part, own, settings)]
+    # The measures in focus are tested among themselves, so that the others cost them nothing.
+    decision, others = (
+        decide([row for row in pooled if row["focus"] == each], parts, "measure") for each in (1, 0)
+    )
+    advice = "" if decision.failed else advise(decision, _stock(comparison))
+    for each in (others, *([decision] if decision.failed else [])):
+        advise(replace(each, rows=each.having(UNDECIDED)), _stock(comparison))
+    said = " ".join(filter(None, _sentences(decision, advice, settings)))
+    is_aimed_at = any(row["optimised"] for row in decision.rows)
+    return {
+        EQUIVALENCE: pooled + [row for place, row in parts if place.kind == EVENT],
+        ANSWER: [comparison.row(outcome=decision.outcome, sentence=said, optimised=is_aimed_at)],
+        NOTES: list(_run_notes(comparison)),
+    }
 
 
-def answer(rows: list[Row], settings: AuditSettings) -> tuple[str, str]:
-    """The outcome and its sentence, from a source's pooled rows."""
-    rows = [row for row in rows if row["focus"]]
-    absent = [name for name in settings.focus if not any(is_meant(name, row["measure"]) for row in rows)]
-    tested = [row for row in rows if row["outcome"] != UNTESTED]
-    left_out = "".join(_left_out([row for row in rows if row["outcome"] == UNTESTED], absent))
-    if not tested:
-        cause = next((f" {row['note']}" for row in rows if row["note"]), "")
-        return UNTESTED, f"Whether the posts are close enough could not be tested on any measure.{cause}"
+def _run_notes(posts: Comparison) -> Iterator[str]:
+    if posts.n_runs > 1:
+        which = "Each was" if len(posts.runs) == posts.n_runs else f"The {len(posts.runs):,} largest were"
+        limits = (
+            ""
+            if len(posts.runs) == posts.n_runs
+            else f" (up to {MAX_RUNS}, with {MIN_RUN_POSTS} posts or more)"
+        )
+        yield (
+            f"The source {posts.source!r} has {posts.n_runs:,} runs, and intervals allow for how they vary. "
+            f"{which} also judged alone{limits}."
+        )
+
+
+def _sentences(decision: Decision, advice: str, settings: AuditSettings) -> Iterator[str]:
+    rows = decision.rows
+    if not (tested := decision.tested) and not decision.failed:
+        yield "Whether the posts are close enough could not be tested on any measure."
+        yield next((row["note"] for row in rows if row["note"]), "")
+        return
     margins = {row["margin"] for row in tested}
     margin = f"{plain(margins.pop())} standard deviations" if len(margins) == 1 else "their margins"
-    inside, outside, open_ = (
-        [row for row in tested if row["outcome"] == each] for each in (EQUIVALENT, DIFFERENT, UNDECIDED)
-    )
+    inside, outside, open_ = map(decision.having, (EQUIVALENT, DIFFERENT, UNDECIDED))
     parts = [
         f"Of {counted(len(tested), 'measure')} tested, the mean is within {margin} of the real one "
         f"for {len(inside):,}"
     ]
     if outside:
-        outside.sort(key=lambda row: -np.nan_to_num(abs(row["effect"]), nan=np.inf))
-        parts.append(f"further away for {len(outside):,} ({_names(outside)})")
+        where = " overall or in an event or run" if any(test.place for test in decision.failed) else ""
+        parts.append(f"further away{where} for {len(outside):,} ({listed(list(map(_name, outside)), 3)})")
     if open_:
         parts.append(f"undecided for {len(open_):,}")
-    said = listed(parts) + "."
-    if spreads := [row for row in inside + open_ if row["spread_outcome"] == DIFFERENT]:
-        said += f" The spread differs for {_names(spreads)}."
-    if outside or spreads:
-        return DIFFERENT, said + left_out
-    if needed := max((row.get("posts_needed", 0) for row in open_), default=0):
-        said += (
-            f" If the sides do not differ, about {needed:,} posts a side would usually show it for a measure."
-        )
-    if unknown := sum(row["spread_outcome"] != EQUIVALENT for row in inside):
-        said += f" For {unknown:,} of those within, an equal spread was not shown."
-    return UNDECIDED if open_ else EQUIVALENT, said + left_out
+    yield listed(parts) + "."
+    yield from decision.details(_name)
+    yield advice
+    unknown = sum(row["spread_outcome"] != EQUIVALENT for row in inside)
+    if unknown and decision.outcome == EQUIVALENT:
+        yield f"For {unknown:,} of them, an equal spread was not shown."
+    absent = [name for name in settings.focus if not any(is_meant(name, row["measure"]) for row in rows)]
+    if names := [*map(_name, decision.having(UNTESTED)), *map(in_a_sentence, absent)]:
+        yield f"Not tested: {listed(names, 3)}."
 
 
-def _names(rows: list[Row]) -> str:
-    return listed([in_a_sentence(row["measure"]) for row in rows], 3)
-
-
-def _left_out(rows: list[Row], absent: list[str]) -> Iterator[str]:
-    if names := [row["measure"] for row in rows] + absent:
-        yield f" Not tested: {listed(list(map(in_a_sentence, names)), 3)}."
+def _name(row: Row) -> str:
+    return in_a_sentence(row["measure"])
 
 
 ANALYSIS = Analysis("equivalence", (EQUIVALENCE,), each_source(_equivalence))

@@ -181,10 +181,12 @@ def level_of(design: Design, values: Floats, settings: AuditSettings, too_few: C
     if settings.intervals == "bootstrap":
         difference, ratio = bootstrap(design, values, generator(settings.seed, "bootstrap"))
         degrees, error = np.nan, float(np.sqrt(variances @ design.means(design.weights)))
+        estimate, limiting = None, np.nan
     else:
         estimate = mean_difference(design, values)
         difference, ratio = Interval.of(estimate), variance_ratio(design, values)
         degrees, error = estimate.degrees_of_freedom.item(), estimate.standard_error.item()
+        limiting = estimate.for_these_runs.degrees_of_freedom.item()
     row = by_side("n", design.sizes.sum(axis=0)) | by_side("mean", means) | by_side("sd", np.sqrt(variances))
     row |= interval_cells("difference", difference) | interval_cells("variance_ratio", ratio)
     row |= {
@@ -192,11 +194,13 @@ def level_of(design: Design, values: Floats, settings: AuditSettings, too_few: C
         "gap": abs(difference.value),
         "cohens_d": cohens_d(means, variances),
     }
-    is_enough = design.sizes.min() > 1 and not degrees < MIN_DEGREES_OF_FREEDOM
-    note = (
-        _why_missing(variances, difference, ratio) if is_enough or not variances.any() else too_few(degrees)
+    is_enough = np.isfinite(difference.low) or (
+        design.sizes.min() > 1 and not limiting < MIN_DEGREES_OF_FREEDOM
     )
-    return row | {"degrees_of_freedom": degrees, "standard_error": error, "note": note}
+    note = (
+        _why_missing(variances, difference, ratio) if is_enough or not variances.any() else too_few(limiting)
+    )
+    return row | {"degrees_of_freedom": degrees, "standard_error": error, "note": note, "estimate": estimate}
 
 
 def too_few_clusters(comparison: Comparison, design: Design, degrees: float) -> str:

@@ -1,28 +1,37 @@
 """Whether the differences between groups are exaggerated: a caricature in the plain sense."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ringtrue.comparison import hidden
 from ringtrue.comparison.analyses import gaps, verdicts
-from ringtrue.comparison.analyses.detection import NOT_SHOWN, UNTESTED
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, interval_cells
+from ringtrue.comparison.groups import answer
+from ringtrue.comparison.groups.answer import (
+    CONTRAST,
+    DISTORTED,
+    EXAGGERATED,
+    FLATTENED,
+    INVENTED,
+    REST,
+    REVERSED,
+    SHARE,
+)
 from ringtrue.comparison.groups.cells import MIN_AUTHORS, POOLED_EVENTS, Cells, group_names, groups_of
+from ringtrue.comparison.groups.shares import GROUP_SHARES, group_shares
 from ringtrue.comparison.groups.worst import group_gaps
+from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Place, Test, adjusted, beyond
 from ringtrue.core.schema import GROUP
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
-from ringtrue.core.words import alike, counted, fixed, label, listed
-from ringtrue.measures.catalogue import in_a_sentence
+from ringtrue.core.words import counted
 from ringtrue.stats.arrays import Floats
 from ringtrue.stats.contrast import Contrast
 from ringtrue.stats.gaps import Interval
-from ringtrue.stats.multiplicity import is_significant, q_values
+from ringtrue.stats.multiplicity import is_significant
 from ringtrue.stats.ratios import fieller
 
-DISTORTED, REST = "distorted", "rest"
-DISTORTIONS = EXAGGERATED, FLATTENED, REVERSED, INVENTED = "exaggerated", "flattened", "reversed", "invented"
 _MIN_OCCURRENCES = 10
 _TOO_FEW = f"It needs {MIN_AUTHORS} authors in the group and in the rest, on each side."
 
@@ -83,28 +92,63 @@ def _groups(run: Run, comparison: Comparison) -> Found:
             f"For {comparison.source!r}, groups leave out {counted(ungrouped, 'post')} that have none."
         )
     versus = names[present[1]] if len(present) == 2 else REST
+    compared = present[: len(present) - 1] if len(present) <= 2 else present
     rows = [
         comparison.row(versus=versus, optimised=row["measure"] in comparison.optimised, **row)
-        for row in _contrasts(comparison, names, present[:1] if len(present) == 2 else present)
-        if len(present) > 1
+        for row in _contrasts(comparison, names, compared)
     ]
-    for row, q in zip(rows, q_values(np.array([row.get("p_value", np.nan) for row in rows])), strict=True):
-        row |= {"q_value": q, "outcome": UNTESTED if np.isnan(q) else _outcome(row, q)}
+    shares = [comparison.row(**row) for row in group_shares(comparison)]
+    of_parts = [
+        test
+        for place, part in comparison.parts()
+        for test in (
+            *_tests(_contrasts(part, names, compared), CONTRAST, place),
+            *_tests(group_shares(part), SHARE, place),
+        )
+    ]
+    failed = _decide(rows, shares, of_parts)
     worst = [
         comparison.row(group=names[cells.groups[place]], **row)
         for place, row in (group_gaps(cells, comparison.corpus.measures) if len(cells.groups) > 1 else ())
     ]
-    if any(row["outcome"] != UNTESTED for row in rows):
-        verdict["outcome"], said = _answer(rows, worst)
+    # Shares alone can show a distortion, but not that there is none.
+    if failed or any(row["outcome"] != UNTESTED for row in rows):
+        verdict |= {"outcome": DISTORTED if failed else NOT_SHOWN}
         verdict["optimised"] = any(row["optimised"] for row in rows)
-        said += f" {cells.note}" if cells.note == POOLED_EVENTS else ""
+        parts = [list(answer.on_contrasts(rows, failed, worst)), list(answer.on_shares(shares, failed))]
+        first, second = parts[::-1] if any(test.aspect == SHARE for test in failed) else parts
+        said = " ".join([*first, *second, *([cells.note] if cells.note == POOLED_EVENTS else [])])
     else:
-        said = _why_not(comparison, rows, run.settings.group or "")
+        said = answer.why_not(comparison, rows, run.settings.group or "")
     verdict |= {"sentence": said, "flags": verdicts.flags_of(run, comparison.source)}
-    return {GROUPS: rows, GROUP_GAPS: worst, verdicts.VERDICTS: [verdict], NOTES: notes}
+    return {GROUPS: rows, GROUP_SHARES: shares, GROUP_GAPS: worst, verdicts.VERDICTS: [verdict], NOTES: notes}
+
+
+def _tests(rows: Iterable[Row], aspect: str, place: Place | None = None) -> list[Test]:
+    return [Test(row, aspect, row.get("tested_p", np.nan), place) for row in rows]
+
+
+def _decide(contrasts: list[Row], shares: list[Row], of_parts: list[Test]) -> list[Test]:
+    """Gives each row its q-value and its outcome, which is that of an event or a run if only those fail."""
+    whole = {(row["group"], row.get("measure")): row for row in (*contrasts, *shares)}
+    for row in whole.values():
+        row["outcome"] = UNTESTED
+    families = [_tests(contrasts, CONTRAST), _tests(shares, SHARE), *([of_parts] if of_parts else [])]
+    failed = []
+    for test in sorted(adjusted(*families), key=lambda test: bool(test.place)):
+        row = whole.get((test.row["group"], test.row.get("measure")), {})
+        if not test.place:
+            row |= {"q_value": test.q_value, "outcome": NOT_SHOWN}
+        if is_significant(test.q_value):
+            failed.append(test)
+            if row.get("outcome") in (NOT_SHOWN, UNTESTED):
+                row["outcome"] = DISTORTED if test.aspect == SHARE else _distortion(test.row)
+                row |= {"note": f"It is so in {test.place}."} if test.place else {}
+    return failed
 
 
 def _contrasts(comparison: Comparison, names: list[str], groups: np.ndarray) -> Iterator[Row]:
+    writers = hidden.writers_error(comparison)
     for posts, measures in gaps.measure_groups(comparison):
         cells = Cells.of(posts, len(names))
         for group in groups:
@@ -115,10 +159,13 @@ def _contrasts(comparison: Comparison, names: list[str], groups: np.ndarray) -> 
             place = int(np.searchsorted(cells.groups, group))
             contrasts, is_enough = cells.contrasts(place), cells.is_enough(place)
             for row in keys:
-                yield row | _contrast(cells, place, contrasts, cells.posts.values(row["measure"]), is_enough)
+                values = cells.posts.values(row["measure"])
+                yield row | _contrast(cells, place, contrasts, values, writers, is_enough=is_enough)
 
 
-def _contrast(cells: Cells, place: int, contrasts: list[Contrast], values: Floats, is_enough: bool) -> Row:
+def _contrast(
+    cells: Cells, place: int, contrasts: list[Contrast], values: Floats, writers: float, *, is_enough: bool
+) -> Row:
     real, made, excess = (contrast.estimate(values) for contrast in contrasts)
     observed = values[~cells.posts.design.synthetic]
     row: Row = {"sd_observed": observed.std(ddof=1), "excess": excess.value.item()}
@@ -144,13 +191,13 @@ def _contrast(cells: Cells, place: int, contrasts: list[Contrast], values: Float
         row |= interval_cells("ratio", ratio)
     return row | {
         "p_value": excess.p_value.item(),
+        # Each group has about half of a side's writers, and the contrast has two groups' errors.
+        "tested_p": beyond(excess, unknown=2 * writers * np.sqrt(2) * values.std()),
         "is_clear": (is_clear, is_significant(made.p_value.item())),
     }
 
 
-def _outcome(row: Row, q_value: float) -> str:
-    if not is_significant(q_value):
-        return NOT_SHOWN
+def _distortion(row: Row) -> str:
     (real, made), (is_real, is_made) = (row[f"contrast_{side}"] for side in SIDES), row["is_clear"]
     if not is_real:
         return INVENTED if abs(made) > abs(real) else FLATTENED
@@ -159,51 +206,4 @@ def _outcome(row: Row, q_value: float) -> str:
     return REVERSED if is_made and real * made < 0 else FLATTENED
 
 
-def _why_not(comparison: Comparison, rows: list[Row], column: str) -> str:
-    own = groups_of(comparison)
-    for side, name in enumerate(SIDES):
-        if (count := len(set(np.unique(own[comparison.design.synthetic == side])) - {-1})) < 2:
-            return (
-                f"The {name} posts have {'one' if count else 'no'} value of {label(column)}, and it needs "
-                "the same two or more on both sides (--group, --author-table)."
-            )
-    cause = Counter(row["note"] for row in rows).most_common(1)[0][0]
-    return f"No contrast between the groups of {label(column)} could be tested. {cause}"
-
-
-def _answer(rows: list[Row], worst: list[Row]) -> tuple[str, str]:
-    tested = [row for row in rows if row["outcome"] != UNTESTED]
-    between = (
-        "each group and the rest"
-        if rows[0]["versus"] == REST
-        else f"{label(rows[0]['group'], 32)} and {label(rows[0]['versus'], 32)}"
-    )
-    extent, ending = f"{counted(len(tested), 'contrast')} tested between {between}", ""
-    if small := sorted({row["group"] for row in rows} - {row["group"] for row in tested}):
-        ending += (
-            f" Left out, for want of authors on a side: {listed([label(name, 32) for name in small], 3)}."
-        )
-    if worst and worst[0]["clearly_worst"]:
-        ending += f" The group imitated worst is {label(worst[0]['group'], 32)}."
-    if not (distorted := [row for row in tested if row["outcome"] in DISTORTIONS]):
-        reach = [
-            (row["excess_high"] - row["excess"]) / row["sd_observed"] for row in tested if row["sd_observed"]
-        ]
-        missed = (
-            f" An excess of {fixed(np.median(reach))} standard deviations could well be missed."
-            if reach
-            else ""
-        )
-        return NOT_SHOWN, f"None of {extent} was shown to differ from the real one.{missed}{ending}"
-    counts = Counter(row["outcome"] for row in distorted)
-    kinds = listed([f"{counts[outcome]:,} {outcome}" for outcome in DISTORTIONS if counts[outcome]])
-    top = max(distorted, key=lambda row: abs(row["excess"]) / (row["sd_observed"] or np.inf))
-    real, made = alike(top["contrast_observed"], top["contrast_synthetic"])
-    whose = f" of {label(top['group'], 32)}" if top["versus"] == REST else ""
-    return DISTORTED, (
-        f"Of {extent}: {kinds}. The largest distortion is in {in_a_sentence(top['measure'])}"
-        f"{whose}: {made}, where people's contrast is {real}.{ending}"
-    )
-
-
-ANALYSIS = Analysis("groups", (GROUPS, GROUP_GAPS, verdicts.VERDICTS), each_source(_groups))
+ANALYSIS = Analysis("groups", (GROUPS, GROUP_SHARES, GROUP_GAPS, verdicts.VERDICTS), each_source(_groups))

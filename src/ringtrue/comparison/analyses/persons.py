@@ -4,17 +4,19 @@ import numpy as np
 
 from ringtrue.comparison.analyses import verdicts
 from ringtrue.comparison.analyses.checks import CHECKS, Finding
-from ringtrue.comparison.analyses.detection import NOT_SHOWN, UNTESTED
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.comparison.persons.attribution import ATTRIBUTION, BY_PARENT, Attribution
 from ringtrue.comparison.persons.lineup import MIN_AUTHORS, MIN_TRAINING, REAL, Lineup
 from ringtrue.comparison.persons.voices import BETWEEN_AUTHORS, voices
+from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Test, failures
 from ringtrue.core.settings import NGRAMS
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted, known, percent, span
 
-RECOGNISABLE = "recognisable"
+RECOGNISABLE, PARTLY = "recognisable", "partly"
+_LITTLE = 0.5  # retained: no full voice is claimed below it, however wide the interval
+_SURE = 0.01  # for the second test of any voice at all
 _MEMORISED, _SIGNATURES = "memorised", "signatures"
 _FLAGS = {
     _MEMORISED: "{} of simulated posts copy their own author or their message, against {} of real posts.",
@@ -42,6 +44,7 @@ class Person(Keys):
     n_observed: Count
     n_synthetic: Count
     optimised: Mark
+    held_out: Text  # what the posts that taught a voice never share with those that are attributed
 
 
 class AuthorMean(Keys):
@@ -74,14 +77,15 @@ def _persons(run: Run, comparison: Comparison) -> Found:
         checks = {name: _finding(name, attribution.shares(own)) for name, own in marked.items()}
         # Such a selection matched the n-grams and habits of each block's own authors.
         is_aimed_at = verdict["optimised"] = NGRAMS in comparison.optimised
-        found = {row["statistic"]: row | {"optimised": is_aimed_at} for row in attribution.rows()}
+        own = {"optimised": is_aimed_at, "held_out": "; ".join(lineup.held_out) or None}
+        found = {row["statistic"]: row | own for row in attribution.rows()}
         rows = [*found.values(), *rows]
-        verdict["outcome"], said = _answer(found, attribution)
-        said += _AIMED_AT if is_aimed_at and verdict["outcome"] == RECOGNISABLE else ""
+        verdict["outcome"], said = _answer(found, attribution, comparison, run.settings.seed)
+        said += _AIMED_AT if is_aimed_at and verdict["outcome"] in (RECOGNISABLE, PARTLY) else ""
     flagged = [name for name, finding in checks.items() if finding.flagged]
     said = " ".join([said, *(f"Flagged: {checks[name].message}" for name in flagged), _one_voice(rows)])
     flags = verdicts.flags_of(run, comparison.source)
-    if verdict["outcome"] == RECOGNISABLE:
+    if verdict["outcome"] in (RECOGNISABLE, PARTLY):
         said = " ".join([said.strip(), *verdicts.flattery(flags, comparison.source in run.oracles)])
     verdict |= {"sentence": said.strip(), "flags": "; ".join(filter(None, [flags, *flagged])) or None}
     return {
@@ -113,7 +117,11 @@ def _finding(check: str, shares: tuple[float, float]) -> Finding:
     return Finding(shares, flagged, f"{_FLAGS[check].format(percent(made), percent(real))} {_UNHEEDED}")
 
 
-def _answer(found: dict[str, Row], attribution: Attribution) -> tuple[str, str]:
+def _answer(found: dict[str, Row], attribution: Attribution, posts: Comparison, seed: int) -> tuple[str, str]:
+    if not known(found.get(ATTRIBUTION, {}).get("retained")):
+        real_copies, copies = attribution.shares(attribution.is_copy)
+        if copies > 0.5 and _finding(_MEMORISED, (real_copies, copies)).flagged:
+            return NOT_SHOWN, "Most simulated posts are copies, and a copy is no voice."
     if ATTRIBUTION not in found:
         if max(attribution.shares(attribution.is_copy)) > 0.5:
             return UNTESTED, "Too few posts remain to attribute once the copies are left out."
@@ -134,8 +142,26 @@ def _answer(found: dict[str, Row], attribution: Attribution) -> tuple[str, str]:
         f"{chance} by chance. So they retain {percent(row['retained'])} of what makes a person recognisable "
         f"(95% interval {span(percent(row['retained_low']), percent(row['retained_high']))})"
     )
+    parts = ((place, attribution.within(part.rows)) for place, part in posts.parts())
+    failed = failures(
+        [Test(row, ATTRIBUTION, row["p_less"])],
+        [Test(own, ATTRIBUTION, own["p_less"], place) for place, own in parts if own],
+    )
+    is_less = any(not test.place for test in failed)
     if not row["retained_low"] > 0:
+        if is_less and attribution.p_by_lot(seed) < _SURE:
+            return PARTLY, f"{said}. Some agents have their person’s voice, beyond what a lottery would give."
         return NOT_SHOWN, f"{said}, which may be nothing."
+    if is_less:
+        return PARTLY, f"{said}, which is clearly less than all."
+    if failed:
+        worst = failed[0]
+        return PARTLY, (
+            f"{said}. In {worst.place} only {percent(worst.row['synthetic'])} are matched, against "
+            f"{percent(worst.row['observed'])} of real posts."
+        )
+    if row["retained"] < _LITTLE:
+        return PARTLY, f"{said}, which is probably less than half."
     if row["retained_low"] > 1:
         return RECOGNISABLE, f"{said}. That is more than people's own posts do, as in a caricature or a copy."
     parents = found.get(BY_PARENT)

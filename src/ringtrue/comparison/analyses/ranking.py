@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 
 from ringtrue.comparison.analyses import detection
-from ringtrue.comparison.analyses.detection import UNTESTED
 from ringtrue.comparison.analyses.verdicts import flags_of
 from ringtrue.comparison.analysis import Analysis, Found, Run, all_sources
 from ringtrue.comparison.detectors.outcome import Outcome
+from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.settings import CHANCE, SIGNIFICANT
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.stats.accuracy import credit, paired_difference
@@ -85,11 +85,12 @@ def _are_apart(better: Row, worse: Row) -> bool:
 def accuracy_difference(first: Outcome, second: Outcome) -> Estimate:
     """In accuracy. Posts, authors, parents and threads that the two share are paired."""
     kinds = list(dict.fromkeys(first.trial.posts.clustered_by + second.trial.posts.clustered_by))
-    parts = []
+    has_runs, parts = any(each.trial.posts.run_codes is not None for each in (first, second)), []
     for outcome in (first, second):
         posts = outcome.trial.posts.take(outcome.tested[outcome.scored])
         clusterings = tuple(posts.column(f"{kind}_code") for kind in kinds) or (posts.rows,)
-        design = Design(posts.design.synthetic, posts.design.events, clusterings)
+        runs = posts.column("run_code") if has_runs else None
+        design = Design(posts.design.synthetic, posts.design.events, clusterings, runs)
         parts.append((design, credit(design, outcome.probabilities[outcome.scored])))
     return paired_difference(parts[0], parts[1], max(first.inflation, second.inflation))
 

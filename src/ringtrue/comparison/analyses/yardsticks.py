@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from ringtrue.comparison.analyses import detection, equivalence, gaps
-from ringtrue.comparison.analyses.detection import UNTESTED
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, Task, each_source
 from ringtrue.comparison.corpus.samples import cohorts
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.comparison.corpus.trials import Trial, against_part, against_synthetic
 from ringtrue.comparison.detectors.running import run_quick
+from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.schema import POOLED
 from ringtrue.core.seeds import generator
 from ringtrue.core.settings import QUICK

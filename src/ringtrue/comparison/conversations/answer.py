@@ -1,15 +1,18 @@
 """The verdict on conversations, and what stands in its way."""
 
+import math
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.analyses.detection import UNTESTED
+from ringtrue.comparison.advice import Stock, advise
+from ringtrue.comparison.closeness import WIDTH, Decision
 from ringtrue.comparison.conversations.catalogue import STATISTICS
 from ringtrue.comparison.conversations.threads import CYCLE, STRANDED, Threads
 from ringtrue.comparison.corpus.sides import SIDES
-from ringtrue.core.settings import SIGNIFICANT
+from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.tables import Row
 from ringtrue.core.words import counted, listed, percent, plain
 from ringtrue.posts.joining.links import ORPHAN, OWN_PARENT, REPEATED
@@ -59,34 +62,30 @@ def is_replayed(threads: Threads) -> bool:
     return len(matched) >= _TELLING_SHAPES and expected >= _TELLING_SHAPES and len(others) <= expected / 10
 
 
-def answer(rows: list[Row], threads: Threads) -> tuple[str, str]:
-    real, made = np.bincount(threads.design.synthetic, minlength=2)
+def answer(decision: Decision, threads: Threads) -> Iterator[str]:
+    real, made = sizes = np.bincount(threads.design.synthetic, minlength=2)
     extent = f"{real:,} real and {counted(made, 'simulated thread')}"
-    if not (tested := [row for row in rows if row["outcome"] != UNTESTED]):
-        return UNTESTED, f"No statistic could be tested on {extent}. Give more threads."
-    inside, outside, open_ = (
-        [row for row in tested if row["outcome"] == each] for each in (EQUIVALENT, DIFFERENT, UNDECIDED)
+    if decision.outcome == UNTESTED:
+        yield f"No statistic could be tested on {extent}. Give more threads."
+        return
+    inside, outside, open_ = map(decision.having, (EQUIVALENT, DIFFERENT, UNDECIDED))
+    where = " overall or in an event or run," if any(test.place for test in decision.failed) else ""
+    yield (
+        f"Of {counted(len(decision.tested), 'statistic')} tested on {extent}: {len(inside):,} within the "
+        f"margin, {len(outside):,} outside it{where} and {len(open_):,} undecided."
     )
-    said = (
-        f"Of {counted(len(tested), 'statistic')} tested on {extent}: {len(inside):,} within the margin, "
-        f"{len(outside):,} outside it and {len(open_):,} undecided."
-    )
-    # Among a dozen statistics of a few threads, one often strays outside the margin.
-    clear = [row for row in outside if not row["q_value"] >= SIGNIFICANT]
-    if clear:
-        clear.sort(key=lambda row: -np.nan_to_num(abs(row["effect"]), nan=np.inf))
-        said += f" The simulation is furthest off in {listed(list(map(_with_means, clear[:2])))}."
-    elif outside:
-        said += f" Among so many, chance may account for {listed(list(map(_name, outside)), 3)}."
-    if spreads := [row for row in inside + open_ if row["spread_outcome"] == DIFFERENT]:
-        said += f" The spread differs for {listed(list(map(_name, spreads)), 3)}."
-    if untested := [_name(row) for row in rows if row["outcome"] == UNTESTED]:
-        said += f" Not tested: {listed(untested, 2)}."
-    if clear:
-        return DIFFERENT, said
-    if needed := max((row.get("threads_needed", 0) for row in open_), default=0):
-        said += f" If the sides do not differ, about {needed:,} threads a side would usually show it."
-    return UNDECIDED if open_ or outside or spreads else EQUIVALENT, said
+    overall = {test.row["statistic"] for test in decision.failed if not test.place and test.aspect != WIDTH}
+    if furthest := [row for row in outside if row["statistic"] in overall]:
+        yield f"The simulation is furthest off in {listed(list(map(_with_means, furthest[:2])))}."
+    yield from decision.details(_name)
+    if not decision.failed:
+        yield advise(decision, Stock({"threads": sizes}, threads.posts.n_runs))
+        for row in (row for row in open_ if "threads_needed" in row):
+            row["posts_needed"] = math.ceil(
+                row["threads_needed"] * threads.sizes[~threads.design.synthetic].mean()
+            )
+    if untested := list(map(_name, decision.having(UNTESTED))):
+        yield f"Not tested: {listed(untested, 2)}."
 
 
 def _name(row: Row) -> str:

@@ -1,28 +1,29 @@
 """One statistic of the real threads against the same of the simulated ones."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ringtrue.comparison.analyses.detection import UNTESTED
-from ringtrue.comparison.analyses.equivalence import closeness
+from ringtrue.comparison import hidden
 from ringtrue.comparison.analyses.gaps import level_of
+from ringtrue.comparison.closeness import LOG_MEAN, MEAN, closeness
 from ringtrue.comparison.conversations.structure import THREAD, Levelled, Observed
 from ringtrue.comparison.conversations.threads import Threads
 from ringtrue.comparison.corpus.sides import SIDES, by_side, interval_cells
+from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.tables import Row
-from ringtrue.stats.arrays import Codes, Floats, divide, recode
+from ringtrue.stats.arrays import Codes, Floats, Mask, divide, recode
 from ringtrue.stats.design import Design
 from ringtrue.stats.equivalence import EQUIVALENT, UNDECIDED
-from ringtrue.stats.gaps import Interval, variance_ratio
+from ringtrue.stats.gaps import Interval
 from ringtrue.stats.means import class_means
 
 _UNITS = {THREAD: "threads", "reply": "replies", "tie": "ties"}
 _TOO_FEW = "No interval: the values come from too few threads, or mostly from one. Give more threads."
-_SPREAD = ("spread", "spread_low90", "spread_high90", "spread_outcome")
+# The spread of a share only repeats the share, and style matching is no property of one reply.
+_WITH_SPREAD = "reply_delay", "echo", "echo_thread"
 _LAST_CLASS = 12
 
 
@@ -36,11 +37,11 @@ class Values:
     design: Design
 
     @classmethod
-    def of(cls, threads: Threads, observed: Observed, event: int | None = None) -> "Values":
+    def of(cls, threads: Threads, observed: Observed, part: Mask | None = None) -> "Values":
         thread = threads.thread[observed.posts]
         kept = np.isfinite(observed.values)
-        if event is not None:
-            kept &= threads.design.events[thread] == event
+        if part is not None:
+            kept &= part[thread]
         design = threads.design.take(thread)
         design = replace(design, clusterings=design.clusterings + observed.clusterings)
         shared = design.both_sides(kept)
@@ -89,9 +90,9 @@ def doubling_classes(numbers: Codes) -> Codes:
     return np.minimum(np.frexp(numbers)[1], _LAST_CLASS).astype(np.intp)
 
 
-def compared(threads: Threads, observed: Observed, event: int | None, settings: AuditSettings) -> Row:
-    """The cells of `gaps` and `equivalence` that apply, in one event or over all."""
-    own = Values.of(threads, observed, event)
+def compared(threads: Threads, observed: Observed, part: Mask | None, settings: AuditSettings) -> Row:
+    """The cells of `gaps` and `equivalence` that apply, for some of the threads or for all."""
+    own = Values.of(threads, observed, part)
     events = np.unique(threads.design.events[own.thread])
     row = (
         {}
@@ -101,19 +102,20 @@ def compared(threads: Threads, observed: Observed, event: int | None, settings: 
     if not own.is_paired:
         return row | own.plain() | {"note": f"It needs {observed.needs or 'replies on both sides'}."}
     if observed.levelled:
-        test = compared(threads, observed.levelled.observed, event, settings)
+        test = compared(threads, observed.levelled.observed, part, settings)
         return row | _levelled(own, test, observed.levelled)
-    design, margin = own.design, settings.margin_of(observed.statistic)
-    gap = level_of(design, own.values, replace(settings, intervals="clustered"), lambda _: _TOO_FEW)
-    if observed.unit == THREAD:  # on the plain scale, one large thread decides the spread
-        gap |= interval_cells("variance_ratio", variance_ratio(design, np.log1p(own.values)))
-    row |= gap | closeness(design, own.values, gap, margin, _UNITS[observed.unit])
-    if observed.unit != THREAD:  # the spread of a share only repeats the share
-        row |= dict.fromkeys(_SPREAD)
-    if needed := row.get("posts_needed"):
-        sizes = threads.sizes[~threads.design.synthetic & np.isin(threads.design.events, events)]
-        row["threads_needed"], row["posts_needed"] = (
-            math.ceil(needed * each / own.counts[0]) for each in (len(sizes), sizes.sum())
+    design = own.design
+    row |= _closeness(threads, observed, own, settings, has_spread=observed.statistic in _WITH_SPREAD)
+    if observed.unit == THREAD:
+        # On the plain scale one large thread decides the spread, and hides how all the others differ.
+        logs = _closeness(
+            threads, observed, replace(own, values=np.log1p(own.values)), settings, has_spread=True
+        )
+        row |= {name: cell for name, cell in logs.items() if name.startswith("spread")}
+        row["p_values"] |= {LOG_MEAN if name == MEAN else name: p for name, p in logs["p_values"].items()}
+    if precision := row.get("precision"):  # its clusters are threads, which is the unit that is added
+        row["precision"] = replace(
+            precision, independent=precision.independent + precision.clustered, clustered=np.zeros(2)
         )
     if observed.statistic == "style_matching" and row["outcome"] == EQUIVALENT:
         # It is slight beside the spread between replies, so the margin alone would pass its total loss.
@@ -125,6 +127,23 @@ def compared(threads: Threads, observed: Observed, event: int | None, settings: 
     ):
         row |= interval_cells("adjusted_difference", Interval.of(within[1].estimate(own.values[within[0]])))
     return row
+
+
+def _closeness(
+    threads: Threads, observed: Observed, own: Values, settings: AuditSettings, *, has_spread: bool
+) -> Row:
+    gap = level_of(own.design, own.values, replace(settings, intervals="clustered"), lambda _: _TOO_FEW)
+    real = own.thread[~own.design.synthetic]
+    unknown = hidden.periods_error(own.values[~own.design.synthetic], real, threads.time[threads.roots[real]])
+    return gap | closeness(
+        own.design,
+        own.values,
+        gap,
+        settings.margin_of(observed.statistic),
+        for_spread=own.values if has_spread else None,
+        unknown=unknown,
+        unit=_UNITS[observed.unit],
+    )
 
 
 def _levelled(whole: Values, test: Row, levelled: Levelled) -> Row:

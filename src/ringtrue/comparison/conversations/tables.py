@@ -38,6 +38,7 @@ class Conversation(Keys):
     chance_synthetic: Number
     optimised: Mark
     note: Text
+    runs_needed: Count
 
 
 class ByClass(Keys):

@@ -1,6 +1,7 @@
 """The whole threads of one comparison: reply trees that reach their opening post."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.comparison.rule import EVENT, Place
 from ringtrue.core.schema import GROUP, NODE
 from ringtrue.posts.joining.author_table import folded
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
@@ -67,7 +69,7 @@ class Threads:
 
     @cached_property
     def design(self) -> Design:
-        """With the thread as its unit. Threads that start from one post, or are of one run, are clustered."""
+        """With the thread as its unit. Threads that start from one post are clustered."""
         events = recode(self.of_thread("event_code"))
         own = len(self.posts.corpus.posts) + np.arange(len(self.roots))
         is_opened = self.row[self.roots] != NONE
@@ -75,7 +77,16 @@ class Threads:
         # Where all the threads of a side start from one post, the result is about that post.
         cells = recode(2 * events + self.synthetic[self.roots])
         seeds = [codes for codes in seeds if distinct_per_tree(cells, codes).min(initial=2) > 1]
-        return Design(self.synthetic[self.roots], events, (own, *seeds, self.of_thread("run_code")))
+        runs = None if self.posts.run_codes is None else self.of_thread("run_code")
+        return Design(self.synthetic[self.roots], events, (own, *seeds), runs, lends=True)
+
+    def parts(self) -> Iterator[tuple[Place, Mask]]:
+        """The threads of each of several events; then of each run, with all the real ones."""
+        events, numbers = self.of_thread("event_code"), self.of_thread("run_number")
+        for code in np.unique(events) if self.posts.design.n_events > 1 else ():
+            yield Place(EVENT, self.posts.corpus.events[code]), events == code
+        for number, place in self.posts.runs.items():
+            yield place, ~self.design.synthetic | (numbers == number)
 
     def take(self, kept: Mask) -> "Threads":
         """`kept` holds the parent of each post that it holds."""

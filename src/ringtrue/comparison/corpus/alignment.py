@@ -18,6 +18,7 @@ from ringtrue.core.schema import (
     POOLED,
     ROLE_COLUMNS,
     RUN,
+    STEP,
     THREAD,
 )
 from ringtrue.core.seeds import generator
@@ -31,9 +32,8 @@ from ringtrue.stats.folds import link
 
 CHECKED_POSTS = 2000  # a side and event
 
-# With fewer runs than this there would be no interval at all.
-_MIN_RUNS = 5
 _STOCK_CHARACTERS = 30
+_RESTARTING = 0.1  # of a side's ids occur in several events
 _OBSERVED = pl.col("side") == 0
 _KEPT = pl.col("dropped").is_null()
 _OWN = pl.selectors.starts_with(MEASURE, CATEGORY) | pl.selectors.by_name(GROUP, NODE, require_all=False)
@@ -66,7 +66,7 @@ def align(
     posts = pl.concat(
         [
             _needed(observed, pl.lit(0, pl.Int64), *extra, _moments(observed)),
-            _needed(synthetic, number, *extra).sort("side", maintain_order=True),
+            _needed(synthetic, number, *extra, _moments(synthetic)).sort("side", maintain_order=True),
         ],
         how="diagonal",
     )
@@ -81,19 +81,18 @@ def align(
     counts = _counts(posts, sources)
     authors = posts["author"].drop_nulls().unique().sort().to_list()
     posts = posts.filter(_KEPT).with_columns(run_number=pl.col(RUN).rank("dense").fill_null(0).cast(pl.Int32))
-    posts = _without_few_runs(posts, sources, notes)
     events = posts["event"].drop_nulls().unique(maintain_order=True).to_list()
     return Alignment(_coded(posts, events, seed), counts, sources, events, authors, notes)
 
 
 def _moments(posts: pl.DataFrame) -> pl.Expr:
-    """Each post's place in time. Dates are ISO text, which sorts as it is."""
-    return (
-        (pl.col("time") if "time" in posts else pl.lit(None, pl.String))
-        .rank("dense")
-        .cast(pl.Int32)
-        .alias("moment")
-    )
+    """Each post's place in its side's time: by the clock or, for a source without one, by its steps."""
+
+    def places(name: str, kind: type[pl.DataType]) -> pl.Expr:
+        # Dates are ISO text, which sorts as it is.
+        return (pl.col(name) if name in posts else pl.lit(None)).cast(kind, strict=False).rank("dense")
+
+    return pl.coalesce(places("time", pl.String), places(STEP, pl.Int64)).cast(pl.Int32).alias("moment")
 
 
 def _needed(posts: pl.DataFrame, side: pl.Expr, *extra: pl.Expr) -> pl.DataFrame:
@@ -106,6 +105,7 @@ def _needed(posts: pl.DataFrame, side: pl.Expr, *extra: pl.Expr) -> pl.DataFrame
         _OWN,
         *extra,
         side=side,
+        id_key=pl.col("id").cast(pl.String).hash() if "id" in posts else pl.lit(None, pl.UInt64),
     )
     return posts.with_columns(known(pl.col("author", "parent_id", "parent_text", "pair", THREAD)))
 
@@ -222,18 +222,6 @@ def _counts(posts: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
     return pl.concat(tables)
 
 
-def _without_few_runs(posts: pl.DataFrame, sources: list[str], notes: list[str]) -> pl.DataFrame:
-    runs = posts.filter(~_OBSERVED).group_by("side", "event").agg(pl.col(RUN).drop_nulls().n_unique())
-    fewest = runs.group_by("side").agg(fewest=pl.col(RUN).min(), most=pl.col(RUN).max()).sort("side")
-    for side in fewest.filter(pl.col("fewest") < _MIN_RUNS, pl.col("most") > 1)["side"]:
-        notes.append(
-            f"The source {sources[side - 1]!r} has fewer than {_MIN_RUNS} runs of an event, so its intervals "
-            "hold for these runs and leave out the variation between runs."
-        )
-    enough = fewest.filter(pl.col("fewest") >= _MIN_RUNS)["side"].to_list()
-    return posts.with_columns(pl.when(pl.col("side").is_in(enough)).then(RUN))
-
-
 def _first_rows(posts: pl.DataFrame, key: pl.Expr, *within: str) -> Codes:
     """For each post, the first row with the same key; its own row where the key is unknown."""
     keyed = posts.select(*within, key=key, row=pl.int_range(pl.len()))
@@ -244,18 +232,47 @@ def _first_rows(posts: pl.DataFrame, key: pl.Expr, *within: str) -> Codes:
 def _parent_key() -> pl.Expr:
     """A parent is known by its text, since two files may number their parents differently."""
     text = _folded("parent_text")
-    # Several real messages that say only "thanks" are not one message.
-    ids = pl.col("parent_id").filter(_OBSERVED).drop_nulls().n_unique().over(text)
-    is_stock = (text.str.len_chars() < _STOCK_CHARACTERS) & (ids > 1)
-    return pl.coalesce(pl.when(~is_stock).then(text), "\0" + pl.col("parent_id"))
+    ids = pl.col("parent_id").drop_nulls().n_unique().over(text, "side", "run_number")
+    # Several real messages that say only "thanks" are not one message, and nor are a simulator's copies.
+    is_short = (text.str.len_chars() < _STOCK_CHARACTERS) & (_OBSERVED & (ids > 1)).any().over(text)
+    is_stock = is_short | ((ids > 1) & ~_OBSERVED.any().over(text))
+    return pl.coalesce(pl.when(~is_stock).then(text), pl.format("\0{} {}", "world", "parent_id"))
+
+
+def _worlds(posts: pl.DataFrame) -> pl.Expr:
+    """A number for all posts that share their ids of threads and parents.
+
+    A simulator starts those again in each run, and some do in each event. But a source that answers real
+    messages uses the real side's.
+    """
+    if not (posts[THREAD].count() or posts["parent_id"].count()):
+        return pl.lit(0, pl.UInt64)
+    by_run = pl.col("run_number").n_unique().over("side") > 1
+    events = pl.col("event").n_unique().over("side", "run_number", "id_key")
+    is_repeated = (events > 1) & pl.col("id_key").is_not_null()
+    by_event = (
+        is_repeated.mean().over("side") > _RESTARTING if posts["event"].n_unique() > 1 else pl.lit(False)
+    )
+    if not posts.select((by_run | by_event).any()).item():
+        return pl.lit(0, pl.UInt64)
+    parent = pl.col("parent_id").hash()
+    is_own = parent.is_in(pl.col("id_key").implode()).over("side")
+    answers_real = parent.is_in(pl.col("id_key").filter(_OBSERVED).implode()) & ~is_own
+    meets = [answers_real.mean().over("side") > _RESTARTING]
+    for key in (pl.col("pair"), _folded("parent_text")):
+        meets.append(key.is_not_null() & _OBSERVED.any().over(key, pl.coalesce(THREAD, "parent_id")))
+    is_real = (pl.any_horizontal(meets) & ~_OBSERVED).any().over("side")
+    own = pl.struct("side", "run_number", pl.when(by_event).then("event")).hash()
+    return pl.when((by_run | by_event) & ~is_real).then(own).otherwise(0)
 
 
 def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
+    posts = posts.with_columns(world=_worlds(posts))
     pairs = _first_rows(posts, pl.col("pair"), "event")
     parents = link(_first_rows(posts, _parent_key()), pairs)
     # A reply whose thread is unknown is in that of the other replies to its message.
     thread = pl.coalesce(THREAD, pl.col(THREAD).min().over(pl.Series(parents)))
-    threads = _first_rows(posts, thread) if posts[THREAD].count() else np.arange(posts.height)
+    threads = _first_rows(posts, thread, "world") if posts[THREAD].count() else np.arange(posts.height)
     sizes = np.bincount(posts["side"].to_numpy())
     # A stream for each side, so that adding a source changes no other's sample.
     lots = np.concatenate(
@@ -277,7 +294,8 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
         "parent_text",
         "pair",
         OPTIMISED,
-        "run_number",  # also of runs that are too few to be clusters
+        pl.col(RUN).cast(pl.Categorical),
+        "run_number",  # 0 for none
         _OWN,
         pl.selectors.by_name("moment", "id", require_all=False),
         text=compact(posts.select(pl.when(is_checked).then("text").otherwise(pl.lit("")))).to_series(),
@@ -290,7 +308,7 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
         author_code=_first_rows(posts, _folded("author").str.replace(r"^(\d+)\.0$", "$1")),
         parent_code=parents,
         thread_code=threads,
-        thread_key=thread_key(posts),
+        thread_key=thread_key(posts) ^ pl.col("world"),
         pair_code=pairs,
         block_code=_first_rows(posts, pl.col(BLOCK), "side"),
         run_code=_first_rows(posts, pl.col(RUN), "side"),

@@ -33,7 +33,13 @@ def other_people(
         aligned = align(
             observed.with_columns(**apart), others, origins=("", part.record["name"]), seed=settings.seed
         )
-        corpus = Corpus(aligned.posts, aligned.sources, [], written_in=settings.written_in)
+        corpus = Corpus(
+            aligned.posts,
+            aligned.sources,
+            [],
+            written_in=settings.written_in,
+            sentiment_text=settings.sentiment_text,
+        )
         corpus.further.update(
             replace(own, columns={}, categories=()).values(
                 corpus.posts, corpus.measured.words, corpus.languages

@@ -1,21 +1,23 @@
 """Which posts are related, and folds that no two related posts cross."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.core.seeds import generator
 from ringtrue.measures.near_copies import families, near_copies
-from ringtrue.stats.arrays import Codes, Mask
+from ringtrue.stats.arrays import Codes, Mask, cross
 from ringtrue.stats.design import Design
 from ringtrue.stats.folds import assign_folds, link
 
 NEAR_COPY = "near-copy"
 
+_NEARLY_ALL = 0.9  # of a side's posts: what is left is too little to train on
 _FOLDS = 5
 _CROSSED_FOLDS = 3  # each way, so nine in all
 _ENOUGH = 0.72  # of a side to train on, where five whole folds leave 0.8
@@ -31,7 +33,7 @@ class Relatives:
 
     @classmethod
     def of(cls, posts: Comparison) -> "Relatives":
-        kinds = {kind: posts.column(f"{kind}_code") for kind in posts.clustered_by if kind != "run"}
+        kinds = {kind: posts.column(f"{kind}_code") for kind in posts.clustered_by}
         blocks = posts.column("block_code")
         if 1 < len(np.unique(blocks[posts.design.synthetic])) < posts.design.synthetic.sum():
             kinds = {"block": blocks} | kinds
@@ -41,6 +43,36 @@ class Relatives:
     @cached_property
     def families(self) -> Codes:
         return families(self.copies, self.texts)
+
+    def repeats(self, synthetic: Mask, runs: Codes) -> Mask:
+        """The copies and near-copies of an earlier post of the same side and run."""
+        is_repeat = np.ones(len(runs), dtype=bool)
+        is_repeat[np.unique(cross(self.families, 2 * runs + synthetic), return_index=True)[1]] = False
+        return is_repeat
+
+    def without_copies(self, posts: Mask) -> "Relatives":
+        """With these posts as nobody's copy, so that a detector can learn what a source keeps repeating."""
+        kept = sparse.diags_array((~posts).astype(float))
+        copies = sparse.csr_array(kept @ self.copies @ kept, dtype=bool)
+        copies.eliminate_zeros()
+        return replace(self, texts=_apart(self.texts, posts), copies=copies)
+
+    def giants(self, synthetic: Mask) -> list[str]:
+        """The kinds of which one cluster holds nearly all synthetic posts, while the observed have many."""
+
+        def largest(codes: Codes) -> float:
+            return np.unique(codes, return_counts=True)[1].max() / len(codes)
+
+        return [
+            kind
+            for kind, codes in self.kinds.items()
+            if kind != "block"
+            and largest(codes[synthetic]) >= _NEARLY_ALL
+            and largest(codes[~synthetic]) < 0.5
+        ]
+
+    def without_clusters(self, kinds: list[str], posts: Mask) -> "Relatives":
+        return replace(self, kinds=self.kinds | {kind: _apart(self.kinds[kind], posts) for kind in kinds})
 
     def to(self, posts: Mask) -> Mask:
         """These posts, and all that are related to one of them."""
@@ -53,6 +85,10 @@ class Relatives:
         """The smallest groups that keep each of these kinds whole, where the posts have it."""
         known = self.kinds | {"pair": self.pairs, NEAR_COPY: self.families}
         return link(np.arange(len(self.texts)), *(known[kind] for kind in kinds if kind in known))
+
+
+def _apart(codes: Codes, posts: Mask) -> Codes:
+    return np.where(posts, codes.max() + 1 + np.arange(len(codes)), codes)
 
 
 @dataclass(frozen=True)

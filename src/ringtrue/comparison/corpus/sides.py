@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from ringtrue.comparison.rule import EVENT, MAX_RUNS, MIN_RUN_POSTS, RUN, Place
 from ringtrue.core.schema import OPTIMISED, POOLED
 from ringtrue.core.tables import Row
 from ringtrue.core.words import counted, percent
@@ -20,7 +21,9 @@ from ringtrue.stats.gaps import Interval
 
 SIDES = ("observed", "synthetic")
 MINORITY = 0.1  # of a side's posts: a language with fewer does not decide what is measured
-_DEPENDENCE = ("author", "parent", "thread", "run")
+_DEPENDENCE = ("author", "parent", "thread")
+_FEW_CLUSTERS = 8
+_BESIDE_A_RUN = 20_000  # real posts of each event
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Corpus:
         default_factory=dict
     )  # the user's and the neural measures; NaN if unknown
     written_in: tuple[str, ...] = ()  # the languages that the user named
+    sentiment_text: Literal["normalised", "as_typed"] = "normalised"
 
     @cached_property
     def languages(self) -> Languages:
@@ -43,7 +47,9 @@ class Corpus:
     @cached_property
     def measured(self) -> Measured:
         texts, links = self.posts["prepared"], self.posts["link_count"]
-        return measure(texts, links, self.languages, topic_tokens=self.topic_tokens)
+        return measure(
+            texts, links, self.languages, topic_tokens=self.topic_tokens, sentiment_text=self.sentiment_text
+        )
 
     def side_shares(self, marked: Mask) -> Floats:
         """Of the observed posts, and then of each source's."""
@@ -111,7 +117,7 @@ class Comparison:
 
     @cached_property
     def clustered_by(self) -> list[str]:
-        """The kinds of dependence that these posts have."""
+        """The kinds of cluster that these posts have. Runs are apart: see `run_codes`."""
         kinds = [kind for kind in _DEPENDENCE if _repeats(self.column(f"{kind}_code"))]
         # Where everyone answers the same post, the result is about that post.
         if "author" in kinds and "parent" in kinds and np.ptp(self.column("parent_code")) == 0:
@@ -126,28 +132,56 @@ class Comparison:
         return kinds
 
     @cached_property
-    def scarcest(self) -> str:
-        """A sentence on the side and the kind of cluster that most limit an interval, and on the fix."""
+    def cluster_sizes(self) -> dict[tuple[str, str], Codes]:
+        """By kind and side, with the most concentrated first."""
         sizes = {
             (kind, name): np.bincount(recode(self.column(f"{kind}_code")[self.design.synthetic == side]))
             for kind in self.clustered_by
             for side, name in enumerate(SIDES)
         }
-        if not sizes:
+        return dict(sorted(sizes.items(), key=lambda each: -np.sum((each[1] / each[1].sum()) ** 2)))
+
+    @cached_property
+    def scarcest(self) -> str:
+        """A sentence on the side and the kind of cluster that most limit an interval, and on the fix."""
+        if not self.cluster_sizes:
             return "Give more posts."
-        (kind, side), own = max(sizes.items(), key=lambda each: np.sum((each[1] / each[1].sum()) ** 2))
+        # Few synthetic clusters alone stop no test.
+        real = [each for each in self.cluster_sizes.items() if each[0][1] == SIDES[0] and _is_few(each[1])]
+        (kind, side), own = next(iter(real or self.cluster_sizes.items()))
         share = f", of which one accounts for {percent(own.max() / own.sum())}" if len(own) > 1 else ""
-        instead = (
-            ", or --thread none for a result that these threads’ subjects may explain"
-            if kind == "thread"
-            else ""
-        )
-        return f"The {side} posts come from {counted(len(own), kind)}{share}. Give more {kind}s{instead}."
+        return f"The {side} posts come from {counted(len(own), kind)}{share}. Give more {kind}s."
 
     @cached_property
     def design(self) -> Design:
         clusterings = tuple(self.column(f"{kind}_code") for kind in self.clustered_by)
-        return Design(self.column("side") > 0, recode(self.column("event_code")), clusterings)
+        events = recode(self.column("event_code"))
+        return Design(self.column("side") > 0, events, clusterings, self.run_codes, lends=True)
+
+    @cached_property
+    def run_codes(self) -> Codes | None:
+        """None unless a side has several runs."""
+        numbers, is_synthetic = self.column("run_number"), self.column("side") > 0
+        sides = (numbers[(is_synthetic == side) & (numbers > 0)] for side in (0, 1))
+        return self.column("run_code") if any(len(own) and np.ptp(own) for own in sides) else None
+
+    @cached_property
+    def runs(self) -> dict[int, Place]:
+        """Where the source has several: by `run_number`, those that are large enough to be judged alone."""
+        numbers = self.column("run_number") * self.design.synthetic
+        present, first, sizes = np.unique(numbers[numbers > 0], return_index=True, return_counts=True)
+        if len(present) < 2:
+            return {}
+        names = self.corpus.posts["run"].gather(self.rows[numbers > 0][first])
+        largest = np.sort(np.argsort(-sizes, kind="stable")[:MAX_RUNS]).tolist()
+        return {
+            int(present[each]): Place(RUN, names[each]) for each in largest if sizes[each] >= MIN_RUN_POSTS
+        }
+
+    @cached_property
+    def n_runs(self) -> int:
+        """Of the source; 0 if it names none."""
+        return np.count_nonzero(np.unique(self.column("run_number")[self.design.synthetic]))
 
     @cached_property
     def event_names(self) -> list[str]:
@@ -166,6 +200,15 @@ class Comparison:
         if len(self.event_names) > 1:
             for code, name in enumerate(self.event_names):
                 yield Comparison(self.corpus, self.source, self.rows[self.design.events == code], name)
+
+    def parts(self) -> Iterator[tuple[Place, "Comparison"]]:
+        """Each of several events; then each of several runs, with the observed posts of its events."""
+        yield from ((Place(EVENT, each.event), each) for each in self.by_event())
+        if self.runs:
+            is_real, numbers = ~self.design.synthetic & self.sampled(_BESIDE_A_RUN), self.column("run_number")
+            for number, place in self.runs.items():
+                own = is_real | (self.design.synthetic & (numbers == number))
+                yield place, self.take(self.design.both_sides(own))
 
     def sampled(self, per_cell: int | Codes) -> Mask:
         """At most so many of each side and event. A larger sample holds a smaller, and pairs stay whole."""
@@ -187,6 +230,10 @@ class Comparison:
 
     def row(self, **cells: Any) -> Row:
         return {"source": self.source, "event": self.event, **cells}
+
+
+def _is_few(sizes: Codes) -> bool:
+    return bool(np.sum((sizes / sizes.sum()) ** 2) > 1 / _FEW_CLUSTERS)
 
 
 def _repeats(codes: Codes) -> bool:

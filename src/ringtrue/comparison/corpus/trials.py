@@ -6,18 +6,24 @@ from functools import cached_property
 import numpy as np
 from sklearn.model_selection import train_test_split
 
+from ringtrue.comparison import hidden
 from ringtrue.comparison.corpus.relatives import NEAR_COPY, Relatives, best_split, inner_groups
 from ringtrue.comparison.corpus.samples import MIN_POSTS, quota
-from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.comparison.detectors.detector import Fold
+from ringtrue.comparison.rule import beyond
 from ringtrue.core.seeds import derive_seed, generator
 from ringtrue.core.settings import AuditSettings
+from ringtrue.core.tables import Row
 from ringtrue.stats.arrays import Codes, Mask
 from ringtrue.stats.design import Design
 from ringtrue.stats.folds import assign_folds, link
+from ringtrue.stats.gaps import mean_difference
+from ringtrue.stats.multiplicity import is_significant
 
 BY_ROW = "row"
 
+_MORE_REPEATS = 0.05  # of the posts, than people have
 _PAPER_SEEDS = (42, 123, 456)
 
 
@@ -32,6 +38,10 @@ class Trial:
     folds: list[Fold] = field(default_factory=list)
     relatives: Relatives | None = None
     obstacle: str | None = None
+    repetition: Row = field(
+        default_factory=dict
+    )  # each side's share of repeats, and the `p_value` of an excess
+    giants: list[str] = field(default_factory=list)  # kinds whose one synthetic cluster had to be split
 
     def first_fold(self) -> "Trial":
         return replace(self, folds=self.folds[:1])
@@ -39,7 +49,19 @@ class Trial:
     @property
     def held_out(self) -> list[str]:
         """What no training post shares with a test post."""
-        return [] if self.split_by == BY_ROW or not self.relatives else [*self.relatives.kinds, NEAR_COPY]
+        if self.split_by == BY_ROW or not self.relatives:
+            return []
+        kinds = [kind for kind in self.relatives.kinds if kind not in self.giants]
+        return kinds if self.is_repetitive else [*kinds, NEAR_COPY]
+
+    @property
+    def is_repetitive(self) -> bool:
+        return is_significant(self.repetition.get("p_value"))
+
+    @cached_property
+    def has_unknown_relatives(self) -> bool:
+        """Whether a detector may have learned writers or a thread. The paper's split takes no heed of it."""
+        return self.split_by != BY_ROW and (bool(self.giants) or hidden.has_unnamed_writers(self.posts))
 
     @cached_property
     def unrelated(self) -> Mask:
@@ -84,8 +106,16 @@ def _trial(posts: Comparison, design: Design, settings: AuditSettings) -> Trial:
     if design.sizes.sum(axis=0).min() < MIN_POSTS:
         return replace(trial, obstacle=f"a detector needs {MIN_POSTS} posts a side")
     relatives = Relatives.of(posts)
+    repeats = relatives.repeats(labels, posts.column("run_number"))
+    trial = replace(trial, repetition=_repetition(posts, design, repeats), giants=relatives.giants(labels))
+    if trial.is_repetitive:
+        relatives = relatives.without_copies(
+            labels & np.isin(relatives.families, relatives.families[repeats & labels])
+        )
+    relatives = relatives.without_clusters(trial.giants, labels)
+    clusterings = (codes for kind, codes in relatives.kinds.items() if kind != "block")
     # A detector errs alike on near-copies, so together they are worth no more than a cluster.
-    design = replace(design, clusterings=(*design.clusterings, relatives.families))
+    design = replace(design, clusterings=(*clusterings, relatives.families))
     trial = replace(trial, design=design, relatives=relatives)
     if settings.split == BY_ROW:
         return replace(trial, folds=_by_row(labels, settings.seed))
@@ -98,13 +128,17 @@ def _trial(posts: Comparison, design: Design, settings: AuditSettings) -> Trial:
     return replace(trial, split_by=split.by, groups=inner_groups(relatives, split.groups), folds=folds)
 
 
+def _repetition(posts: Comparison, design: Design, repeats: Mask) -> Row:
+    unknown = _MORE_REPEATS if hidden.has_unnamed_writers(posts) else 0  # one of them may be a spammer
+    excess = mean_difference(design, repeats.astype(float))
+    p_value = beyond(excess, _MORE_REPEATS, unknown) if excess.value.item() > 0 else 1.0
+    return dict(zip(SIDES, design.means(repeats), strict=True), p_value=p_value)
+
+
 def _why_no_split(relatives: Relatives, labels: Mask) -> str:
     for kind, codes in relatives.kinds.items():
         if kind != "block" and min(len(np.unique(codes[labels == side])) for side in (0, 1)) < 2:
-            return (
-                f"a side has a single {kind}, so none can be held out; --{kind} none takes the posts "
-                "as independent"
-            )
+            return f"a side has a single {kind}, so none can be held out; give more {kind}s"
     return (
         "too few posts are left to train on once the copies and other relatives of the test posts are set "
         "aside; give more posts, by more authors and in more threads"

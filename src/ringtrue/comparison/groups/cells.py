@@ -98,8 +98,8 @@ class Cells:
     def contrasts(self, place: int) -> list[Contrast]:
         """A group's mean less that of the rest: observed, synthetic, and the second less the first."""
         is_own = np.arange(len(self.groups)) == place
-        weights, clusterings = self.shares(is_own) - self.shares(~is_own), self.posts.design.clusterings
+        weights = self.shares(is_own) - self.shares(~is_own)
         return [
-            Contrast(self.cells, np.outer(weights, sides).ravel(), clusterings)
+            self.posts.design.contrast_of(self.cells, np.outer(weights, sides).ravel())
             for sides in ((1, 0), (0, 1), (-1, 1))
         ]

@@ -15,11 +15,12 @@ from ringtrue.comparison.persons.signatures import without_names, without_signat
 from ringtrue.core.seeds import generator
 from ringtrue.core.tables import Row
 from ringtrue.posts.text.prepare import prepare
-from ringtrue.stats.arrays import Floats, Mask
+from ringtrue.stats.arrays import Codes, Floats, Mask, divide
 from ringtrue.stats.gaps import Interval
 from ringtrue.stats.ratios import fieller
 
 ATTRIBUTION, RECIPROCAL_RANK, BY_PARENT = "attribution", "reciprocal_rank", "parent_attribution"
+_LOTS = 2000
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Attribution:
     ranks: Floats  # of the true author; NaN for a post that was not attributed
     parent_ranks: Floats  # the same, for the message that a simulated reply answers
     choices: Floats  # the authors that it could have been given to
+    guesses: Codes  # the author that it was given to
 
     @classmethod
     def of(cls, lineup: Lineup, seed: int) -> "Attribution":
@@ -45,16 +47,17 @@ class Attribution:
         read = pl.concat([texts, messages]).str.head(CHARACTERS).to_list()
         attributor = Attributor(read, int((kinds <= lineup.learns_from).sum()), lineup.languages.is_spaced)
         (ranks, parent_ranks, choices), rng = np.full((3, n), np.nan), generator(seed, "ties")
+        guesses = np.zeros(n, dtype=np.intp)
         is_asked = (kinds != REFERENCE) & ~is_copy
         for train, test in lineup.folds(is_asked, seed) if is_asked.any() else ():
             test = test[np.isin(authors[test], authors[train])]
             if len(test) and (n_choices := len(np.unique(authors[train]))) >= MIN_AUTHORS:
                 asked = np.flatnonzero(np.isin(answering, test))
                 rows, truth = np.append(test, n + asked), authors[np.append(test, answering[asked])]
-                found = attributor.ranks(train, authors[train], rows, truth, rng)
+                found, first = attributor.ranks(train, authors[train], rows, truth, rng)
                 ranks[test], parent_ranks[answering[asked]] = np.split(found, [len(test)])
-                choices[test] = n_choices
-        return cls(lineup, is_copy, is_named | is_signed, ranks, parent_ranks, choices)
+                choices[test], guesses[test] = n_choices, first[: len(test)]
+        return cls(lineup, is_copy, is_named | is_signed, ranks, parent_ranks, choices, guesses)
 
     def shares(self, marked: Mask) -> tuple[float, float]:
         kinds = self.lineup.column("kind")
@@ -70,6 +73,26 @@ class Attribution:
         ):
             if row := self._compared(real, ranks, is_reciprocal=statistic == RECIPROCAL_RANK):
                 yield row | {"statistic": statistic}
+
+    def within(self, rows: Codes) -> Row:
+        """Attribution among these rows of the corpus."""
+        kinds, is_in = (
+            self.lineup.column("kind"),
+            self.lineup.posts["row"].is_in(rows).fill_null(False).to_numpy(),
+        )
+        real, made = (np.where((kinds == kind) & is_in, self.ranks, np.nan) for kind in (REAL, SIMULATED))
+        return self._compared(real, made, is_reciprocal=False)
+
+    def p_by_lot(self, seed: int) -> float:
+        """How often agents dealt to people by lot would be matched as well. A few true voices show in it."""
+        asked = (self.lineup.column("kind") == SIMULATED) & np.isfinite(self.ranks)
+        authors, size = self.lineup.column("author")[asked], self.lineup.column("author").max() + 1
+        given = np.bincount(authors * size + self.guesses[asked], minlength=size**2).reshape(size, size)
+        agents = np.unique(authors)
+        shares = (given[agents] / given[agents].sum(axis=1, keepdims=True))[:, agents]
+        places = np.arange(len(agents))
+        lots = generator(seed, "lots").permuted(np.tile(places, (_LOTS, 1)), axis=1)
+        return float((1 + (shares[places, lots].sum(axis=1) >= shares.trace() - 1e-9).sum()) / (1 + _LOTS))
 
     def _compared(self, real: Floats, made: Floats, *, is_reciprocal: bool) -> Row:
         authors, choices = self.lineup.column("author"), np.nan_to_num(self.choices, nan=1).astype(int)
@@ -97,6 +120,8 @@ class Attribution:
         row = by_side("n", sizes) | {"n_authors": n, "chance": base}
         for side, mean, own_reach in zip(SIDES, base + means, reach, strict=True):
             row |= interval_cells(side, Interval(*np.clip([mean, mean - own_reach, mean + own_reach], 0, 1)))
+        loss = np.array([1, -1])
+        row["p_less"] = special.stdtr(n - 1, -divide(loss @ means, np.sqrt(max(loss @ covariance @ loss, 0))))
         if means[0] > 0:
             row |= interval_cells("retained", fieller(means[1], means[0], covariance[::-1, ::-1], n - 1))
         return row

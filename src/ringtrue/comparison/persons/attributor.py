@@ -30,8 +30,8 @@ class Attributor:
 
     def ranks(
         self, train: Codes, authors: Codes, test: Codes, truth: Codes, rng: np.random.Generator
-    ) -> Floats:
-        """The place of each test post's `truth` among the `authors` of the training posts, from 1."""
+    ) -> tuple[Floats, Codes]:
+        """The place of each test post's `truth` among the training posts' `authors`, and who is first."""
         known, own, counts = np.unique(authors, return_inverse=True, return_counts=True)
         # The root keeps an author with many posts from drawing every doubtful one.
         targets = np.eye(len(known))[own] / np.sqrt(counts)
@@ -42,4 +42,4 @@ class Attributor:
         scores = self._likeness[np.ix_(test, train)] @ weights
         scores += 1e-9 * rng.random(scores.shape)  # a tie must not go to the true author
         is_true: Mask = known == truth[:, None]
-        return 1.0 + (scores > scores[is_true][:, None]).sum(axis=1)
+        return 1.0 + (scores > scores[is_true][:, None]).sum(axis=1), known[scores.argmax(axis=1)]

@@ -28,7 +28,7 @@ _TIES = "thread", "parent", "pair", "above"
 
 @dataclass(frozen=True)
 class Lineup:
-    """Both frames have `kind`, `author` as a number, `name`, `text` and `parent_text`."""
+    """Both frames have `kind`, `author` as a number, `name`, `text`, `parent_text` and a corpus `row`."""
 
     posts: pl.DataFrame  # in the order of `kind`
     unused: pl.DataFrame  # further real posts of these authors, which a simulation may have copied
@@ -93,6 +93,11 @@ class Lineup:
     def column(self, name: str) -> Codes:
         return self.posts[name].to_numpy().astype(np.intp)
 
+    @property
+    def held_out(self) -> list[str]:
+        """What is known of the posts, and so kept apart between learning and asking."""
+        return [kind for kind in ("thread", "parent") if self.posts[kind].count()]
+
     def folds(self, is_asked: Mask, seed: int) -> Iterator[tuple[Codes, Codes]]:
         """Training rows and test rows. The two share no thread, parent, pair or text."""
         ties = [_codes(self.posts[name]) for name in _TIES]
@@ -142,6 +147,7 @@ def _audited(comparison: Comparison) -> pl.DataFrame:
         pair="pair_code",
         above=pl.lit(None, pl.UInt64),
         draw="draw",
+        row=pl.Series(rows),
     ).with_columns(parent=_parent())
 
 

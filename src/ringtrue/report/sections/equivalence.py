@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ringtrue.comparison.analyses.equivalence import EQUIVALENCE, SPREAD, Closeness
-from ringtrue.core.words import fixed, plain, span
+from ringtrue.comparison.analyses.equivalence import EQUIVALENCE, Closeness
+from ringtrue.core.words import MISSING, counted, fixed, plain, span
 from ringtrue.report.charts import (
     FAINT,
     INK,
@@ -20,6 +20,7 @@ from ringtrue.report.charts import (
 )
 from ringtrue.report.page import Block, Figure, Table, footnotes
 from ringtrue.report.source import Source, measure_names, measure_title
+from ringtrue.stats.spread import SPREAD
 
 _COLOURS = {"equivalent": OBSERVED, "undecided": INK, "different": SYNTHETIC, "untested": FAINT}
 
@@ -30,13 +31,14 @@ def blocks(source: Source) -> Iterator[Block]:
     yield (
         "A margin is the largest gap that still counts as close enough, in standard deviations of the "
         "observed posts. A measure is equivalent if its whole 90% interval is inside the margin, "
-        "different if it is wholly outside, and otherwise undecided. Fewer posts make it harder to pass."
+        "and different if it is clearly outside, overall or in an event or run, once all the tests are "
+        "allowed for. Otherwise it is undecided. Fewer posts make it harder to pass."
     )
     yield _forest([row for row in rows if row["effect"] is not None])
     caption = (
         "The smallest margin is the least that would pass. Spread is the synthetic standard deviation over "
-        f"the observed one, and is equivalent within {SPREAD[0]} to {SPREAD[1]}. Posts needed are "
-        "for each side, to pass four times in five if the sides do not differ."
+        f"the observed one, with extreme values pulled in, and is equivalent within {SPREAD[0]} to {SPREAD[1]}. What is needed would "
+        "settle the undecided measures about four times in five; all but runs count for each side."
     )
     yield Table("equivalence", "Equivalence by measure", list(map(_cells, rows)), caption, 2, folded=True)
     yield from footnotes([(measure_names([row]), row["note"]) for row in rows])
@@ -78,5 +80,10 @@ def _cells(row: Closeness) -> dict[str, str]:
         "Margin": plain(row["margin"]),
         "Smallest margin": fixed(row["smallest_margin"]),
         "Spread": f"{fixed(row['spread'])} ({row['spread_outcome'] or 'untested'})",
-        "Posts needed": fixed(row["posts_needed"], 0),
+        "Needed": _needed(row),
     }
+
+
+def _needed(row: Mapping[str, Any]) -> str:
+    counts = ((unit, row[f"{unit}s_needed"]) for unit in ("post", "author", "parent", "thread", "run"))
+    return ", ".join(counted(count, unit) for unit, count in counts if count) or MISSING

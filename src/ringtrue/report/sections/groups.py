@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from ringtrue.comparison.analyses.groups import DISTORTIONS, GROUP_GAPS, GROUPS, REST, GroupContrast
-from ringtrue.core.words import alike, fixed, known, label, number, p_value, span
+from ringtrue.comparison.analyses.groups import GROUP_GAPS, GROUPS, GroupContrast
+from ringtrue.comparison.groups.answer import DISTORTIONS, REST
+from ringtrue.comparison.groups.shares import GROUP_SHARES, GroupShare
+from ringtrue.core.words import alike, fixed, known, label, number, p_value, percent, span
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.report.charts import FAINT, INK, SIDES, SYNTHETIC, Axis, Estimate, Row, RowChart, joined, ticks
 from ringtrue.report.page import Block, Figure, Table, footnotes
@@ -18,10 +20,28 @@ _TERMS = (
 
 
 def blocks(source: Source) -> Iterator[Block]:
-    if not (
-        rows := [row for row in source.rows(GROUPS) if row["group"] and row["versus"] and row["outcome"]]
-    ):
-        return
+    if rows := [row for row in source.rows(GROUPS) if row["group"] and row["versus"] and row["outcome"]]:
+        yield from _contrast_blocks(source, rows)
+    shares = [row for row in source.rows(GROUP_SHARES) if row["group"] and row["outcome"]]
+    caption = "Of the posts that have a group. The difference is synthetic less observed."
+    yield Table(
+        "group_shares", "Each group’s share of the posts", list(map(_share_cells, shares)), caption, 2
+    )
+    yield from footnotes([(label(row["group"], 32), row["note"]) for row in shares])
+
+
+def _share_cells(row: GroupShare) -> dict[str, str]:
+    return {
+        "Group": label(row["group"], 32),
+        "Outcome": row["outcome"].replace("_", " "),
+        "Observed": percent(row["observed"]),
+        "Synthetic": percent(row["synthetic"]),
+        "Difference, 95% interval": span(percent(row["difference_low"]), percent(row["difference_high"])),
+        "q": p_value(row["q_value"]),
+    }
+
+
+def _contrast_blocks(source: Source, rows: list[GroupContrast]) -> Iterator[Block]:
     rows.sort(key=lambda row: (row["outcome"] not in DISTORTIONS, row["outcome"] == "untested", -_size(row)))
     yield _contrasts([row for row in rows if row["outcome"] != "untested" and _size(row)])
     yield _TERMS

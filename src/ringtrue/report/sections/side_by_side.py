@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from ringtrue.comparison.analyses.groups import DISTORTIONS, GROUPS
+from ringtrue.comparison.analyses.groups import GROUPS
 from ringtrue.comparison.analyses.persons import PERSONS
 from ringtrue.comparison.analyses.verdicts import VERDICTS
 from ringtrue.comparison.conversations.tables import CONVERSATIONS
+from ringtrue.comparison.groups.answer import DISTORTIONS
 from ringtrue.comparison.persons.attribution import ATTRIBUTION
 from ringtrue.core.words import percent
 from ringtrue.report.charts import SYNTHETIC, Axis, Estimate, Row, RowChart, ticks

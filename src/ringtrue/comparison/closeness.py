@@ -1,0 +1,174 @@
+"""Whether two sides are close enough, in their means and their spreads: for measures and statistics alike."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ringtrue.comparison.rule import UNTESTED, Place, Test, beyond, failures, together
+from ringtrue.core.settings import SIGNIFICANT
+from ringtrue.core.tables import Row
+from ringtrue.core.words import fixed, listed, sentence
+from ringtrue.stats.arrays import Floats, divide
+from ringtrue.stats.design import Design
+from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED, interval90, is_inside
+from ringtrue.stats.gaps import Interval
+from ringtrue.stats.planning import Precision
+from ringtrue.stats.spread import SPREAD, spread
+
+MEAN, LOG_MEAN, WIDTH = "mean", "mean on a log scale", "spread"
+MIN_POSTS = 30  # a side; fewer can pass by happening to be alike
+_MIN_OCCURRENCES = 10
+_SPREAD_ERROR = 1.4  # an unknown error of the spread, for each unit of that of the mean
+_NAMED_PLACES = 3
+_OUTCOME = {MEAN: "outcome", LOG_MEAN: "outcome", WIDTH: "spread_outcome"}
+
+
+def closeness(
+    design: Design,
+    values: Floats,
+    gap: Row,
+    margin: float,
+    *,
+    for_spread: Floats | None,
+    unknown: float = 0,
+    unit: str = "posts",
+) -> Row:
+    """`gap` is what `gaps.level_of` found for these values, and `unknown` an allowance of `hidden`.
+
+    No outcome is `different` yet: `decide` settles that from all the rows' `p_values`.
+    """
+    estimate, sizes = gap["estimate"], design.sizes.sum(axis=0)
+    deviations = np.array([gap["sd_observed"], gap["sd_synthetic"]])
+    reach, hidden = margin * deviations[0], unknown * np.sqrt(np.nansum(deviations**2))
+    raw = interval90(gap["difference"], gap["standard_error"], gap["degrees_of_freedom"])
+    effect = Interval(*map(float, divide(np.array([raw.value, raw.low, raw.high]), deviations[0])))
+    # A measure "occurs" where it leaves its usual value, which for a rare one is the median.
+    usual = gap["median_observed"] if "median_observed" in gap else np.median(values[~design.synthetic])
+    real, made = np.bincount(design.synthetic[values != usual], minlength=2)
+    varies, p_value, note = real >= _MIN_OCCURRENCES, beyond(estimate, reach, hidden), None
+    outcome = EQUIVALENT if is_inside(raw, -reach, reach) else UNTESTED if np.isnan(raw.low) else UNDECIDED
+    if not varies:
+        # Yet what real people never do, and the simulation often does, is a difference.
+        is_tested = made >= _MIN_OCCURRENCES and not np.isnan(p_value)
+        outcome, p_value = (UNDECIDED, p_value) if is_tested else (UNTESTED, np.nan)
+        note = f"Fewer than {_MIN_OCCURRENCES} observed {unit} vary in it."
+    elif outcome == UNTESTED:
+        note = gap["note"]
+    if outcome == EQUIVALENT and sizes.min() < MIN_POSTS:
+        outcome, note = UNDECIDED, f"To pass, a measure needs {MIN_POSTS} {unit} a side."
+    if outcome == EQUIVALENT and gap.get("optimised"):
+        outcome, note = UNTESTED, "The selection optimised it, so its closeness is no evidence."
+    row: Row = {"margin": margin, "outcome": outcome, "note": note, "varies": varies}
+    row |= _cells90("effect", effect) | {"p_values": {MEAN: p_value}, "is_higher": raw.value > 0}
+    if outcome != UNTESTED and np.isfinite(effect.low):
+        row["smallest_margin"] = max(-effect.low, effect.high)
+        row["precision"] = Precision.of(estimate, deviations**2 * design.means(design.weights), reach, hidden)
+    if for_spread is not None:
+        row["spread_outcome"] = UNTESTED
+        if varies and sizes.min() >= _MIN_OCCURRENCES and (own := spread(design, for_spread)):
+            row |= _cells90("spread", ratio := own.ratio90)
+            if not np.isnan(ratio.low):
+                row["spread_outcome"] = EQUIVALENT if is_inside(ratio, *SPREAD) else UNDECIDED
+                row["p_values"][WIDTH] = beyond(own.shortfall, own.margin, _SPREAD_ERROR * unknown)
+    return row
+
+
+def _cells90(name: str, interval: Interval) -> Row:
+    return {name: interval.value, f"{name}_low90": interval.low, f"{name}_high90": interval.high}
+
+
+@dataclass(frozen=True)
+class Decision:
+    rows: list[Row]  # of all posts
+    failed: list[Test]  # the clearest first
+    level: float  # that one test of all posts must reach by itself
+
+    def having(self, outcome: str) -> list[Row]:
+        own = [row for row in self.rows if row["outcome"] == outcome]
+        return sorted(own, key=lambda row: -np.nan_to_num(abs(row.get("effect", 0)), nan=np.inf))
+
+    @property
+    def tested(self) -> list[Row]:
+        return [row for row in self.rows if row["outcome"] != UNTESTED]
+
+    @property
+    def doubtful_spreads(self) -> list[Row]:
+        """Outside their bounds, though among so many that may be chance. They bar a pass."""
+        return [
+            row
+            for row in self.rows
+            if row.get("spread_outcome") == UNDECIDED and row["p_values"][WIDTH] < SIGNIFICANT
+        ]
+
+    @property
+    def outcome(self) -> str:
+        if self.failed:
+            return DIFFERENT
+        if not self.tested:
+            return UNTESTED
+        return UNDECIDED if self.having(UNDECIDED) or self.doubtful_spreads else EQUIVALENT
+
+    def details(self, name: Callable[[Row], str]) -> Iterator[str]:
+        """Sentences on the spreads, the events and runs that fail, and what holds short of a pass."""
+        pooled = [test for test in self.failed if not test.place]
+        spreads = [test.row for test in pooled if test.aspect == WIDTH and test.row["outcome"] != DIFFERENT]
+        if spreads:
+            yield f"The spread differs for {listed(list(map(name, spreads)), 3)}."
+        # Where all posts fail, so does every part of them, and naming some would mislead.
+        everywhere, clearest = {name(test.row) for test in pooled}, dict[Place, Test]()
+        for test in sorted(self.failed, key=lambda test: test.aspect == WIDTH):
+            if test.place and name(test.row) not in everywhere:
+                clearest.setdefault(test.place, test)
+        named = [test for place, test in clearest.items() if place.name] or list(clearest.values())
+        if clauses := [_in_place(test, name) for test in named[:_NAMED_PLACES]]:
+            more = (
+                f"; {len(named) - len(clauses):,} more events or runs fail" if named[len(clauses) :] else ""
+            )
+            yield sentence("; ".join(clauses) + more)
+        if self.outcome == UNDECIDED:
+            if self.doubtful_spreads:
+                yield f"The spread may differ for {listed(list(map(name, self.doubtful_spreads)), 3)}."
+            bounds = [row.get("smallest_margin", np.nan) for row in self.tested]
+            if np.isfinite(bounds).all():
+                bound = fixed(np.ceil(100 * max(bounds)) / 100)
+                yield f"What can be claimed is that every tested mean is within {bound} standard deviations."
+
+
+def _in_place(test: Test, name: Callable[[Row], str]) -> str:
+    row = test.row
+    if test.place and not test.place.name:
+        return f"in {test.place}, the gaps in {name(row)} are too large, though they cancel"
+    if test.aspect == WIDTH:
+        return (
+            f"in {test.place}, the spread of {name(row)} is too {'small' if row['spread'] < 1 else 'large'}"
+        )
+    size = f"{fixed(abs(row['effect']))} standard deviations " if np.isfinite(row["effect"]) else ""
+    return f"in {test.place}, {name(row)} is {size}too {'high' if row['is_higher'] else 'low'}"
+
+
+def decide(pooled: list[Row], parts: Sequence[tuple[Place, Row]], key: str) -> Decision:
+    """Marks what fails as `different`, also in the row of all posts that has the same `key`."""
+
+    def tests(row: Row, place: Place | None = None) -> list[Test]:
+        return [Test(row, aspect, p_value, place) for aspect, p_value in row.get("p_values", {}).items()]
+
+    of_all, whole = [test for row in pooled for test in tests(row)], {row[key]: row for row in pooled}
+    of_parts = [test for place, row in parts if row[key] in whole for test in tests(row, place)]
+    # Only where the pooled gap is known to be small, since all parts share its error.
+    for row in (row for row in pooled if row["outcome"] == EQUIVALENT):
+        own = [test for test in of_parts if test.row[key] == row[key] and test.aspect == MEAN]
+        of_parts += together(own, row)
+    families = [of_all, of_parts] if parts else [of_all]
+    failed = failures(*families)
+    for test in sorted(failed, key=lambda test: (bool(test.place), test.aspect != MEAN)):
+        cell, row = _OUTCOME[test.aspect], whole[test.row[key]]
+        if row.get(cell) != DIFFERENT and (test.place or test.aspect == LOG_MEAN):
+            row["note"] = f"Its {test.aspect} differs" + (f" in {test.place}." if test.place else ".")
+        test.row[cell] = row[cell] = DIFFERENT
+    for row in (*pooled, *(row for _, row in parts if row[key] in whole)):
+        is_outside = max(row.get("effect_low90", 0), -row.get("effect_high90", 0)) > row.get("margin", 0)
+        if row["outcome"] == UNDECIDED and is_outside:
+            row["note"] = "It is outside the margin, but not by more than the verdict allows for."
+    made = sum(not np.isnan(test.p_value) for test in of_all)
+    return Decision(pooled, failed, SIGNIFICANT / len(families) / max(made, 1))

@@ -1,0 +1,87 @@
+"""The one rule by which every question is failed.
+
+A question is tested on all posts, and again in each event and each run. It fails only where a test still
+stands out once all of them are allowed for, and then it fails whatever the pooled figures say.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import stats
+
+from ringtrue.core.settings import SIGNIFICANT
+from ringtrue.core.tables import Row
+from ringtrue.core.words import label
+from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM, Estimate, satterthwaite
+from ringtrue.stats.equivalence import p_beyond
+from ringtrue.stats.multiplicity import q_values
+
+NOT_SHOWN, UNTESTED = "not_shown", "untested"
+EVENT, RUN = "event", "run"
+MIN_RUN_POSTS, MAX_RUNS = 10, 100  # of the runs that are judged one by one
+
+
+@dataclass(frozen=True)
+class Place:
+    """One event or one run. Without a name, all of them taken together."""
+
+    kind: str
+    name: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind} {label(self.name, 32)}" if self.name else f"the {self.kind}s taken together"
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """One way in which a question could fail."""
+
+    row: Row  # the figures that it is about
+    aspect: str  # of those, such as their mean or their spread
+    p_value: float
+    place: Place | None = None  # None for all posts
+    q_value: float = np.nan
+
+
+def beyond(estimate: Estimate, margin: float = 0, unknown: float = 0) -> float:
+    """The p-value of a gap outside the margin. `unknown` is an error that the data cannot show.
+
+    Runs that differ from each other widen an interval, and so stand in the way of a pass. They excuse no gap.
+    """
+    own = estimate.for_these_runs
+    value, degrees = own.value.item(), own.degrees_of_freedom.item()
+    if degrees < MIN_DEGREES_OF_FREEDOM:
+        return np.nan
+    if not (error := np.sqrt(own.variance.item() + unknown**2)):
+        return float(abs(value) <= margin)
+    return p_beyond(
+        value, error, satterthwaite((own.variance, degrees), (unknown**2, np.inf)).item(), -margin, margin
+    )
+
+
+def adjusted(*families: Sequence[Test]) -> list[Test]:
+    """The tests that were made, with their q-values, the clearest first.
+
+    The families share the 5% equally, so that a hundred tests of events do not drown one of all posts.
+    """
+    found = []
+    for family in families:
+        own = np.minimum(len(families) * q_values(np.array([test.p_value for test in family])), 1)
+        found += [replace(test, q_value=q) for test, q in zip(family, own, strict=True) if not np.isnan(q)]
+    return sorted(found, key=lambda test: (test.q_value, test.p_value))
+
+
+def failures(*families: Sequence[Test]) -> list[Test]:
+    return [test for test in adjusted(*families) if test.q_value < SIGNIFICANT]
+
+
+def together(tests: Sequence[Test], row: Row) -> list[Test]:
+    """Many small events or runs can all be off, in opposite ways, without any one being clear (Fisher)."""
+    found = []
+    for kind in (EVENT, RUN):
+        own = [test.p_value for test in tests if test.place and test.place.kind == kind and test.p_value >= 0]
+        if len(own) > 2:
+            p_value = stats.combine_pvalues(np.clip(own, 1e-300, 1)).pvalue
+            found.append(Test(row, tests[0].aspect, float(p_value), Place(kind)))
+    return found
