@@ -15,7 +15,7 @@ from ringtrue.core.settings import LENGTH, QUICK, SIMILARITY, STYLE
 from ringtrue.core.words import counted, label, listed, plain
 from ringtrue.measures.catalogue import LEXICAL, in_a_sentence
 from ringtrue.posts.text.language import language
-from ringtrue.report.society_methods import rule_sentences, society_sentences
+from ringtrue.report.society_methods import predates_rule, rule_sentences, society_sentences
 from ringtrue.report.source import kept_posts
 from ringtrue.stats.spread import SPREAD, TAIL
 
@@ -148,7 +148,7 @@ def _equivalence(findings: Findings) -> Iterator[str]:
             f"Equivalence of means was tested by two one-sided tests at 5%, within "
             f"{listed(margins, conjunction='or')} standard deviations of the observed posts (Lakens, 2017)."
         )
-    if findings.record.get("adjusted_verdicts") and (tested["spread_outcome"] != UNTESTED).any():
+    if not predates_rule(findings.record) and (tested["spread_outcome"] != UNTESTED).any():
         yield (
             f"Standard deviations were compared within a ratio of {SPREAD[0]} to {SPREAD[1]}, with the outer "
             f"{plain(100 * TAIL)}% of values at each end pulled in."
@@ -240,9 +240,8 @@ def _held_out(record: AuditRecord, detection: pl.DataFrame) -> str:
     kinds = [kind for kind in ("author", "parent", "thread") if cells.str.contains(kind).all()]
     absent = [f"no post with the same {listed(kinds, conjunction='or')} as a test post"] if kinds else []
     absent += ["no near-copy of a test post"] if cells.str.contains(NEAR_COPY).all() else []
-    return f"Test posts were split by {groups}." + (
-        f" Training held {', and '.join(absent)}." if absent else ""
-    )
+    training = f" Training held {', and '.join(absent)}." if absent else ""
+    return f"Test posts were split by {groups}.{training}"
 
 
 def similarity_sentences(findings: Findings) -> Iterator[str]:

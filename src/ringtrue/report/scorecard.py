@@ -115,7 +115,7 @@ def _joint_headline(outcomes: list[str]) -> str:
     rest = f"; {untested:,} could not be tested." if untested else "."
     if caught:
         return f"{caught:,} of the {total:,} sources can be told from the real posts{rest}"
-    return f"For {total - untested:,} of the {total:,} sources, no difference from the real posts was shown{rest}"
+    return f"{total - untested:,} of the {total:,} sources were not shown to differ from the real posts{rest}"
 
 
 def _baselines(source: Source) -> str:

@@ -6,7 +6,7 @@ import polars as pl
 
 from ringtrue.comparison.persons.attribution import ATTRIBUTION
 from ringtrue.comparison.rule import UNTESTED
-from ringtrue.core.record import Findings
+from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.words import label, listed
 
@@ -45,10 +45,14 @@ def society_sentences(findings: Findings) -> Iterator[str]:
         yield f"We compared the shares of posts that {groups} wrote."
 
 
+def predates_rule(record: AuditRecord) -> bool:
+    """A stored audit keeps its verdicts, and those of these releases were not adjusted."""
+    return record["versions"]["ringtrue"] in ("0.1.0", "0.2.0")
+
+
 def rule_sentences(findings: Findings) -> Iterator[str]:
     record = findings.record
-    # A stored audit from before the rule has verdicts too, and they were not adjusted.
-    if not record.get("adjusted_verdicts") or not len(findings.tables["verdicts"].filter(_IS_TESTED)):
+    if predates_rule(record) or not len(findings.tables["verdicts"].filter(_IS_TESTED)):
         return
     has_runs = any("run" in kinds for kinds in record["clustered_by"].values())
     parts = [*(["event"] if len(record["events"]) > 1 else []), *(["run"] if has_runs else [])]

@@ -56,9 +56,7 @@ def _copying(sample: Comparison, parent: Mask, observed_post: Mask, of_agent: Ma
     if flagged and (parent & of_agent & ~observed_post)[marked & sample.design.synthetic].mean() > 0.5:
         message += " Most of them copy another synthetic post, so the agents echo each other."
     elif flagged:
-        message += (
-            " The model did not write copied text, so the synthetic side may look more real than it is."
-        )
+        message += " A copy is not the model’s text, so the synthetic side may look more real than it is."
     return Finding((observed, synthetic), flagged, message, marked & sample.design.synthetic)
 
 

@@ -183,7 +183,8 @@ def _detections(run: Run, comparison: Comparison) -> Found:
         if trial.held_out:
             notes[-1] += (
                 f" Each one’s {listed(trial.held_out)} stayed out of training, which cost "
-                f"{counted(outcome.n_purged, 'training post')} in an average fold, and left {outcome.n_train:,}."
+                f"{counted(outcome.n_purged, 'training post')} in an average fold, and left "
+                f"{outcome.n_train:,}."
             )
         if trial.is_repetitive:
             notes[-1] += " The source repeats itself, so the detector was allowed to learn its copies."

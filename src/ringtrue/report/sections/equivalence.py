@@ -37,7 +37,8 @@ def blocks(source: Source) -> Iterator[Block]:
     yield _forest([row for row in rows if row["effect"] is not None])
     caption = (
         "The smallest margin is the least that would pass. Spread is the synthetic standard deviation over "
-        f"the observed one, with extreme values pulled in, and is equivalent within {SPREAD[0]} to {SPREAD[1]}. What is needed would "
+        "the observed one, with extreme values pulled in, and "
+        f"is equivalent within {SPREAD[0]} to {SPREAD[1]}. What is needed would "
         "settle the undecided measures about four times in five; all but runs count for each side."
     )
     yield Table("equivalence", "Equivalence by measure", list(map(_cells, rows)), caption, 2, folded=True)
