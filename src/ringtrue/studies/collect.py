@@ -21,7 +21,6 @@ from ringtrue.core.record import (
     StudyRecord,
 )
 from ringtrue.core.schema import POOLED
-from ringtrue.core.sharing import shareable
 from ringtrue.core.tables import Row, table_of
 from ringtrue.core.version import VERSION
 from ringtrue.selection.methods import METHODS
@@ -31,6 +30,7 @@ from ringtrue.studies.cells import Cell, Cells, Place
 from ringtrue.studies.contrasts import Judged
 from ringtrue.studies.plan import Plan
 from ringtrue.studies.schedule import Schedule
+from ringtrue.studies.sharing import shareable
 from ringtrue.studies.sides import stored_posts, stored_table
 from ringtrue.workflows.audit_result import load_findings
 from ringtrue.workflows.simulation_results import describe_counts
@@ -74,7 +74,7 @@ def collect(plan: Plan, schedule: Schedule) -> StudyFindings:
         notes=list(dict.fromkeys([*plan.notes, *(note for cell in done for note in _notes(store, cell))])),
     )
     findings = StudyFindings(tables, record)
-    return shareable(findings) if plan.design.study.audit.no_examples else findings
+    return shareable(findings, plan.design) if plan.design.study.audit.no_examples else findings
 
 
 def _ranked_publics(store: Cells, joint: Cell, audits: list[tuple[Cell, Findings]]) -> Iterator[Row]:

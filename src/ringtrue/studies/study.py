@@ -22,6 +22,7 @@ from ringtrue.studies.design import read_design
 from ringtrue.studies.identity import Revisions
 from ringtrue.studies.plan import Plan
 from ringtrue.studies.schedule import Schedule, run_here
+from ringtrue.studies.sharing import work_folder
 from ringtrue.studies.slurm import Cluster, check_slurm, local_servers
 from ringtrue.workflows.generate import plan_generation
 from ringtrue.workflows.simulate import plan_simulation
@@ -62,7 +63,8 @@ def study(
         if slurm:
             check_slurm()
     with quietly(quiet):
-        plan = Plan(design, Cells(folder.path / WORK), Revisions(download=not dry_run), splits_scoring=slurm)
+        work = work_folder(folder.path, is_shared=design.study.audit.no_examples, moves=not dry_run)
+        plan = Plan(design, Cells(work), Revisions(download=not dry_run), splits_scoring=slurm)
         plan.make()
         unfinished = [cell for cell in plan.cells if not plan.store.is_done(cell.key)]
         for url in local_servers(unfinished) if slurm else ():

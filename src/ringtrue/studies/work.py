@@ -111,7 +111,9 @@ def _audit(store: Cells, task: Task, folder: Path) -> None:
     sides, settings = sides_of(store, task), _settings(task)
     named = task["own"]
     own = OwnMeasures.of(named["measure"], named["category"], list(named["dictionary"]))
-    findings, run = audit_sides(sides, settings, {}, task["excluded_authors"], own)
+    models = [task["source"]] if "simulation" in task else [source for *_, source in task["parts"]]
+    typed = [*models, *sides.observed["event"].unique()]
+    findings, run = audit_sides(sides, settings, {}, task["excluded_authors"], own, named=typed)
     with saving(Folder(folder, AUDIT_FILE), findings):
         pass  # a cell needs no report
     if "simulation" in task:

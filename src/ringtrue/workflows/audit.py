@@ -22,7 +22,6 @@ from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import REFERENCE
 from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings, margins
-from ringtrue.core.sharing import shareable
 from ringtrue.core.version import VERSION
 from ringtrue.measures.classifier import parse_classifiers
 from ringtrue.measures.own import Files, Measures, OwnMeasures, files_in
@@ -35,6 +34,7 @@ from ringtrue.posts.text.language import codes, taken_for
 from ringtrue.selection.provenance import learned_from
 from ringtrue.selection.selecting import with_aims
 from ringtrue.workflows.audit_result import AuditResult
+from ringtrue.workflows.sharing import shareable, with_safe_labels
 
 _LIBRARIES = ("polars", "numpy", "scipy", "scikit-learn", "vaderSentiment", "empath", "ftfy", "py3langid")
 _LANGUAGE_LIBRARIES = ("icu4py", "rjieba", "stopwordsiso")
@@ -135,8 +135,12 @@ def audit_sides(
     excluded_authors: Sequence[str] = (),
     own: OwnMeasures | None = None,
     yardsticks: Sequence[Path] = (),
+    named: Sequence[str] = (),
 ) -> tuple[Findings, Run]:
-    """The audit of posts that are already read."""
+    """The audit of posts that are already read. `named` are the events and models of a study file."""
+    labels = list[str]()
+    if not settings.examples:
+        sides, settings, labels = with_safe_labels(sides, settings, excluded_authors, named)
     learned = _learned_from_observed(sides, settings)
     synthetic, oracles = with_aims(sides.synthetic)
     notes = list(learned.values())
@@ -187,7 +191,7 @@ def audit_sides(
         languages=corpus.languages.codes,
     )
     findings = Findings(tables, record)
-    return findings if settings.examples else shareable(findings), run
+    return findings if settings.examples else shareable(findings, labels, own.dictionaries), run
 
 
 def classifier_names(settings: AuditSettings) -> list[str]:

@@ -23,6 +23,7 @@ from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
 from ringtrue.rating.answers import Answers, given, read_answers
 from ringtrue.rating.items import draw_key
 from ringtrue.rating.judging import judge
+from ringtrue.rating.sharing import shareable, with_safe_labels
 from ringtrue.rating.tables import RatingRecord, Ratings, SheetsRecord
 from ringtrue.selection.selecting import with_aims
 from ringtrue.workflows.rating_results import RatingResult, RatingSheets, saved
@@ -41,6 +42,7 @@ def rate(
     key: Data | None = None,
     source: str | None = None,
     observed: str | None = None,
+    no_examples: bool = False,
     out: str | os.PathLike[str] | None = None,
     seed: int = option.SEED.default,
     quiet: bool = False,
@@ -66,12 +68,15 @@ def rate(
                 )
             read = read_answers(answers, key, source=source, observed=observed, options=options)
             files = [each for each in (*given(answers), *given(key)) if isinstance(each, Path)]
-            result = RatingResult(_ratings(read), [file.absolute() for file in files])
+            ratings = shareable(_ratings(with_safe_labels(read))) if no_examples else _ratings(read)
+            result = RatingResult(ratings, [file.absolute() for file in files])
         elif posts is None or key is not None:
             raise InputError(
                 "To write sheets, give real and synthetic posts: ringtrue rate real.csv synthetic.csv. "
                 "To read them back, give the filled sheets: ringtrue rate --answers FILE... --key key.csv."
             )
+        elif no_examples:
+            raise InputError("Sheets show posts, so --no-examples is for their --answers. Leave it out here.")
         else:
             settings = AuditSettings(seed=seed)
             sides = read_sides(posts, synthetic, source=source, observed_value=observed, options=options)

@@ -26,7 +26,9 @@ def other_people(
     request = Request(ReadOptions.of(given), lean=True)
     parts, found = as_real(read_parts(files, "yardstick", request)), []
     apart = {"event": pl.lit(None, pl.String), "pair": pl.lit(None, pl.String)}
-    for part in parts:
+    for number, part in enumerate(parts, 1):
+        # A file of real people's posts may be named after them.
+        part.label = part.label if settings.examples else f"yardstick {number}"
         if part.label in ("source", "authors", "time"):
             raise InputError(f"ringtrue has a yardstick named {part.label!r}. Rename {part.record['name']}.")
         others = assemble([part], request).with_columns(source=pl.lit(part.label), **apart)

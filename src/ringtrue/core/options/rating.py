@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ringtrue.core.options.common import AUDIT_OUT, QUIET, SEED, Option
+from ringtrue.core.options.common import AUDIT_OUT, QUIET, SEED, Option, switch
 
 _SHEETS, _ANSWERS = "Writing sheets", "Reading answers"
 N_ITEMS = Option("n_items", int, 100, "N", "Posts on a sheet, of which half are real.", _SHEETS)
@@ -25,6 +25,7 @@ RATE = (
         "source", str, None, "COLUMN", "In one table of both sides, the column that says who wrote each post."
     ),
     Option("observed", str, None, "VALUE", "The source which marks real people."),
+    switch("no_examples", "Number the raters, items and files, so that the results can be shared."),
     SEED,
     QUIET,
 )

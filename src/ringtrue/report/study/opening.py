@@ -11,7 +11,7 @@ from ringtrue.report.source import detector_title
 from ringtrue.report.study.grid import Grid, StudyCell, grids_of
 
 _FAILURES = 5
-_SHARING = "To share this study, leave out its folder work/, which holds every post and every author’s name."
+_SHARING = "This folder can be shared. The folder beside it whose name ends in -work holds every post."
 
 
 @dataclass(frozen=True)

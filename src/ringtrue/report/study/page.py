@@ -72,6 +72,7 @@ def _side_by_side(grid: Grid) -> Iterator[Block]:
 
 def _notes(record: StudyRecord) -> Iterator[Block]:
     users = record["users"]
+    yield from inputs.sharing(record.get("labels"))
     yield from inputs.notes([*record["notes"], *(users["notes"] if users else [])], users)
     yield from inputs.record_tables(users, "user-") if users else ()
 
