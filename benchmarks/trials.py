@@ -9,9 +9,12 @@ planting.py, and a line below.
 import argparse
 from collections import Counter
 from collections.abc import Callable
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import dealing
 import numpy as np
@@ -19,6 +22,9 @@ import planting
 import polars as pl
 
 import ringtrue
+from ringtrue.comparison import runner
+from ringtrue.comparison.corpus import trials
+from ringtrue.comparison.detectors import running
 
 FAILURES = {
     "detectable": "yes",
@@ -27,6 +33,9 @@ FAILURES = {
     "persons": "partly",
     "groups": "distorted",
 }
+_ANALYSES = {name: (name,) for name in FAILURES} | dict.fromkeys(
+    ("detectable", "equivalent"), ("gaps", "equivalence", "verdicts")
+)
 
 
 class Trial(NamedTuple):
@@ -118,11 +127,30 @@ def corpus(data, name):
     return posts.select(short, "author", "thread", "parent_text", camp=is_first.cast(str))
 
 
+@contextmanager
+def only(questions):
+    """Skip the work that these questions' outcomes do not rest on, which is most of an audit's."""
+
+    def untried(sample, settings):
+        return trials.Trial(sample, sample.design, "post", sample.rows, obstacle="it was skipped")
+
+    def unstyled(trial):
+        return running.Outcome("style", replace(trial, obstacle="it was skipped"), [])
+
+    needed = {"counts", "detection", *(name for question in questions for name in _ANALYSES[question])}
+    analyses = [each for each in runner.ANALYSES if each.name in needed]
+    detector = running.against_synthetic if "detectable" in questions else untried
+    with (
+        patch.multiple(runner, ANALYSES=analyses, LEXICAL_DETECTORS=(running.run_quick, unstyled)),
+        patch.multiple(running, against_itself=untried, against_synthetic=detector),
+    ):
+        yield
+
+
 def verdicts(trial, posts, draw):
     real, made, options = trial.deal(posts, np.random.default_rng(draw))
-    if trial.expected and "detectable" not in trial.expected:
-        options["sample"] = 10  # it sets only the detectors' posts
-    result = ringtrue.audit(real, made, no_models=True, quiet=True, **options)
+    with only(trial.expected or FAILURES):
+        result = ringtrue.audit(real, made, no_models=True, quiet=True, **options)
     return dict(result.verdicts.select("question", "outcome").rows())
 
 
@@ -141,17 +169,17 @@ def tally(trial, posts, draws):
 
 
 def main():
-    trials = {trial.deal.__name__: trial for trial in (*FAIR, *FAULTS)}
+    named = {trial.deal.__name__: trial for trial in (*FAIR, *FAULTS)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--first", type=int, default=0, help="the seed of the first draw")
-    parser.add_argument("--only", nargs="+", choices=trials, metavar="NAME")
+    parser.add_argument("--only", nargs="+", choices=named, metavar="NAME")
     given = parser.parse_args()
     draws = range(given.first, given.first + given.draws)
-    for name in given.only or trials:
-        for each in trials[name].corpora:
-            counts = tally(trials[name], corpus(given.data, each), draws)
+    for name in given.only or named:
+        for each in named[name].corpora:
+            counts = tally(named[name], corpus(given.data, each), draws)
             print(f"{name:31}{each:8} of {given.draws}: {counts}", flush=True)
 
 

@@ -12,7 +12,7 @@ from ringtrue.stats.arrays import Floats
 from ringtrue.stats.equivalence import UNDECIDED
 from ringtrue.stats.planning import plan
 
-_HOPELESS = "A gap lies so near its margin that more data would seldom settle it."
+_HOPELESS = "If the gaps are as they now seem, more data would seldom settle it."
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def advise(decision: Decision, stock: Stock) -> str:
     each = "" if is_plain else f", each with as many {unit} as now,"
     if list(needed) == ["runs"] and growth[0] > 1:
         each += f" and {_rounded(size):,} real {unit}"
-    return f"About {listed(amounts)}{each} would usually settle it.{naming}"
+    return f"About {listed(amounts)}{each} would usually settle it, unless a gap lies at its margin.{naming}"
 
 
 def _rounded(count: float) -> int:

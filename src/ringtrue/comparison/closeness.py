@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ringtrue.comparison.hidden import Allowance
 from ringtrue.comparison.rule import UNTESTED, Place, Test, beyond, failures, together
 from ringtrue.core.settings import SIGNIFICANT
 from ringtrue.core.tables import Row
@@ -16,12 +17,10 @@ from ringtrue.stats.gaps import Interval
 from ringtrue.stats.planning import Precision
 from ringtrue.stats.spread import SPREAD, spread
 
-MEAN, LOG_MEAN, WIDTH = "mean", "mean on a log scale", "spread"
+MEAN, LOG_MEAN, LARGEST, WIDTH = "mean", "mean on a log scale", "largest value", "spread"  # ways to differ
 MIN_POSTS = 30  # a side; fewer can pass by happening to be alike
 _MIN_OCCURRENCES = 10
-_SPREAD_ERROR = 1.4  # an unknown error of the spread, for each unit of that of the mean
 _NAMED_PLACES = 3
-_OUTCOME = {MEAN: "outcome", LOG_MEAN: "outcome", WIDTH: "spread_outcome"}
 
 
 def closeness(
@@ -31,16 +30,16 @@ def closeness(
     margin: float,
     *,
     for_spread: Floats | None,
-    unknown: float = 0,
+    unknown: Allowance,
     unit: str = "posts",
 ) -> Row:
-    """`gap` is what `gaps.level_of` found for these values, and `unknown` an allowance of `hidden`.
+    """`gap` is what `gaps.level_of` found for these values.
 
     No outcome is `different` yet: `decide` settles that from all the rows' `p_values`.
     """
     estimate, sizes = gap["estimate"], design.sizes.sum(axis=0)
     deviations = np.array([gap["sd_observed"], gap["sd_synthetic"]])
-    reach, hidden = margin * deviations[0], unknown * np.sqrt(np.nansum(deviations**2))
+    reach, hidden = margin * deviations[0], unknown.mean * np.sqrt(np.nansum(deviations**2))
     raw = interval90(gap["difference"], gap["standard_error"], gap["degrees_of_freedom"])
     effect = Interval(*map(float, divide(np.array([raw.value, raw.low, raw.high]), deviations[0])))
     # A measure "occurs" where it leaves its usual value, which for a rare one is the median.
@@ -70,7 +69,7 @@ def closeness(
             row |= _cells90("spread", ratio := own.ratio90)
             if not np.isnan(ratio.low):
                 row["spread_outcome"] = EQUIVALENT if is_inside(ratio, *SPREAD) else UNDECIDED
-                row["p_values"][WIDTH] = beyond(own.shortfall, own.margin, _SPREAD_ERROR * unknown)
+                row["p_values"][WIDTH] = beyond(own.shortfall, own.margin, unknown.spread)
     return row
 
 
@@ -117,7 +116,7 @@ class Decision:
             yield f"The spread differs for {listed(list(map(name, spreads)), 3)}."
         # Where all posts fail, so does every part of them, and naming some would mislead.
         everywhere, clearest = {name(test.row) for test in pooled}, dict[Place, Test]()
-        for test in sorted(self.failed, key=lambda test: test.aspect == WIDTH):
+        for test in sorted(self.failed, key=lambda test: test.aspect != MEAN):
             if test.place and name(test.row) not in everywhere:
                 clearest.setdefault(test.place, test)
         named = [test for place, test in clearest.items() if place.name] or list(clearest.values())
@@ -143,6 +142,8 @@ def _in_place(test: Test, name: Callable[[Row], str]) -> str:
         return (
             f"in {test.place}, the spread of {name(row)} is too {'small' if row['spread'] < 1 else 'large'}"
         )
+    if test.aspect != MEAN:
+        return f"in {test.place}, {name(row)} is off in its {test.aspect}"
     size = f"{fixed(abs(row['effect']))} standard deviations " if np.isfinite(row["effect"]) else ""
     return f"in {test.place}, {name(row)} is {size}too {'high' if row['is_higher'] else 'low'}"
 
@@ -162,8 +163,8 @@ def decide(pooled: list[Row], parts: Sequence[tuple[Place, Row]], key: str) -> D
     families = [of_all, of_parts] if parts else [of_all]
     failed = failures(*families)
     for test in sorted(failed, key=lambda test: (bool(test.place), test.aspect != MEAN)):
-        cell, row = _OUTCOME[test.aspect], whole[test.row[key]]
-        if row.get(cell) != DIFFERENT and (test.place or test.aspect == LOG_MEAN):
+        cell, row = "spread_outcome" if test.aspect == WIDTH else "outcome", whole[test.row[key]]
+        if row.get(cell) != DIFFERENT and (test.place or test.aspect not in (MEAN, WIDTH)):
             row["note"] = f"Its {test.aspect} differs" + (f" in {test.place}." if test.place else ".")
         test.row[cell] = row[cell] = DIFFERENT
     for row in (*pooled, *(row for _, row in parts if row[key] in whole)):

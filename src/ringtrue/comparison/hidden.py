@@ -1,8 +1,9 @@
 """What no column shows, and a failure must allow for: unnamed writers, and a forum's change over time.
 
-An allowance is an error, as a share of the root of the two sides' summed variances. It makes a failure
-harder to show, and never a pass easier.
+An allowance makes a failure harder to show, and never a pass easier.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special, stats
@@ -18,7 +19,15 @@ _FEW_WRITERS, _MOST_ERROR, _MOST_ACCURACY = 5, 0.17, 0.9
 _TIMES_TYPICAL = 1.5  # writers differ in some measures far more than in the typical one
 _LOPSIDED = 0.08  # the accuracy that one distinctive writer adds
 _MEASURED_POSTS = 5000
+_OF_SPREAD = 1.4  # times the error of the mean
 _PERIODS, _LEAST_CHANGE = 4, 0.06  # the months of one real forum differ by about this
+
+
+class Allowance(NamedTuple):
+    """Standard errors that no amount of posts reduces."""
+
+    mean: float = 0  # as a share of the root of the two sides' summed variances
+    spread: float = 0  # of a `Spread`'s shortfall
 
 
 def has_unnamed_writers(posts: Comparison) -> bool:
@@ -28,10 +37,10 @@ def has_unnamed_writers(posts: Comparison) -> bool:
     return bool((is_named | real.column("is_paired")).mean() < 0.5)
 
 
-def writers_error(posts: Comparison) -> float:
+def for_writers(posts: Comparison) -> Allowance:
     """Other writers differ in many measures at once, so the typical gap bounds what they could explain."""
     if not has_unnamed_writers(posts):
-        return 0.0
+        return Allowance()
     sample, gaps = posts.event_sample(_MEASURED_POSTS), []
     for name in posts.corpus.measured.values.columns:
         if np.isfinite(values := sample.values(name)).all():
@@ -39,12 +48,13 @@ def writers_error(posts: Comparison) -> float:
             gaps += [np.ptp(means) / np.sqrt(variances.sum())] if variances.sum() > 0 else []
     typical = np.median(gaps or 0) / special.ndtri(0.75)
     noise = sample.design.means(sample.design.weights).max()
-    return float(min(_TIMES_TYPICAL * np.sqrt(max(typical**2 - noise, 0)), _MOST_ERROR))
+    error = float(min(_TIMES_TYPICAL * np.sqrt(max(typical**2 - noise, 0)), _MOST_ERROR))
+    return Allowance(error, _OF_SPREAD * error)
 
 
-def share_error(writers: float, share: float) -> float:
-    """What a `writers_error` means for the difference between two shares of posts, in its own units."""
-    return float(writers / _MOST_ERROR * np.sqrt(2 * share * (1 - share) / _FEW_WRITERS))
+def share_error(writers: Allowance, share: float) -> float:
+    """What it means for the difference between two shares of posts, in its own units."""
+    return float(writers.mean / _MOST_ERROR * np.sqrt(2 * share * (1 - share) / _FEW_WRITERS))
 
 
 def writers_accuracy(synthetic: Mask, probabilities: Floats) -> float:
@@ -52,12 +62,13 @@ def writers_accuracy(synthetic: Mask, probabilities: Floats) -> float:
     return min(symmetric_accuracy(synthetic, probabilities) + _LOPSIDED, _MOST_ACCURACY)
 
 
-def periods_error(values: Floats, threads: Codes, opened: Floats) -> float:
+def for_periods(values: Floats, threads: Codes, opened: Floats) -> Allowance:
     """From the real values: how much their consecutive quarters clearly differ, or else a usual amount."""
+    usual = Allowance(_LEAST_CHANGE, _OF_SPREAD * _LEAST_CHANGE)
     if not np.isfinite(opened).all() or len(values) < 2 * _PERIODS or not values.std():
-        return _LEAST_CHANGE
+        return usual
     periods = (_PERIODS * (stats.rankdata(opened, "min") - 1) // len(opened)).astype(np.intp)
     means = class_means(periods, threads, values, _PERIODS)
     noise = stats.chi2.ppf(0.95, _PERIODS - 1) / (_PERIODS - 1) * means.variance.mean()
     change = np.nan_to_num(divide(means.value.var(ddof=1) - noise, values.var()))
-    return float(np.sqrt(max(change, _LEAST_CHANGE**2)))
+    return usual._replace(mean=float(np.sqrt(max(change, usual.mean**2))))

@@ -13,6 +13,7 @@ from ringtrue.stats.contrast import Estimate, satterthwaite
 _GROWTHS = 1.12 ** np.arange(2, 61)  # of the smaller side, up to about 900 times
 _DRAWS = 400
 _USUALLY = 0.8
+_CLEAR = 4  # squared standard errors, for one gap alone
 _WASTE = 2  # times as many posts as the quickest way, which a way without new clusters or runs may take
 
 
@@ -59,7 +60,7 @@ def plan(tests: Sequence[Precision], sizes: Floats, runs: int, level: float) -> 
         np.array([getattr(test, name) for test in tests])
         for name in ("gap", "independent", "clustered", "between_runs", "unknown", "degrees")
     )
-    truths = _plausible(gaps, (independent + clustered).sum(axis=1) + between, rng)
+    truths = _plausible(gaps, (independent + clustered).sum(axis=1) + between, degrees, rng)
     noise = rng.standard_normal(truths.shape)
 
     def settles(each: Plan) -> bool:
@@ -84,10 +85,11 @@ def plan(tests: Sequence[Precision], sizes: Floats, runs: int, level: float) -> 
     return next((each for each in plans if each.size <= _WASTE * min(one.size for one in plans)), None)
 
 
-def _plausible(gaps: Floats, variances: Floats, rng: np.random.Generator) -> Floats:
+def _plausible(gaps: Floats, variances: Floats, degrees: Floats, rng: np.random.Generator) -> Floats:
     """Draws of the true gaps. Those that noise could have given, among so many, are taken to be 0."""
-    alone = gaps**2 - max(4, 2 * np.log(len(gaps))) * variances
-    together = np.median(gaps**2 - variances) if len(gaps) > 4 else 0
-    prior = np.maximum(np.maximum(alone, together), 0)
-    kept = prior / (prior + variances)
+    squares = special.ndtri(special.stdtr(degrees, -np.abs(gaps) / np.sqrt(variances))) ** 2
+    is_clear = squares > _CLEAR + 2 * np.log(len(gaps))
+    if len(gaps) > 4 and np.median(squares) > _CLEAR / 2:  # so many stand out that the rest are no 0 either
+        is_clear[:] = True
+    kept = is_clear * (1 - 1 / np.maximum(squares, 1))
     return kept * gaps + np.sqrt(kept * variances) * rng.standard_normal((_DRAWS, len(gaps)))

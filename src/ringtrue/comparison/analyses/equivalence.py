@@ -49,7 +49,7 @@ EQUIVALENCE = Table("equivalence", Closeness)
 
 def _rows(part: Comparison, known: dict[str, Row], settings: AuditSettings) -> list[Row]:
     """`known` has the gaps that are already estimated, by measure."""
-    rows, unknown = [], hidden.writers_error(part)
+    rows, unknown = [], hidden.for_writers(part)
     for posts, measures in gaps.measure_groups(part):
         for measure in measures:
             values, gap = posts.values(measure), known.get(measure, {})

@@ -148,7 +148,7 @@ def _decide(contrasts: list[Row], shares: list[Row], of_parts: list[Test]) -> li
 
 
 def _contrasts(comparison: Comparison, names: list[str], groups: np.ndarray) -> Iterator[Row]:
-    writers = hidden.writers_error(comparison)
+    writers = hidden.for_writers(comparison).mean
     for posts, measures in gaps.measure_groups(comparison):
         cells = Cells.of(posts, len(names))
         for group in groups:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ringtrue.comparison.advice import Stock, advise
-from ringtrue.comparison.closeness import WIDTH, Decision
+from ringtrue.comparison.closeness import LARGEST, WIDTH, Decision
 from ringtrue.comparison.conversations.catalogue import STATISTICS
 from ringtrue.comparison.conversations.threads import CYCLE, STRANDED, Threads
 from ringtrue.comparison.corpus.sides import SIDES
@@ -77,6 +77,9 @@ def answer(decision: Decision, threads: Threads) -> Iterator[str]:
     overall = {test.row["statistic"] for test in decision.failed if not test.place and test.aspect != WIDTH}
     if furthest := [row for row in outside if row["statistic"] in overall]:
         yield f"The simulation is furthest off in {listed(list(map(_with_means, furthest[:2])))}."
+    if any(test.aspect == LARGEST and not test.place for test in decision.failed):
+        largest = [threads.sizes[threads.design.synthetic == side].max() for side in (0, 1)]
+        yield f"Its largest thread has {largest[1]:,} posts, and the largest real one {largest[0]:,}."
     yield from decision.details(_name)
     if not decision.failed:
         yield advise(decision, Stock({"threads": sizes}, threads.posts.n_runs))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ringtrue.comparison import hidden
 from ringtrue.comparison.analyses.gaps import level_of
-from ringtrue.comparison.closeness import LOG_MEAN, MEAN, closeness
+from ringtrue.comparison.closeness import LARGEST, LOG_MEAN, MEAN, closeness
 from ringtrue.comparison.conversations.structure import THREAD, Levelled, Observed
 from ringtrue.comparison.conversations.threads import Threads
 from ringtrue.comparison.corpus.sides import SIDES, by_side, interval_cells
@@ -19,6 +19,7 @@ from ringtrue.stats.design import Design
 from ringtrue.stats.equivalence import EQUIVALENT, UNDECIDED
 from ringtrue.stats.gaps import Interval
 from ringtrue.stats.means import class_means
+from ringtrue.stats.tails import p_outsized
 
 _UNITS = {THREAD: "threads", "reply": "replies", "tie": "ties"}
 _TOO_FEW = "No interval: the values come from too few threads, or mostly from one. Give more threads."
@@ -113,6 +114,8 @@ def compared(threads: Threads, observed: Observed, part: Mask | None, settings: 
         )
         row |= {name: cell for name, cell in logs.items() if name.startswith("spread")}
         row["p_values"] |= {LOG_MEAN if name == MEAN else name: p for name, p in logs["p_values"].items()}
+    if observed.statistic == "size":
+        row["p_values"][LARGEST] = p_outsized(*(own.values[design.synthetic == side] for side in (0, 1)))
     if precision := row.get("precision"):  # its clusters are threads, which is the unit that is added
         row["precision"] = replace(
             precision, independent=precision.independent + precision.clustered, clustered=np.zeros(2)
@@ -134,7 +137,7 @@ def _closeness(
 ) -> Row:
     gap = level_of(own.design, own.values, replace(settings, intervals="clustered"), lambda _: _TOO_FEW)
     real = own.thread[~own.design.synthetic]
-    unknown = hidden.periods_error(own.values[~own.design.synthetic], real, threads.time[threads.roots[real]])
+    unknown = hidden.for_periods(own.values[~own.design.synthetic], real, threads.time[threads.roots[real]])
     return gap | closeness(
         own.design,
         own.values,

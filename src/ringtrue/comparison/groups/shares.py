@@ -36,7 +36,7 @@ def group_shares(comparison: Comparison) -> Iterator[Row]:
         np.intersect1d(*(own[posts.design.synthetic == s] for s in (0, 1)))
     ):
         return
-    writers = hidden.writers_error(posts)
+    writers = hidden.for_writers(posts)
     for group in present:
         shares, estimate = posts.design.means(own == group), share_difference(posts.design, own == group)
         row: Row = {"group": names[group], "optimised": False, **dict(zip(SIDES, shares, strict=True))}
