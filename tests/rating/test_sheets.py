@@ -66,7 +66,7 @@ def test_a_workbook_formats_every_row_alike(made):
 
 def test_what_an_export_added_to_one_side_is_gone(draw, sides):
     real = sides[0].with_columns(
-        text="RT @ann: <b>" + pl.col("text") + "</b> &amp; https://t.co/x \r\n",
+        text="<b>" + pl.col("text") + "</b> &amp; https://t.co/x \r\n",
         parent_text=pl.col("parent_text") + " https://t.co/y",
     )
     synthetic = sides[1].with_columns(pl.col("text") + " &", pl.col("parent_text").str.to_uppercase())

@@ -3,6 +3,8 @@ import pytest
 from fixtures.societies import threads
 
 import ringtrue
+from ringtrue.studies.design import read_design
+from ringtrue.studies.events import read_event
 
 EVENT = """
 [[event]]
@@ -55,3 +57,18 @@ def test_a_models_replies_take_their_authors_groups(replies, tiny, tmp_path):
     assert groups.select("recipe", "group", "versus", "outcome").unique().rows() == [
         ("baseline", "a", "b", "untested")
     ]
+
+
+@pytest.mark.parametrize(("protocol", "kept"), [("default", 40), ("paper", 44)])
+def test_a_study_reads_runs_and_steps_and_follows_its_protocol(protocol, kept, tmp_path):
+    posts = pl.DataFrame({"text": [f"Remark number {number}." for number in range(40)]})
+    pl.concat([posts, pl.DataFrame({"text": ["Deleted by user"] * 4})]).write_csv(tmp_path / "real.csv")
+    posts.with_columns(world=pl.int_range(40) // 20, round=pl.int_range(40)).write_csv(tmp_path / "made.csv")
+    (tmp_path / "study.toml").write_text(
+        f'protocol = "{protocol}"\n[[event]]\nname = "forum"\nrun = "world"\n'
+        'observed = "real.csv"\nsynthetic = { agents = "made.csv" }\n'
+    )
+    design = read_design(tmp_path / "study.toml", {})
+    tables = read_event(design, design.study.event[0]).sides.tables
+    assert tables["observed"].height == kept
+    assert tables["synthetic"].select("run", "step").row(-1) == ("1", "39")

@@ -3,14 +3,15 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from ringtrue.core.errors import ExternalError, InputError
-from ringtrue.core.files import file_digest, read_record, write_record
+from ringtrue.core.files import disk_errors, file_digest, read_record, write_record
+from ringtrue.core.ownership import beside
 from ringtrue.core.progress import warn
 from ringtrue.core.seeds import content_key
 from ringtrue.simulation.store import Store
@@ -102,8 +103,14 @@ class Cells:
 
     def discard_damaged(self, cell: Cell) -> None:
         if self.is_done(cell.key) and not self.is_whole(cell.key):
-            warn(f"A file in {self.folder(cell.key)} is damaged, so this is done again: {cell}.")
-            (self.folder(cell.key) / _RECORD).unlink(missing_ok=True)
+            # The damage may be someone's edit.
+            folder, kept = self.folder(cell.key), beside(self.work / cell.key, "changed")
+            with disk_errors(kept), suppress(FileNotFoundError):  # another run may have moved it
+                folder.rename(kept)
+                warn(
+                    f"A file in {folder} was edited or is damaged, so this is done again: {cell}. "
+                    f"The folder is kept as {kept}."
+                )
 
     @contextmanager
     def making(self, cell: Cell) -> Iterator[Path | None]:

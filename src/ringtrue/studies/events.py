@@ -65,7 +65,7 @@ def reading_options(design: Design, event: Event) -> ReadOptions:
     if isinstance(given.get("lexicon"), str):
         given["lexicon"] = design.place(given["lexicon"])
     switches = {"no_header": event.no_header, "drop_duplicates": event.drop_duplicates}
-    return ReadOptions.of(given | switches | {"event": "none"})
+    return ReadOptions.of(given | switches | {"event": "none"}, design.study.protocol)
 
 
 def read_event(design: Design, event: Event, *, was_random: bool = False) -> ReadEvent:
@@ -150,7 +150,8 @@ def _read(
     event: Event, options: ReadOptions, tables: dict[str, pl.DataFrame], inputs: list[InputRecord], *more: Any
 ) -> Read:
     origin = lasting_key("read", event.name, [each["sha256"] for each in inputs], options.stated(), *more)
-    key = cell_key("read", origin, tables["observed"].columns)  # which the user's own measures add to
+    # The user's own measures add columns, and the protocol decides which posts stay.
+    key = cell_key("read", origin, tables["observed"].columns, options.protocol)
     stamped = {name: table.with_columns(event=pl.lit(event.name)) for name, table in tables.items()}
     return Read(Cell("read", key, Place(event=event.name), {"inputs": inputs}), stamped, origin)
 

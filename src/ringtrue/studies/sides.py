@@ -7,6 +7,7 @@ import polars as pl
 
 from ringtrue.core.files import read_record
 from ringtrue.core.schema import GROUP, NODE, THREAD
+from ringtrue.core.table_files import read_posts
 from ringtrue.posts.joining.links import joined_links
 from ringtrue.posts.joining.sides import Sides
 from ringtrue.studies.cells import Cells
@@ -15,7 +16,7 @@ Task = Mapping[str, Any]
 
 
 def stored_posts(store: Cells, key: str, name: str) -> pl.DataFrame:
-    return pl.read_csv((store.folder(key) / f"{name}.csv").read_bytes(), infer_schema=False)
+    return read_posts(store.folder(key) / f"{name}.csv")
 
 
 def stored_table(store: Cells, key: str, name: str) -> pl.DataFrame:

@@ -20,6 +20,7 @@ from ringtrue.core.progress import warn
 from ringtrue.core.record import AUDIT_FILE
 from ringtrue.core.seeds import content_key
 from ringtrue.core.settings import AuditSettings
+from ringtrue.core.table_files import write_posts
 from ringtrue.measures.own import OwnMeasures
 from ringtrue.posts.joining.parts import read_part
 from ringtrue.posts.joining.sides import Sides
@@ -79,7 +80,7 @@ def _generate(store: Cells, task: Task, folder: Path) -> None:
     # What chose the real posts must choose these too, or it becomes a tell.
     # It may leave none. The audit then goes on without this event, and says so.
     part = read_part(result.posts, "posts", "posts", Request(ReadOptions.of(task["filters"])))
-    part.posts.write_csv(folder / "kept.csv")
+    write_posts(part.posts, folder / "kept.csv")
     write_record(folder / "kept.json", {"input": part.record})
 
 
@@ -87,9 +88,8 @@ def _select(store: Cells, task: Task, folder: Path) -> None:
     settings, simulation = SelectionSettings(**task["settings"]), task["simulation"]
     sees_answers = method_named(settings.method).sees_answers(settings.protocol)
     reference = stored_posts(store, simulation, "observed" if sees_answers else "reference")
-    select_posts(stored_posts(store, simulation, "candidates"), reference, settings).write_csv(
-        folder / "chosen.csv"
-    )
+    chosen = select_posts(stored_posts(store, simulation, "candidates"), reference, settings)
+    write_posts(chosen, folder / "chosen.csv")
 
 
 def _settings(task: Task) -> AuditSettings:

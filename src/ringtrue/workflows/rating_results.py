@@ -1,6 +1,5 @@
 """What `rate` returns: the sheets that go out, and the results when they come back."""
 
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -12,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.files import expanded, file_digest
+from ringtrue.core.files import expanded
 from ringtrue.core.folders import Folder
 from ringtrue.core.record import JUDGES_FILE, SHEETS_FILE
 from ringtrue.core.table_files import read_table
@@ -52,25 +51,21 @@ class RatingSheets:
         """
         place = Folder(expanded(folder), SHEETS_FILE)
         files = files_of(self._key, self._record["settings"]["n_raters"])
-        digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        present = sorted(name for name in place.claim(files, self._inputs) if (place.path / name).exists())
-        written = place.record().get("sha256", {}) if present else {}
-        for name in present:
-            if (digest := file_digest(place.path / name)) not in (written.get(name), digests.get(name)):
-                raise InputError(
-                    f"{place.path / name} has been filled in or changed, and would be lost. "
-                    "Give --out another folder."
-                )
-            if name == KEY_FILE and digest != digests[name]:
-                raise InputError(
-                    f"{place.path / name} is the key to other sheets, and would be lost. Give --out another "
-                    "folder or, if those sheets never went out, delete this one."
-                )
-        with place.staged({**self._record, "sha256": digests}, wait=False) as stage:
+        key = place.path / KEY_FILE
+        if (
+            KEY_FILE in place.claim(files, self._inputs)
+            and key.exists()
+            and key.read_bytes() != files[KEY_FILE]
+        ):
+            raise InputError(
+                f"{key} is the key to other sheets, and would be lost. Give --out another folder or, if "
+                "those sheets never went out, delete this one."
+            )
+        with place.staged(self._record, wait=False) as stage:
             (stage / "sheets").mkdir()
             for name, content in files.items():
                 (stage / name).write_bytes(content)
-        return place.path / KEY_FILE
+        return key
 
     def __repr__(self) -> str:
         return judges.sheets_summary(self._key, self._record, self._folder)

@@ -63,7 +63,8 @@ def select(
     `candidates` has several rows for each `pair`. `reading` is as for `ringtrue.read`, for both inputs.
     """
     settings = SelectionSettings(method, size, seed, not no_models, device, protocol)
-    rule, options = check_selection(settings), ReadOptions.of(reading)
+    rule = check_selection(settings)
+    options = ReadOptions.of(reading, protocol) if rule.paper_learns_answers else ReadOptions.of(reading)
     earlier = [expanded(file) for file in ([compare] if isinstance(compare, str | os.PathLike) else compare)]
     inputs = [*files_of(candidates), *files_of(reference), *earlier]
     destination = None if out is None else expanded(out)
@@ -97,7 +98,7 @@ def _read(
     candidates: Data, reference: Data | None, options: ReadOptions
 ) -> tuple[pl.DataFrame, pl.DataFrame | None]:
     """Read together, since a column that a flag names need be in only one of them."""
-    request = Request(options)
+    request = Request(options, is_pool=True)
     sides = [read_parts(candidates, "candidates", request)]
     for part in sides[0]:
         if part.record["format"] == chat.NAME and not request.source_conditions:

@@ -94,7 +94,7 @@ def simulate(
         if name not in ("replies", "out", "label", "author_table", "dry_run", "quiet", "reading")
     }
     settings = from_keywords(SimulateSettings, keywords)
-    options, folder = ReadOptions.of(reading), expanded(out)
+    options, folder = ReadOptions.of(reading, settings.protocol), expanded(out)
     with quietly(quiet):
         if not dry_run:
             runs.claim_run(

@@ -12,6 +12,7 @@ import polars as pl
 
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.folders import Folder
+from ringtrue.core.table_files import write_posts
 from ringtrue.simulation.drawing import Drawing, Drawn, Task
 from ringtrue.simulation.engines.engine import THINKING_FIX
 from ringtrue.simulation.engines.local import LocalEngine
@@ -233,4 +234,4 @@ def save_run(folder: Folder, tables: Mapping[str, pl.DataFrame], record: Mapping
     """A run's tables are replaced together at its end. Until then, its work goes to the store."""
     with folder.staged({**record, "rows": {name: len(table) for name, table in tables.items()}}) as stage:
         for name, table in tables.items():
-            table.write_csv(stage / f"{name}.csv")
+            write_posts(table, stage / f"{name}.csv")

@@ -15,7 +15,7 @@ from ringtrue.posts.joining.reading import as_real, assemble, read_parts, tell
 from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.request import Request
 
-_SHARED_OPTIONS = ("text", "id", "author", "parent", "parent_id", "thread", "encoding")
+_SHARED_OPTIONS = ("text", "id", "author", "parent", "parent_id", "thread", "run", "encoding")
 
 
 def other_people(
@@ -23,7 +23,7 @@ def other_people(
 ) -> tuple[list[Comparison], list[InputRecord]]:
     """Filters and events are those of the observed posts, so they do not apply to a yardstick."""
     given = {name: value for name, value in options.stated().items() if name in _SHARED_OPTIONS}
-    request = Request(ReadOptions.of(given), lean=True)
+    request = Request(ReadOptions.of(given, options.protocol), lean=True)
     parts, found = as_real(read_parts(files, "yardstick", request)), []
     apart = {"event": pl.lit(None, pl.String), "pair": pl.lit(None, pl.String)}
     for number, part in enumerate(parts, 1):

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.files import atomic_path
+from ringtrue.core.files import atomic_path, file_digest
+from ringtrue.core.ownership import keep_copy, remember, vouch_for
 from ringtrue.core.version import FORMAT_VERSION, VERSION
 
 _RECORD = "selector.json"
@@ -20,12 +21,18 @@ def _is_ours(path: Path) -> bool:
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:
-        return _RECORD in archive.namelist()
+        return [name for name in archive.namelist() if not name.endswith(".npy")] == [_RECORD]
 
 
 def write_saved(path: Path, record: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
-    if path.exists() and not (path.is_file() and (_is_ours(path) or not path.stat().st_size)):
-        raise InputError(f"{path} exists and is not a saved Selector. Move it, or give another file name.")
+    if path.exists() and not (path.is_file() and not path.stat().st_size):
+        if not (path.is_file() and _is_ours(path)):
+            raise InputError(
+                f"{path} exists and is not a saved Selector, or holds other files too. "
+                "Move it, or give another file name."
+            )
+        if not vouch_for(path):
+            keep_copy(path)
     with (
         atomic_path(path) as temporary,
         zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -36,6 +43,7 @@ def write_saved(path: Path, record: Mapping[str, Any], arrays: Mapping[str, Any]
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as stream:
                 np.save(stream, array, allow_pickle=False)
+    remember(path, file_digest(path))
 
 
 def read_saved(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
