@@ -20,7 +20,7 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import AuditRecord, Findings
-from ringtrue.core.schema import REFERENCE
+from ringtrue.core.schema import REFERENCE, RUN
 from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings, margins
 from ringtrue.core.version import VERSION
 from ringtrue.measures.classifier import parse_classifiers
@@ -183,7 +183,9 @@ def audit_sides(
         measures=corpus.measures,
         models=run.neural.models,
         not_measured=run.neural.not_measured,
-        clustered_by={one.source: one.clustered_by for one in run.comparisons},
+        clustered_by={
+            one.source: [*one.clustered_by, *([RUN] if one.n_runs > 1 else [])] for one in run.comparisons
+        },
         split_by={source: run.headline(source).trial.split_by for source in aligned.sources},
         oracles=run.oracles,
         notice=None,

@@ -295,7 +295,8 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
         "pair",
         OPTIMISED,
         pl.col(RUN).cast(pl.Categorical),
-        "run_number",  # 0 for none
+        # The real side's runs only keep its ids apart. 0 is for none.
+        pl.when(_OBSERVED).then(0).otherwise("run_number").alias("run_number"),
         _OWN,
         pl.selectors.by_name("moment", "id", require_all=False),
         text=compact(posts.select(pl.when(is_checked).then("text").otherwise(pl.lit("")))).to_series(),
@@ -311,7 +312,7 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
         thread_key=thread_key(posts) ^ pl.col("world"),
         pair_code=pairs,
         block_code=_first_rows(posts, pl.col(BLOCK), "side"),
-        run_code=_first_rows(posts, pl.col(RUN), "side"),
+        run_code=_first_rows(posts, pl.when(~_OBSERVED).then(RUN), "side"),
         text_code=_first_rows(posts, pl.col("prepared").str.to_lowercase()),
         is_paired=is_paired,
         draw=draw,

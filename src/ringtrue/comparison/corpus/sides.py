@@ -160,15 +160,12 @@ class Comparison:
 
     @cached_property
     def run_codes(self) -> Codes | None:
-        """None unless a side has several runs."""
-        numbers, is_synthetic = self.column("run_number"), self.column("side") > 0
-        sides = (numbers[(is_synthetic == side) & (numbers > 0)] for side in (0, 1))
-        return self.column("run_code") if any(len(own) and np.ptp(own) for own in sides) else None
+        return self.column("run_code") if self.n_runs > 1 else None
 
     @cached_property
     def runs(self) -> dict[int, Place]:
         """Where the source has several: by `run_number`, those that are large enough to be judged alone."""
-        numbers = self.column("run_number") * self.design.synthetic
+        numbers = self.column("run_number")
         present, first, sizes = np.unique(numbers[numbers > 0], return_index=True, return_counts=True)
         if len(present) < 2:
             return {}
@@ -181,7 +178,7 @@ class Comparison:
     @cached_property
     def n_runs(self) -> int:
         """Of the source; 0 if it names none."""
-        return np.count_nonzero(np.unique(self.column("run_number")[self.design.synthetic]))
+        return int(np.count_nonzero(np.bincount(self.column("run_number"))[1:]))
 
     @cached_property
     def event_names(self) -> list[str]:
@@ -207,7 +204,7 @@ class Comparison:
         if self.runs:
             is_real, numbers = ~self.design.synthetic & self.sampled(_BESIDE_A_RUN), self.column("run_number")
             for number, place in self.runs.items():
-                own = is_real | (self.design.synthetic & (numbers == number))
+                own = is_real | (numbers == number)
                 yield place, self.take(self.design.both_sides(own))
 
     def sampled(self, per_cell: int | Codes) -> Mask:
