@@ -14,9 +14,9 @@ import polars as pl
 import ringtrue
 from ringtrue.comparison.analyses.changes import Rivals, accuracy_change, outcome_of
 from ringtrue.comparison.analyses.detection import detection
-from ringtrue.comparison.analyses.equivalence import closeness
 from ringtrue.comparison.analyses.gaps import level
 from ringtrue.comparison.analyses.ranking import accuracy_difference
+from ringtrue.comparison.closeness import closeness
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.corpus.samples import cohorts
 from ringtrue.comparison.corpus.sides import Comparison, Corpus
@@ -25,6 +25,7 @@ from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.comparison.detectors.quick import QuickDetector
 from ringtrue.comparison.detectors.running import run_quick
+from ringtrue.comparison.hidden import Allowance
 from ringtrue.core.options import DEFAULT_MARGIN
 from ringtrue.core.settings import AuditSettings
 from ringtrue.stats.design import Design
@@ -115,7 +116,8 @@ def power(corpus, splits, rng):
 
 
 def judged(comparison, values):
-    return closeness(comparison.design, values, level(comparison, values, AuditSettings()), DEFAULT_MARGIN)
+    gap = level(comparison, values, AuditSettings())
+    return closeness(comparison.design, values, gap, DEFAULT_MARGIN, for_spread=None, unknown=Allowance())
 
 
 def rates_of(seen):
@@ -182,27 +184,6 @@ def equally_detectable(data, splits, rng):
     return {"closer or farther": np.mean(moved)}
 
 
-def at_posts_needed(corpus, splits, rng):
-    """A pilot of 20 authors a side with 15 posts each, then as many such authors as it asks for."""
-    people, passed = shuffled_authors(corpus, rng), []
-
-    def drawn(n_authors):
-        rows = np.concatenate(
-            [rng.choice(people[each], 15) for each in rng.integers(len(people), size=2 * n_authors)]
-        )
-        comparison, authors = Comparison(corpus, "s", rows), np.arange(len(rows)) // 15
-        vars(comparison)["design"] = Design(authors >= n_authors, np.zeros_like(authors), (authors,))
-        return comparison
-
-    for _ in range(splits):
-        pilot = drawn(20)
-        for name in corpus.measures:
-            if needed := judged(pilot, pilot.values(name)).get("posts_needed"):
-                study = drawn(min(-(-needed // 15), 2000))
-                passed.append(judged(study, study.values(name))["outcome"] == "equivalent")
-    return {"passed": np.mean(passed)}
-
-
 def detector_coverage(posts, splits, rng, *, altered):
     """20 authors a side, 15 posts each. With a share of one side put in lower case, the truth is the
     trained detectors' accuracy on the posts of other authors; with none, it is 0.5."""
@@ -244,7 +225,7 @@ def main():
     posts = ringtrue.read(arguments.data / "replies" / "forum.csv")
     if arguments.only in (None, "equivalence"):
         corpus, rng = corpus_of(posts), np.random.default_rng(2)
-        for check in (at_the_margin, equally_good, at_posts_needed):
+        for check in (at_the_margin, equally_good):
             show(check.__name__, check(corpus, arguments.splits, rng))
         show("equally_detectable", equally_detectable(arguments.data, arguments.splits // 2, rng))
     if arguments.only in (None, "tests"):

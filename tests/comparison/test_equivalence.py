@@ -7,7 +7,7 @@ from fixtures.forum import forum
 from statsmodels.stats.weightstats import CompareMeans, ttost_ind
 
 import ringtrue
-from ringtrue.stats.equivalence import absolute_change, posts_needed
+from ringtrue.stats.equivalence import absolute_change
 from ringtrue.stats.gaps import Interval
 
 RNG = np.random.default_rng(0)
@@ -38,10 +38,6 @@ def test_the_interval_and_the_outcome_are_those_of_statsmodels():
         assert (row["outcome"] == "equivalent") == (p_value < 0.05)
         assert row["smallest_margin"] == pytest.approx(np.abs(bounds).max() / deviation)
     assert set(rows["outcome"]) == {"equivalent", "undecided", "different"}
-
-
-def test_independent_posts_need_430_a_side():
-    assert posts_needed(0.2, 1, 1) == 430
 
 
 @pytest.mark.parametrize(
@@ -126,3 +122,32 @@ def test_yardsticks_put_the_source_among_real_differences(tmp_path):
     assert rows["source"]["max_effect"] == pytest.approx(result.equivalence.filter("focus")["effect"].item())
     assert rows["time"]["accuracy"] < 0.65 and rows["authors"]["accuracy"] < 0.65
     assert "is larger than for" in result.save(tmp_path / "out").read_text(encoding="utf-8")
+
+
+def by_authors(posts, each, seed):
+    """Twenty authors who differ from each other, with a mean of 0."""
+    rng, author = np.random.default_rng(seed), np.arange(20 * each) % 20
+    levels = np.random.default_rng(0).normal(size=20) / 2
+    x = (levels - levels.mean())[author] + rng.normal(size=len(author))
+    return posts.head(len(author)).with_columns(x=x, author=author + 20 * seed)
+
+
+def test_more_posts_by_the_same_authors_do_not_raise_the_advice():
+    needed = []
+    for each in (15, 70):
+        result = audit(by_authors(REAL, each, 1), by_authors(MADE, each, 2), measure="x", focus="x")
+        row = result.equivalence.filter("focus").row(0, named=True)
+        assert (row["outcome"], row["posts_needed"]) == ("undecided", None)
+        assert f"{row['authors_needed']} authors" in result.verdicts["sentence"][1]
+        needed.append(row["authors_needed"])
+    assert 20 < needed[1] <= needed[0]
+
+
+@pytest.mark.parametrize("n_runs", [3, 4, 5, 6])
+def test_runs_that_vary_ask_for_more_runs_and_runs_that_agree_pass(n_runs):
+    made = MADE.with_columns(run=pl.int_range(1500) % n_runs)
+    made = made.with_columns(pl.col("x") - pl.col("x").mean().over("run") + REAL["x"].mean())
+    assert verdict(audit(REAL, made, measure="x", focus="x")) == "equivalent"
+    shifted = made.with_columns(pl.col("x") + 0.25 * (-1) ** pl.col("run"))
+    row = audit(REAL, shifted, measure="x", focus="x").equivalence.filter("focus").row(0, named=True)
+    assert row["outcome"] == "undecided" and row["runs_needed"] > n_runs and row["posts_needed"] is None

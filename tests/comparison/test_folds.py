@@ -86,7 +86,7 @@ def test_what_was_held_out_and_its_cost_are_stated():
     assert row["held_out"] == "author; thread; near-copy"
     assert result.record["split_by"] == {"synthetic": "author and thread"}
     assert row["n_train"] + row["n_purged"] == pytest.approx(row["n"] * 8 / 9, abs=1)
-    assert f"That cost {row['n_purged']} training posts" in " ".join(result.record["notes"])
+    assert f"cost {row['n_purged']} training posts" in " ".join(result.record["notes"])
 
 
 def test_near_copies_are_found_in_any_script_and_a_template_is_none():
@@ -120,4 +120,4 @@ def test_messages_that_only_say_thanks_are_not_one_message():
 def test_one_thread_a_side_cannot_be_tested():
     sides = (side.with_columns(thread_id=pl.lit(n)) for n, side in enumerate(NULLS["authors"]))
     verdict = audit(*sides).verdicts.row(0, named=True)
-    assert verdict["outcome"] == "untested" and "--thread none" in verdict["sentence"]
+    assert verdict["outcome"] == "untested" and "give more threads" in verdict["sentence"]

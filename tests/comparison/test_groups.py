@@ -81,7 +81,7 @@ def test_another_mix_of_the_rest_is_no_distortion_and_the_worst_group_is_named()
         people(means, 0),
         people(means | {"b": 1.5}, 1).with_columns(pl.when(pl.int_range(pl.len()) > 0).then("x")),
     )
-    assert found["verdict"]["sentence"].endswith("The group imitated worst is b.")
+    assert "The group imitated worst is b." in found["verdict"]["sentence"]
 
 
 def test_groups_are_compared_within_events():
@@ -96,7 +96,9 @@ def test_groups_are_compared_within_events():
     stray = people({"other": 0}, 5, 2, 1).with_columns(event=pl.lit("flood"))
     assert contrasts(real, made)[1][0]["outcome"] == "not_shown"
     verdict = contrasts(real.vstack(stray), made.vstack(stray))[0]["verdict"]
-    assert verdict["outcome"] == "not_shown" and "want of authors on a side: other" in verdict["sentence"]
+    assert "want of authors on a side: other" in verdict["sentence"]
+    # The mixes differ within each event, though over both they are the same.
+    assert verdict["outcome"] == "distorted" and "80% of the posts of event" in verdict["sentence"]
     # Each event has one group here, and the simulation has them in another mix.
     real, made = (each.with_columns(event=pl.col("event") + pl.col("party")) for each in (real, made))
     assert contrasts(real, made)[1][0]["outcome"] == "not_shown"
@@ -106,12 +108,21 @@ def test_groups_are_compared_within_events():
     ("made", "words"),
     [
         (people({"a": 9, "b": 0}, 1, 4, 40), "needs 8 authors"),
-        (people({"a": 0}, 1), "have one value of party"),
+        (people({"x": 0, "y": 0}, 1), "share no value of party"),
     ],
 )
 def test_too_few_authors_or_groups_are_untested_and_not_alike(made, words):
     verdict = contrasts(people({"a": 0, "b": 0}, 0), made)[0]["verdict"]
     assert verdict["outcome"] == "untested" and words in verdict["sentence"]
+
+
+def test_a_missing_group_is_a_distortion():
+    found, _ = contrasts(people({"a": 0, "b": 0}, 0), people({"a": 0}, 1))
+    assert found["verdict"]["outcome"] == "distorted"
+    assert found["group_shares"].select("group", "observed", "synthetic", "outcome").rows() == [
+        ("a", pytest.approx(0.5), pytest.approx(1), "distorted"),
+        ("b", pytest.approx(0.5), 0, "distorted"),
+    ]
 
 
 def test_an_author_table_as_people_type_it_gives_the_same_and_counts_who_is_missing(tmp_path):

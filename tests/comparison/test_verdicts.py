@@ -83,15 +83,16 @@ def test_a_split_by_row_is_judged_only_on_posts_without_a_relative_in_training()
     assert re.search(r"no relative in training, where .* \(95% interval", independent.verdicts["sentence"][0])
 
 
-def test_an_untested_verdict_names_the_scarce_side_and_the_methods_say_so(tmp_path):
+def test_a_giant_thread_stops_a_test_only_on_the_real_side_and_the_methods_say_so(tmp_path):
     place = pl.int_range(400)
     crowded = FITTING.select(
         SHOUT, thread_id=pl.format("s{}", pl.when(place < 300).then(0).otherwise(place % 5 + 1))
     )
-    result = audit(REAL.select("text", "thread_id"), crowded)
+    assert audit(REAL.select("text", "thread_id"), crowded).verdicts["outcome"][0] == "yes"
+    result = audit(crowded, REAL.select("text", "thread_id"))
     outcome, sentence = result.verdicts.select("outcome", "sentence").row(0)
-    assert outcome == "untested" and "--thread none" in sentence
-    assert "The synthetic posts come from 6 threads, of which one accounts for 75%" in sentence
+    assert outcome == "untested"
+    assert "The observed posts come from 6 threads, of which one accounts for 75%" in sentence
     page = page_of(result, tmp_path / "out")
     assert "from real ones could not be tested." in page and "Its 95% interval allows" not in page
 
@@ -177,6 +178,7 @@ def test_an_interval_below_chance_is_remarked_on():
         "outcome": "not_shown",
         "optimised": False,
         "n_train": 640,
+        "failed": [],
     }
     row |= {"accuracy": 0.4, "accuracy_low": 0.35, "accuracy_high": 0.45}
     rows = [row | {"detector": name} for name in ("quick", "style")]

@@ -15,9 +15,9 @@ from ringtrue.stats.gaps import moments
 from ringtrue.stats.means import class_means
 
 # Five or so real people a side, dealt by lot, reach these: the fewest that are allowed for.
-_FEW_WRITERS, _MOST_ERROR, _MOST_ACCURACY = 5, 0.17, 0.9
+_FEW_WRITERS, _MOST_ERROR, _MOST_ACCURACY = 5, 0.17, 0.92
 _TIMES_TYPICAL = 1.5  # writers differ in some measures far more than in the typical one
-_LOPSIDED = 0.08  # the accuracy that one distinctive writer adds
+_LOPSIDED = 0.1  # the accuracy that one distinctive writer adds
 _MEASURED_POSTS = 5000
 _OF_SPREAD = 1.4  # times the error of the mean
 _PERIODS, _LEAST_CHANGE = 4, 0.06  # the months of one real forum differ by about this

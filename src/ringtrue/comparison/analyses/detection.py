@@ -48,7 +48,7 @@ class Detection(Keys):
     outcome: Text
     held_out: Text  # what training and test posts never share
     n_purged: Count
-    threshold: Number  # that the interval must clear: chance, or what unnamed writers could give
+    threshold: Number  # what real people could score: chance, or more where they are not named
 
 
 DETECTION = Table("detection", Detection)
@@ -134,10 +134,10 @@ def _judged(outcome: Outcome, accuracy: Interval, keep: Mask) -> Row:
     threshold = CHANCE
     if outcome.trial.has_unknown_relatives:
         threshold = hidden.writers_accuracy(outcome.design.synthetic[keep], outcome.probabilities[keep])
-    # One-sided, and 2.5% just where the 95% interval ends at the threshold.
-    reaches = divide(accuracy.value - threshold, accuracy.value - accuracy.low)
+    # One-sided, and 2.5% just where the 95% interval ends at chance. The allowance is one more error.
+    reaches = divide(accuracy.value - CHANCE, np.hypot(accuracy.value - accuracy.low, threshold - CHANCE))
     row: Row = {"threshold": threshold, "p_value": float(special.ndtr(special.ndtri(0.025) * reaches))}
-    if outcome.n_train < _MIN_TRAINING and accuracy.low <= threshold:
+    if outcome.n_train < _MIN_TRAINING and not reaches > 1:
         return row | {
             "outcome": UNTESTED,
             "note": f"No test: {outcome.n_train} posts are too few to train on.",

@@ -1,0 +1,120 @@
+"""Each trial of benchmarks/trials.py, once, on an invented forum."""
+
+import numpy as np
+import planting
+import polars as pl
+import pytest
+import trials
+from fixtures.forum import FUNCTION_WORDS, LETTERS
+
+import ringtrue
+
+
+def invented(n_threads=260, n_authors=60):
+    """Authors have words and a camp of their own. Replies echo their parent, and people answer back."""
+    rng, rows = np.random.default_rng(0), []
+    words = ["".join(word[: rng.integers(3, 8)]) for word in rng.choice(LETTERS, (3000, 7))]
+    moods = ["awful", "sad", "bad", "so", "nice", "good", "wonderful"]
+    for thread in range(n_threads):
+        first = len(rows)
+        for place in range(rng.integers(2, 20)):
+            parent = rows[max(first, len(rows) - rng.geometric(0.5))] if place else None
+            is_return = parent and parent["answered"] is not None and rng.random() < 0.6
+            author = parent["answered"] if is_return else rng.integers(n_authors)
+            own = [words[each] for each in rng.integers(200, 3000, size=rng.integers(2, 12))]
+            habit = words[3 * author + rng.integers(3)] if rng.random() < 0.7 else "well"
+            own += [
+                *rng.choice(FUNCTION_WORDS, 2),
+                habit,
+                rng.choice(moods),
+                *(parent["own"] if parent else []),
+            ]
+            rows.append(
+                {
+                    "id": str(len(rows)),
+                    "parent_id": parent and parent["id"],
+                    "thread": f"t{thread}",
+                    "author": author,
+                    "answered": parent and parent["author"],
+                    "own": own[:2],
+                    "seconds": parent["seconds"] + int(10 ** rng.uniform(1, 4)) if parent else 9001 * thread,
+                    "text": " ".join(rng.permutation(own)).capitalize() + ".",
+                }
+            )
+    return pl.DataFrame(rows, infer_schema_length=None).select(
+        "id",
+        "parent_id",
+        "thread",
+        "text",
+        author=pl.format("writer{}", "author"),
+        camp=pl.when(pl.col("author") % 7 < 4).then(pl.lit("left")).otherwise(pl.lit("right")),
+        time=pl.datetime(2024, 1, 1) + pl.duration(seconds="seconds"),
+    )
+
+
+POSTS = invented()
+PLANTED = [trial for trial in trials.FAULTS if trial.deal is not trials.y_social]
+
+
+def name(trial):
+    return trial.deal.__name__
+
+
+def audit(deal, *questions):
+    real, made, options = deal(POSTS, np.random.default_rng(0))
+    with trials.only(questions):
+        result = ringtrue.audit(real, made, no_models=True, quiet=True, **options)
+    return result, result.verdicts.filter(question=questions[0])["sentence"].item()
+
+
+@pytest.mark.parametrize("trial", PLANTED, ids=name)
+def test_a_fault_is_caught(trial):
+    found = trials.verdicts(trial, POSTS, 0)
+    assert {question: found[question] for question in trial.expected} == trial.expected
+
+
+@pytest.mark.parametrize("trial", trials.FAIR, ids=name)
+def test_real_people_fail_no_question(trial):
+    found = trials.verdicts(trial, POSTS, 0)
+    assert not found.items() & trials.FAILURES.items() and found["equivalent"] != "untested"
+
+
+def test_the_pooled_row_fails_with_its_events_and_the_verdict_names_them():
+    result, said = audit(planting.opposite_moods, "equivalent")
+    rows = {row["event"]: row for row in result.equivalence.filter(measure="sentiment").to_dicts()}
+    assert abs(rows["all"]["effect"]) < 0.1 and rows["0"]["effect"] < -0.5 < 0.5 < rows["1"]["effect"]
+    assert {row["outcome"] for row in rows.values()} == {"different"}
+    assert "event 0" in said.lower() and "event 1" in said.lower()
+
+
+@pytest.mark.parametrize(
+    ("deal", "question"),
+    [
+        (planting.unlike_runs, "equivalent"),
+        (planting.one_run_with_a_catchphrase, "detectable"),
+        (planting.one_run_of_stars, "conversations"),
+        (planting.one_run_of_strangers, "persons"),
+    ],
+)
+def test_the_verdict_names_the_run_that_fails(deal, question):
+    assert "run 0" in audit(deal, question)[1]
+
+
+def test_a_detector_learns_a_stock_post():
+    result, _ = audit(planting.mostly_api_errors, "detectable")
+    assert result.detection["accuracy"][0] > 0.9 and "near-copy" not in result.detection["held_out"][0]
+
+
+def test_a_flat_export_cut_to_the_day_leaves_untested_what_it_lost():
+    result, _ = audit(trials.dealing.flat_export, "conversations")
+    untested = set(result.conversations.filter(outcome="untested")["statistic"])
+    assert untested == {
+        "depth",
+        "breadth",
+        "structural_virality",
+        "replies_answered",
+        "reciprocity",
+        "reply_delay",
+    }
+    # The simulated replies are set against their opening post too, which they echo as little.
+    assert abs(result.conversations.filter(statistic="echo")["effect"].item()) < 0.15
