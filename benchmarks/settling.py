@@ -77,7 +77,7 @@ def _with_measure(posts, count, rng, shift=0.0):
 
 
 def few_runs(data, rng):
-    """Three runs of 500 posts, whose means in one measure vary by 0.2 standard deviations around the truth."""
+    """Three runs of 500 posts, whose means in one measure vary around the truth by 0.2 SD."""
     posts = corpus(data, "rumours").select("text").with_row_index()
 
     def study(runs_needed=3, posts_needed=1500, **_):

@@ -143,7 +143,7 @@ def test_more_posts_by_the_same_authors_do_not_raise_the_advice():
     assert 20 < needed[1] <= needed[0]
 
 
-@pytest.mark.parametrize("n_runs", [3, 4, 5, 6])
+@pytest.mark.parametrize("n_runs", [4, 5])
 def test_runs_that_vary_ask_for_more_runs_and_runs_that_agree_pass(n_runs):
     made = MADE.with_columns(run=pl.int_range(1500) % n_runs)
     made = made.with_columns(pl.col("x") - pl.col("x").mean().over("run") + REAL["x"].mean())

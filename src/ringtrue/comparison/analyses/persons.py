@@ -148,18 +148,17 @@ def _answer(found: dict[str, Row], attribution: Attribution, posts: Comparison, 
         [Test(own, ATTRIBUTION, own["p_less"], place) for place, own in parts if own],
     )
     is_less = any(not test.place for test in failed)
+    where = "".join(
+        f" In {test.place}, {percent(test.row['synthetic'])} are matched, against "
+        f"{percent(test.row['observed'])} of real posts."
+        for test in [test for test in failed if test.place][:1]
+    )
     if not row["retained_low"] > 0:
         if is_less and attribution.p_by_lot(seed) < _SURE:
-            return PARTLY, f"{said}. Some agents have their person’s voice, beyond what a lottery would give."
+            return PARTLY, f"{said}. Yet more agents have their person’s voice than a lottery would give."
         return NOT_SHOWN, f"{said}, which may be nothing."
-    if is_less:
-        return PARTLY, f"{said}, which is clearly less than all."
     if failed:
-        worst = failed[0]
-        return PARTLY, (
-            f"{said}. In {worst.place} only {percent(worst.row['synthetic'])} are matched, against "
-            f"{percent(worst.row['observed'])} of real posts."
-        )
+        return PARTLY, f"{said}{', which is clearly less than all' if is_less else ''}.{where}"
     if row["retained"] < _LITTLE:
         return PARTLY, f"{said}, which is probably less than half."
     if row["retained_low"] > 1:

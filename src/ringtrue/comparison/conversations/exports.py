@@ -12,7 +12,7 @@ FLAT = "The real threads are flat: their replies all hang on the opening post, a
 AS_FLAT = "So a reply’s delay, echo and style were measured against the opening post on both sides."
 BY_DAY = "The real times give only the day."
 _HARDLY = 0.01  # of the real replies answer a reply
-_DAY, _FINER = 86_400, (3600, 60)
+_UNITS = _DAY, _HOUR, _MINUTE = 86_400, 3600, 60
 _TELLING = 5  # distinct times, which would hardly all be whole minutes by chance
 
 
@@ -30,7 +30,7 @@ def _is_cut_to(threads: Threads, seconds: int) -> bool:
     times = threads.time[~threads.synthetic & np.isfinite(threads.time)]
     left = np.unique(times % seconds)
     if seconds == _DAY:
-        return len(times) >= _TELLING and len(left) <= 2 and np.ptp(left) in (0, 3600, _DAY - 3600)
+        return len(times) >= _TELLING and len(left) <= 2 and np.ptp(left) in (0, _HOUR, _DAY - _HOUR)
     return len(np.unique(times)) >= _TELLING and len(left) == 1
 
 
@@ -39,8 +39,8 @@ def has_only_days(threads: Threads) -> bool:
 
 
 def as_coarse(threads: Threads) -> Threads:
-    """With the simulated times cut to the hour or the minute, where the real ones are."""
-    unit = next((each for each in _FINER if _is_cut_to(threads, each)), None)
-    if unit is None or has_only_days(threads):
+    """With the simulated times cut to the day, the hour or the minute, where the real ones are."""
+    unit = next((each for each in _UNITS if _is_cut_to(threads, each)), None)
+    if unit is None:
         return threads
     return replace(threads, time=np.where(threads.synthetic, threads.time // unit * unit, threads.time))
