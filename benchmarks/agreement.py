@@ -1,4 +1,4 @@
-"""Compare sentiment with vaderSentiment, and paper-protocol topics with empath, on real text.
+"""Compare the paper protocol's sentiment with vaderSentiment, and its topics with empath, on real text.
 
     python benchmarks/agreement.py DATA
 
@@ -43,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     texts = distinct_texts(parser.parse_args().data)
-    ours = measure(texts, pl.zeros(len(texts), eager=True), topic_tokens="package")
+    ours = measure(texts, pl.zeros(len(texts), eager=True), topic_tokens="package", sentiment_text="as_typed")
 
     analyzer = SentimentIntensityAnalyzer()
     theirs = np.array([analyzer.polarity_scores(text)["compound"] for text in texts])

@@ -28,7 +28,7 @@ MODEL = "HuggingFaceTB/SmolLM2-135M"
 
 
 def simulation(posts, **options):
-    usual = {"model": MODEL, "platform": "chat", "max_new_tokens": 64, "device": "cpu"}
+    usual = {"model": MODEL, "platform": "chat", "max_new_tokens": 64, "device": "cpu", "split": "random"}
     return UserSimulation(posts, from_keywords(SimulateSettings, usual | options))
 
 

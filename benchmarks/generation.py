@@ -29,6 +29,7 @@ def simulate(data, messages, **engine):
         "n_examples": 5,
         "n_authors": messages,
         "n_replies": 1,
+        "split": "random",
         "platform": "chat",
     }
     with tempfile.TemporaryDirectory() as out:

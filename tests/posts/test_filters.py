@@ -131,3 +131,9 @@ def test_the_lexicon_is_matched_on_prepared_text():
 def test_a_lexicon_as_people_save_it(saved, name, content, encoding):
     options = ReadOptions.of({"lexicon": saved(name, content, encoding), "encoding": "cp1252"})
     assert options.lexicon == ("town hall", "café")
+
+
+def test_a_lexicon_finds_its_terms_however_they_are_typed(tmp_path):
+    (tmp_path / "terms.txt").write_text("vote\n❤\ufe0f\nno–go\n", encoding="utf-8")
+    texts = ["𝐕𝐨𝐭𝐞 now", "ｖｏ\u200bｔｅ", "I ❤ it", "a no-go area", "devoted"]
+    assert read(texts, lexicon=tmp_path / "terms.txt", quiet=True)["text"].to_list() == texts[:-1]

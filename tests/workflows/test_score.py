@@ -136,3 +136,8 @@ def test_a_model_that_cannot_be_had_is_stated_even_when_quiet(ringtrue_command, 
     assert "toxicity was not measured: " in done.stderr
     assert "unitary/toxic-bert" in done.stderr
     assert "toxicity" not in pl.read_csv(posts_file.parent / "scores.csv").columns
+
+
+def test_the_paper_protocol_scores_the_text_as_typed():
+    table = ringtrue.score(["I don’t like it", "❤\ufe0f"], protocol="paper", no_models=True, quiet=True)
+    assert table["sentiment"].to_list() == [0.3612, 0]  # vaderSentiment 3.3.2

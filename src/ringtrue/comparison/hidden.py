@@ -70,5 +70,5 @@ def for_periods(values: Floats, threads: Codes, opened: Floats) -> Allowance:
     periods = (_PERIODS * (stats.rankdata(opened, "min") - 1) // len(opened)).astype(np.intp)
     means = class_means(periods, threads, values, _PERIODS)
     noise = stats.chi2.ppf(0.95, _PERIODS - 1) / (_PERIODS - 1) * means.variance.mean()
-    change = np.nan_to_num(divide(means.value.var(ddof=1) - noise, values.var()))
+    change = float(np.nan_to_num(divide(means.value.var(ddof=1) - noise, values.var())))
     return usual._replace(mean=float(np.sqrt(max(change, usual.mean**2))))

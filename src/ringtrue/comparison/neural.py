@@ -20,6 +20,7 @@ from ringtrue.measures.embedding import embed
 from ringtrue.measures.validity import applies_to, why_not
 from ringtrue.models.files import locate
 from ringtrue.models.loading import check_device
+from ringtrue.models.scoring import Scored
 from ringtrue.stats.arrays import Codes, Floats
 
 
@@ -95,7 +96,12 @@ class NeuralWork:
             if self.allows(name, self.obstacle):
                 own = rows[corpus.covered(name)[rows]] if classifier.is_default else rows
                 with self._if_available(name):
-                    scored = classify(corpus.texts(own), classifier, device=self.settings.device)
+                    scored = classify(
+                        corpus.texts(own),
+                        classifier,
+                        device=self.settings.device,
+                        form=self.settings.sentiment_text,
+                    )
                     result[name] = np.full(corpus.posts.height, np.nan)
                     result[name][own] = scored.values
                     self.models.append(scored.record)
@@ -105,13 +111,17 @@ class NeuralWork:
         """The posts' vectors, or None without the model. Once this has succeeded, `vectors` will too."""
         with self._if_available(SIMILARITY):
             if texts:
-                scored = embed(texts, device=self.settings.device, model=self.embedding_model)
+                scored = self._embed(texts)
                 self.models.append(scored.record)
                 return scored.values
         return None
 
     def vectors(self, texts: list[str]) -> Any:
-        return embed(texts, device=self.settings.device, model=self.embedding_model).values
+        return self._embed(texts).values
+
+    def _embed(self, texts: list[str]) -> Scored:
+        settings = self.settings
+        return embed(texts, device=settings.device, model=self.embedding_model, form=settings.sentiment_text)
 
     def encoder(self, trials: list[Trial]) -> list[Outcome]:
         name = f"detector {self.settings.detector}"

@@ -12,7 +12,7 @@ from ringtrue.stats.contrast import Estimate, satterthwaite
 
 _GROWTHS = 1.12 ** np.arange(2, 61)  # of the smaller side, up to about 900 times
 _DRAWS = 400
-_USUALLY = 0.8
+_USUALLY = 0.87  # for four times in five, since a small sample misses some of the variance
 _CLEAR = 4  # squared standard errors, for one gap alone
 _WASTE = 2  # times as many posts as the quickest way, which a way without new clusters or runs may take
 

@@ -129,6 +129,7 @@ def _score(
         kept["link_count"],
         languages,
         topic_tokens=settings.topic_tokens,
+        sentiment_text=settings.sentiment_text,
         keeps_words=bool(own.dictionaries),
     )
     _tell_coverage(measured, languages)
@@ -136,7 +137,7 @@ def _score(
     values = values.with_columns(
         pl.Series(*each, nan_to_null=True) for each in own.values(kept, measured.words, languages)
     )
-    values = values.with_columns(_classified(texts, languages, classifiers, settings.device))
+    values = values.with_columns(_classified(texts, languages, classifiers, settings))
     table = _table(posts, prepared["dropped"], values, measured, applies_to(TOPICS, languages))
     note(_summary(prepared["dropped"]))
     if out is not None:
@@ -199,19 +200,21 @@ def _available_classifiers(settings: AuditSettings, languages: Languages) -> lis
             continue
         if not settings.models:
             note(f"{classifier.name} was not measured: --no-models was given.")
-        elif _classified(pl.Series(dtype=pl.String), languages.take([]), [classifier], settings.device):
+        elif _classified(pl.Series(dtype=pl.String), languages.take([]), [classifier], settings):
             available.append(classifier)
     return available
 
 
 def _classified(
-    texts: pl.Series, languages: Languages, classifiers: list[Classifier], device: str
+    texts: pl.Series, languages: Languages, classifiers: list[Classifier], settings: AuditSettings
 ) -> list[pl.Series]:
     columns = []
     for classifier in classifiers:
         read = applies_to(classifier.name, languages) | (not classifier.is_default)
         try:
-            scored = classify(texts.filter(read).to_list(), classifier, device=device)
+            scored = classify(
+                texts.filter(read).to_list(), classifier, device=settings.device, form=settings.sentiment_text
+            )
         except ModelUnavailableError as error:
             warn(f"{classifier.name} was not measured: {error}")
             continue

@@ -63,7 +63,12 @@ def detection(outcome: Outcome, comparison: str, source: str) -> list[Row]:
     """The pooled row, then that same detector's score on each event."""
     posts = outcome.trial.posts
     optimised = comparison == "synthetic" and outcome.detector in posts.optimised
-    head = {"source": source, "detector": outcome.detector, "comparison": comparison, "optimised": optimised}
+    head: Row = {
+        "source": source,
+        "detector": outcome.detector,
+        "comparison": comparison,
+        "optimised": optimised,
+    }
     parts = list[tuple[Place, Row]]()
     if outcome.trial.obstacle:
         pooled = head | {"event": POOLED} | _not_measured(outcome.trial.obstacle)

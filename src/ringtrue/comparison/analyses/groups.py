@@ -176,25 +176,24 @@ def _contrast(
     occurs, is_own = values != np.median(observed), cells.by_group // 2 == place
     if occurs.sum() * min(is_own.mean(), 1 - is_own.mean()) < _MIN_OCCURRENCES:
         return row | {"note": "Too few posts vary in it."}
-    if np.isnan(excess.margin.item()):
-        is_flat = excess.variance.item() == 0
-        return row | {"note": "It is the same throughout each group." if is_flat else cells.posts.scarcest}
+    # Each group has about half of a side's writers, and the contrast has two groups' errors.
+    tested_p = beyond(excess, unknown=2 * writers * np.sqrt(2) * values.std())
+    if np.isnan(tested_p):
+        return row | {"note": cells.posts.scarcest}
+    if excess.variance.item() == 0 and not excess.value.item():
+        return row | {"note": "It is the same throughout each group."}
     for name, estimate in (("contrast_observed", real), ("contrast_synthetic", made), ("excess", excess)):
         row |= interval_cells(name, Interval.of(estimate))
     top, bottom = made.variance.item(), real.variance.item()
     shared = np.clip(
         (top + bottom - excess.variance.item()) / 2, -np.sqrt(top * bottom), np.sqrt(top * bottom)
     )
-    if is_clear := is_significant(real.p_value.item()):
+    if is_significant(real.p_value.item()):
         covariance = np.array([[top, shared], [shared, bottom]])
         ratio = fieller(made.value.item(), real.value.item(), covariance, real.degrees_of_freedom.item())
         row |= interval_cells("ratio", ratio)
-    return row | {
-        "p_value": excess.p_value.item(),
-        # Each group has about half of a side's writers, and the contrast has two groups' errors.
-        "tested_p": beyond(excess, unknown=2 * writers * np.sqrt(2) * values.std()),
-        "is_clear": (is_clear, is_significant(made.p_value.item())),
-    }
+    is_clear = [is_significant(beyond(each)) for each in (real, made)]
+    return row | {"p_value": excess.p_value.item(), "tested_p": tested_p, "is_clear": is_clear}
 
 
 def _distortion(row: Row) -> str:

@@ -82,7 +82,7 @@ def answer(decision: Decision, threads: Threads) -> Iterator[str]:
         yield f"Its largest thread has {largest[1]:,} posts, and the largest real one {largest[0]:,}."
     yield from decision.details(_name)
     if not decision.failed:
-        yield advise(decision, Stock({"threads": sizes}, threads.posts.n_runs))
+        yield advise(decision, Stock({"threads": sizes.astype(float)}, threads.posts.n_runs))
         for row in (row for row in open_ if "threads_needed" in row):
             row["posts_needed"] = math.ceil(
                 row["threads_needed"] * threads.sizes[~threads.design.synthetic].mean()

@@ -132,7 +132,7 @@ def _repetition(posts: Comparison, design: Design, repeats: Mask) -> Row:
     unknown = _MORE_REPEATS if hidden.has_unnamed_writers(posts) else 0  # one of them may be a spammer
     excess = mean_difference(design, repeats.astype(float))
     p_value = beyond(excess, _MORE_REPEATS, unknown) if excess.value.item() > 0 else 1.0
-    return dict(zip(SIDES, design.means(repeats), strict=True), p_value=p_value)
+    return dict(zip(SIDES, design.means(repeats.astype(float)), strict=True), p_value=p_value)
 
 
 def _why_no_split(relatives: Relatives, labels: Mask) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from ringtrue.posts.names import UNSPACED_SCRIPT
+from ringtrue.posts.text.normalising import normalised
 from ringtrue.posts.text.prepare import prepare
 
 _SPACED_SCRIPT = rf"(?!{UNSPACED_SCRIPT})\w"
@@ -14,7 +15,7 @@ _ADDRESS = re.compile(r"\w[./]\w|://")
 
 class Lexicon:
     def __init__(self, terms: Sequence[str]) -> None:
-        prepared = _folded(prepare(pl.Series(terms, dtype=pl.String))["prepared"])
+        prepared = normalised(prepare(pl.Series(terms, dtype=pl.String))["prepared"])
         # Preparing removes links, so a term that may be part of one is also sought in the text as written.
         addresses = [
             term for term, left in zip(terms, prepared, strict=True) if not left or _ADDRESS.search(term)
@@ -23,17 +24,11 @@ class Lexicon:
 
     def found_in(self, text: pl.Series) -> pl.Series:
         found = pl.repeat(False, text.len(), eager=True)
-        prepared = _folded(prepare(text)["prepared"])
+        prepared = normalised(prepare(text)["prepared"])
         for patterns, posts in ((self._in_prepared, prepared), (self._in_written, text)):
             for pattern in patterns:
                 found |= posts.str.contains(pattern)
         return found
-
-
-def _folded(text: pl.Series) -> pl.Series:
-    """Phones curl apostrophes and quotes, and Macs write an accent apart from its letter."""
-    text = text.str.normalize("NFC").str.replace_all("[’‘ʼ´`′＇]", "'")
-    return text.str.replace_all("[“”„]", '"').str.replace_all("[‐‑]", "-")
 
 
 def _patterns(terms: Sequence[str]) -> list[str]:
