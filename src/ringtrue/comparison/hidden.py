@@ -62,9 +62,12 @@ def writers_accuracy(synthetic: Mask, probabilities: Floats) -> float:
     return min(symmetric_accuracy(synthetic, probabilities) + _LOPSIDED, _MOST_ACCURACY)
 
 
-def for_periods(values: Floats, threads: Codes, opened: Floats) -> Allowance:
-    """From the real values: how much their consecutive quarters clearly differ, or else a usual amount."""
-    usual = Allowance(_LEAST_CHANGE, _OF_SPREAD * _LEAST_CHANGE)
+def for_periods(values: Floats, threads: Codes, opened: Floats, *, is_traffic: bool) -> Allowance:
+    """From the real values: how much their consecutive quarters clearly differ.
+
+    What follows a forum's traffic changes from month to month, even if one month shows none of it.
+    """
+    usual = Allowance(_LEAST_CHANGE, _OF_SPREAD * _LEAST_CHANGE) if is_traffic else Allowance()
     if not np.isfinite(opened).all() or len(values) < 2 * _PERIODS or not values.std():
         return usual
     periods = (_PERIODS * (stats.rankdata(opened, "min") - 1) // len(opened)).astype(np.intp)

@@ -56,6 +56,12 @@ def spread(design: Design, values: Floats) -> Spread | None:
 
     def placed(each: Estimate) -> Estimate:
         degrees = np.minimum(each.degrees_of_freedom, design.expected_degrees)
-        return replace(each, value=value, degrees_of_freedom=degrees)
+        return replace(each, value=value, variance=each.variance * _skew(ratio), degrees_of_freedom=degrees)
 
     return Spread(replace(placed(estimate), within_runs=placed(estimate.for_these_runs)))
+
+
+def _skew(ratio: float) -> float:
+    """A variance cannot fall below 0, so it seldom falls far: at worst as a Poisson count does."""
+    share = ratio / _LIMIT
+    return 1 if share > 0.999 else (1 - share) ** 2 / (2 * special.kl_div(share, 1))

@@ -16,7 +16,7 @@ from ringtrue.core.words import counted, known, percent, span
 
 RECOGNISABLE, PARTLY = "recognisable", "partly"
 _LITTLE = 0.5  # retained: no full voice is claimed below it, however wide the interval
-_SURE = 0.01  # for the second test of any voice at all
+_SURE = 0.02  # for the second test of any voice at all
 _MEMORISED, _SIGNATURES = "memorised", "signatures"
 _FLAGS = {
     _MEMORISED: "{} of simulated posts copy their own author or their message, against {} of real posts.",

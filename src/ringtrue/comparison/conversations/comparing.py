@@ -136,8 +136,13 @@ def _closeness(
     threads: Threads, observed: Observed, own: Values, settings: AuditSettings, *, has_spread: bool
 ) -> Row:
     gap = level_of(own.design, own.values, replace(settings, intervals="clustered"), lambda _: _TOO_FEW)
-    real = own.thread[~own.design.synthetic]
-    unknown = hidden.for_periods(own.values[~own.design.synthetic], real, threads.time[threads.roots[real]])
+    is_real = ~own.design.synthetic
+    unknown = hidden.for_periods(
+        own.values[is_real],
+        own.thread[is_real],
+        threads.time[threads.roots[own.thread[is_real]]],
+        is_traffic=observed.unit == THREAD or observed.statistic == "reply_delay",
+    )
     return gap | closeness(
         own.design,
         own.values,

@@ -84,12 +84,15 @@ class Attribution:
         return self._compared(real, made, is_reciprocal=False)
 
     def p_by_lot(self, seed: int) -> float:
-        """How often agents dealt to people by lot would be matched as well. A few true voices show in it."""
+        """How often agents dealt to people by lot would be matched as well.
+
+        The shares are squared, so that a few true voices show among many false ones.
+        """
         asked = (self.lineup.column("kind") == SIMULATED) & np.isfinite(self.ranks)
         authors, size = self.lineup.column("author")[asked], self.lineup.column("author").max() + 1
         given = np.bincount(authors * size + self.guesses[asked], minlength=size**2).reshape(size, size)
         agents = np.unique(authors)
-        shares = (given[agents] / given[agents].sum(axis=1, keepdims=True))[:, agents]
+        shares = (given[agents] / given[agents].sum(axis=1, keepdims=True))[:, agents] ** 2
         places = np.arange(len(agents))
         lots = generator(seed, "lots").permuted(np.tile(places, (_LOTS, 1)), axis=1)
         return float((1 + (shares[places, lots].sum(axis=1) >= shares.trace() - 1e-9).sum()) / (1 + _LOTS))
