@@ -67,7 +67,7 @@ def for_periods(values: Floats, threads: Codes, opened: Floats, *, is_traffic: b
 
     What follows a forum's traffic changes from month to month, even if one month shows none of it.
     """
-    usual = Allowance(_LEAST_CHANGE, _OF_SPREAD * _LEAST_CHANGE) if is_traffic else Allowance()
+    usual = Allowance(_LEAST_CHANGE if is_traffic else 0, _OF_SPREAD * _LEAST_CHANGE)
     if not np.isfinite(opened).all() or len(values) < 2 * _PERIODS or not values.std():
         return usual
     periods = (_PERIODS * (stats.rankdata(opened, "min") - 1) // len(opened)).astype(np.intp)

@@ -23,8 +23,6 @@ from ringtrue.stats.tails import p_outsized
 
 _UNITS = {THREAD: "threads", "reply": "replies", "tie": "ties"}
 _TOO_FEW = "No interval: the values come from too few threads, or mostly from one. Give more threads."
-# The spread of a share only repeats the share, and style matching is no property of one reply.
-_WITH_SPREAD = "reply_delay", "echo", "echo_thread"
 _LAST_CLASS = 12
 
 
@@ -106,7 +104,9 @@ def compared(threads: Threads, observed: Observed, part: Mask | None, settings: 
         test = compared(threads, observed.levelled.observed, part, settings)
         return row | _levelled(own, test, observed.levelled)
     design = own.design
-    row |= _closeness(threads, observed, own, settings, has_spread=observed.statistic in _WITH_SPREAD)
+    # Style matching is no property of one reply, so it has no spread.
+    has_spread = observed.unit != THREAD and observed.statistic != "style_matching"
+    row |= _closeness(threads, observed, own, settings, has_spread=has_spread)
     if observed.unit == THREAD:
         # On the plain scale one large thread decides the spread, and hides how all the others differ.
         logs = _closeness(
