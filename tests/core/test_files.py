@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ringtrue import InputError
-from ringtrue.core.files import atomic_path, read_record, write_record
+from ringtrue.core.files import atomic_path, cache_folder, read_record, write_record
 from ringtrue.core.folders import Folder
 
 
@@ -56,3 +56,13 @@ def test_a_newer_format_is_refused(tmp_path):
     )
     with pytest.raises(InputError, match="Upgrade ringtrue"):
         read_record(tmp_path / "record.json")
+
+
+def test_the_cache_is_private_unless_the_user_made_it(tmp_path, monkeypatch):
+    for name in ("earlier", "lab"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name).chmod(0o775)
+    monkeypatch.setattr("ringtrue.core.files.user_cache_path", lambda _: tmp_path / "earlier")
+    for named, mode in (("", 0o700), (tmp_path / "new/cache", 0o700), (tmp_path / "lab", 0o775)):
+        monkeypatch.setenv("RINGTRUE_CACHE", str(named))
+        assert cache_folder().stat().st_mode & 0o777 == mode

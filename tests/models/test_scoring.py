@@ -154,6 +154,22 @@ def test_another_revision_shares_no_scores(toxic, tiny_classifier):
     assert not np.allclose(classify(POSTS, toxic).values, classify(POSTS, other).values)
 
 
+def test_half_precision_never_stands_in_for_full(toxic, computed, monkeypatch):
+    import torch
+
+    def on_a_gpu(posts):
+        computed.clear()
+        with monkeypatch.context() as patch:
+            patch.setattr("ringtrue.models.loading._precision", lambda *_: torch.float16)
+            return classify(posts, toxic).values
+
+    half = on_a_gpu(POSTS)
+    assert np.array_equal(on_a_gpu(POSTS), half) and not computed
+    full = classify(POSTS, toxic).values
+    assert sorted(computed) == sorted(set(POSTS)) and not np.array_equal(full, half)
+    assert np.array_equal(on_a_gpu([*POSTS, "new"])[:-1], half) and computed == ["new"]
+
+
 def test_a_second_run_does_not_import_torch(toxic):
     expected = classify(POSTS, toxic).values.tolist()
     embed(POSTS)

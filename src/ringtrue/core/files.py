@@ -22,7 +22,14 @@ def expanded(path: str | os.PathLike[str]) -> Path:
 
 
 def cache_folder() -> Path:
-    return expanded(os.environ.get("RINGTRUE_CACHE") or user_cache_path("ringtrue"))
+    """Private to the user, since embeddings reveal posts. A folder that they made keeps its permissions."""
+    named = os.environ.get("RINGTRUE_CACHE")
+    folder = expanded(named or user_cache_path("ringtrue"))
+    with suppress(OSError):  # a run does without a cache that cannot be written
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not named:  # earlier releases left it open
+            folder.chmod(0o700)
+    return folder
 
 
 def file_digest(path: Path) -> str:

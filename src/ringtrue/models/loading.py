@@ -9,7 +9,7 @@ from ringtrue.core.errors import InputError, ModelUnavailableError
 from ringtrue.models.devices import spreading
 from ringtrue.models.files import ModelFiles, locate
 
-__all__ = ["ModelFiles", "check_device", "load", "load_tokenizer", "locate", "pick_device"]
+__all__ = ["ModelFiles", "check_device", "load", "load_tokenizer", "locate", "pick_device", "precision_on"]
 
 # A `detector` is an encoder under a new two-label head, to be trained.
 Kind = Literal["causal", "classifier", "encoder", "detector"]
@@ -67,6 +67,11 @@ def _precision(kind: Kind, device: str, dtype: str) -> Any:
         return torch.float32
     # Large language models overflow float16. Scores want its three further bits.
     return torch.bfloat16 if kind == "causal" and has_bfloat16(device) else torch.float16
+
+
+def precision_on(device: str, kind: Kind) -> str:
+    """The name of the precision in which `load` would run a model, such as "float16"."""
+    return str(_precision(kind, pick_device(device), "auto")).removeprefix("torch.")
 
 
 @contextmanager

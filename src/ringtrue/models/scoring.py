@@ -16,8 +16,9 @@ from ringtrue.models.batches import batch_limits, by_length, padded, token_limit
 from ringtrue.models.cache import Entries, ScoreCache, text_keys
 from ringtrue.models.devices import computing
 from ringtrue.models.files import ModelFiles
-from ringtrue.models.loading import Kind, check_device, load
+from ringtrue.models.loading import Kind, check_device, load, precision_on
 
+_FULL = "float32"
 _CHUNK = 4096  # posts tokenised and stored at a time, which is the most that a killed run loses
 
 Loaded = dict[tuple[str, Kind, str], tuple[Any, Any]]
@@ -63,13 +64,20 @@ def score_texts(texts: Sequence[str], scorer: Scorer, *, role: str, device: str)
         rows = np.searchsorted(keys, entries.keys)
         values[rows], truncated[rows], known[rows] = entries.values, entries.truncated, True
 
-    cache = ScoreCache(scorer.files.revision, scorer.kind, scorer.limit, scorer.layers)
-    is_cached = _kept.get() is None
-    for entries in cache.find(keys) if is_cached else ():
-        fill(entries)
+    def recall(precision: str) -> ScoreCache:
+        known[:] = False  # one result never mixes precisions
+        cache = ScoreCache(scorer.files.revision, scorer.kind, scorer.limit, scorer.layers, precision)
+        for entries in cache.find(keys):
+            fill(entries)
+        return cache
+
+    # Full precision serves any device, and is tried first since asking for the device imports torch.
+    cache = recall(_FULL) if _kept.get() is None else None
+    if cache and not known.all() and (precision := precision_on(device, scorer.kind)) != _FULL:
+        cache = recall(precision)
     if not known.all():
         for entries in _compute([texts[row] for row in first[~known]], scorer, role, device):
-            if is_cached:
+            if cache:
                 cache.add(entries)
             fill(entries)
     files, n_truncated = scorer.files, int(truncated[inverse].sum())
