@@ -14,7 +14,17 @@ def redirected(monkeypatch, name, encoding="cp1252"):
     return lambda: stream.buffer.getvalue().decode(encoding).strip()
 
 
-def test_the_command_can_print_anything_to_a_cp1252_file(monkeypatch):
+def test_the_command_writes_utf8_to_a_file_whatever_the_locale(monkeypatch):
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    redirected(monkeypatch, "stdout"), redirected(monkeypatch, "stderr")
+    accept_any_text()
+    for stream in (sys.stdout, sys.stderr):
+        print(TEXT, "\udcff", file=stream)
+        assert stream.buffer.getvalue().decode() == f"{TEXT} \\udcff\n"
+
+
+def test_the_command_can_print_anything_in_an_encoding_that_was_asked_for(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     out, _ = redirected(monkeypatch, "stdout"), redirected(monkeypatch, "stderr")
     accept_any_text()
     print(TEXT)

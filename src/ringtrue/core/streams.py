@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import sys
 from typing import IO
 
@@ -30,4 +31,6 @@ def accept_any_text() -> None:
     """Let standard output and standard error take any text. For the command, whose streams they are."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors=_ERRORS)
+            # A terminal shows only its own encoding. A file or a pipe gets that of all our other files.
+            is_set = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if is_set else "utf-8", errors=_ERRORS)
