@@ -84,3 +84,16 @@ def test_a_study_in_french(tmp_path):
     result = ringtrue.study(tmp_path / "study.toml", out=tmp_path / "out", quiet=True)
     assert "word_count" in result.gaps["measure"] and "sentiment" not in result.gaps["measure"]
     assert "The posts were in French." in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+
+
+def test_simplified_against_traditional_characters_is_flagged():
+    def traditional(texts):
+        table = str.maketrans("间净们欢这里员热离车还会对来说", "間淨們歡這裡員熱離車還會對來說")
+        return [text.translate(table) for text in texts]
+
+    simplified = reviews("zh", 80)
+    found = check(audit(simplified, traditional(reviews("zh", 40, 1)) + reviews("zh", 40, 2)))
+    assert found["flagged"] and (found["observed"], found["synthetic"]) == pytest.approx((0, 0.5))
+    # A post that reads the same in both forms is in neither.
+    shorter = traditional(reviews("zh", 40, 1)) + ["早餐很好吃。"] * 40
+    assert not check(audit(traditional(simplified), shorter))["flagged"]

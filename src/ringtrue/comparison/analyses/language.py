@@ -11,7 +11,7 @@ from ringtrue.core.words import counted, listed
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.measures.classifier import parse_classifiers
 from ringtrue.measures.validity import TOPICS, where_it_applies
-from ringtrue.posts.text.language import Languages, detect, languages, read_as_english
+from ringtrue.posts.text.language import Languages, chinese, detect, languages, read_as_english
 from ringtrue.stats.arrays import Mask
 
 _JUDGED = 150  # posts a side and event
@@ -85,7 +85,28 @@ def _mix(sample: Comparison, told: Languages) -> Finding:
         return Finding(
             values, True, f"{message} They were measured as {measured}, as --written-in says.", severity=1
         )
-    return Finding(values, False, message)
+    return _chinese_forms(sample, told, message) or Finding(values, False, message)
+
+
+def _chinese_forms(sample: Comparison, told: Languages, message: str) -> Finding | None:
+    """Only if the sides differ. The values are the shares in traditional characters."""
+    is_chinese = np.array([one.code == "zh" for one in told.found])[told.of_post]
+    forms = np.zeros(len(is_chinese), dtype=np.intp)
+    forms[is_chinese] = chinese.forms(sample.corpus.texts(sample.rows[is_chinese]))
+    # Short posts often show no form, so counting them would compare lengths.
+    if not (shows := sample.design.both_sides(forms != 0)).any():
+        return None
+    posts, is_traditional = sample.take(shows), forms[shows] == chinese.TRADITIONAL
+    if not any(stands_out(posts, is_traditional, side, by=0.05, times=1) for side in (0, 1)):
+        return None
+    observed, synthetic = side_shares(posts, is_traditional)
+    message += (
+        f" Of the Chinese posts, {rough_percent(synthetic)} of synthetic and {rough_percent(observed)} of "
+        "observed ones are in traditional characters, and the others in simplified ones. Detectors and "
+        "markers may be finding that. If the simulation is not at fault, convert both sides to one form."
+    )
+    overused = chinese.TRADITIONAL if synthetic > observed else chinese.SIMPLIFIED
+    return Finding((observed, synthetic), True, message, (forms == overused) & sample.design.synthetic)
 
 
 def language_notes(corpus: Corpus, settings: AuditSettings) -> Iterator[str]:
