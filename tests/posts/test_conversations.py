@@ -1,3 +1,5 @@
+import random
+
 import polars as pl
 import pytest
 
@@ -61,3 +63,42 @@ def test_a_simulation_keeps_the_threads(make_replies, tiny, tmp_path):
     options = {"n_replies": 1, "n_candidates": 1, "max_new_tokens": 24, "quiet": True}
     result = ringtrue.simulate(replies, model=tiny["base"], out=tmp_path / "out", **options)
     assert set(result.observed["thread"]) == set(result.candidates["thread"]) == {"tuser0", "tuser1"}
+
+
+FILTERS = [
+    {"where": "kept=yes"},
+    {"exclude_author": "bot"},
+    {"lexicon": ["bridge"]},
+    {"since": "2024-01-02"},
+    {"drop_duplicates": True},
+]
+
+
+def trees(seed, size=60):
+    """Random chains of replies. Each of the filters leaves out the same posts, or all but one of those."""
+    rng, rows = random.Random(seed), []
+    for number in range(1, size + 1):
+        parent = rng.randrange(max(number - 6, 1), number) if number > 1 and rng.random() < 0.85 else 0
+        kept = ("yes", "ann", f"the bridge {seed} {number}", "2024-01-03")
+        rows.append((number, parent, *(kept if rng.random() < 0.5 else ("no", "bot", "so", "2024-01-01"))))
+    return pl.DataFrame(rows, ["id", "parent_id", "kept", "author", "text", "time"], orient="row")
+
+
+@pytest.mark.parametrize("options", FILTERS, ids=str)
+@pytest.mark.parametrize("files", ["one", "halves", "runs"])
+def test_a_filter_moves_no_post_to_another_thread(options, files):
+    for seed in range(3):
+        posts = trees(seed)
+        data = {"one": posts, "halves": [posts[:30], posts[30:]], "runs": [posts, trees(seed + 9)]}[files]
+        whole, kept = ringtrue.read(data, quiet=True), ringtrue.read(data, quiet=True, **options)
+        assert kept.height < whole.height and kept.columns == whole.columns
+        assert set(kept.select("id", "thread").rows()) <= set(whole.select("id", "thread").rows())
+
+
+def test_an_audit_has_whole_threads_and_whole_links():
+    options = ReadOptions.of({"where": "kept=yes"})
+    sides = read_sides(trees(0), trees(1), source=None, observed_value=None, options=options)
+    for side, seed in ((sides.observed, 0), (sides.synthetic, 1)):
+        whole = ringtrue.read(trees(seed), quiet=True).filter(kept="yes")
+        assert side["thread"].to_list() == whole["thread"].to_list()
+    assert sides.links.height == 120 and not sides.links["fault"].count()

@@ -314,13 +314,50 @@ def test_a_folder_of_prompts_without_the_personas_template_says_so(simulate, tmp
     assert "holds no persona.txt" in said and "holds no reply_base.txt" not in said
 
 
-def test_an_earlier_releases_folder_resumes_with_the_retweets_that_it_kept(simulate, replies, generated):
-    shared = pl.when(pl.int_range(pl.len()) % 4 == 0).then("RT @ann: " + pl.col("text")).otherwise("text")
-    replies = replies.with_columns(text=shared, thread_id=pl.int_range(pl.len()) % 20)
-    with pytest.MonkeyPatch.context() as earlier:
-        earlier.setattr("ringtrue.posts.joining.reading.mark_real", lambda parts: None)
-        earlier.setattr(sys.modules["ringtrue.workflows.simulate"], "remember_begun", lambda *_: None)
-        first = simulate(replies, split="random", recipe="examples")
-    generated.clear()
-    assert first.reference["text"].str.starts_with("RT @").any()
-    assert simulate(replies, recipe="examples").candidates.equals(first.candidates) and not generated
+@pytest.fixture
+def with_retweets(replies):
+    """In chains of replies, which a filter on `kept` breaks."""
+    row = pl.int_range(pl.len())
+    return replies.with_columns(
+        text=pl.when(row % 4 == 0).then("RT @ann: " + pl.col("text")).otherwise("text"),
+        id=pl.format("p{}", row),
+        parent_id=pl.format("p{}", row - 12),
+        time=pl.datetime(2024, 1, 1) + pl.duration(hours=row),
+        training=(row % 5 > 0).cast(pl.Int8),
+        kept=row % 7 > 0,
+    )
+
+
+@pytest.fixture
+def begin_earlier(simulate, with_retweets, generated):
+    def begin(split):
+        with pytest.MonkeyPatch.context() as earlier:
+            earlier.setattr("ringtrue.posts.joining.reading.mark_real", lambda parts: None)
+            earlier.setattr("ringtrue.posts.joining.reading.find_whole_threads", lambda *_: None)
+            earlier.setattr(sys.modules["ringtrue.workflows.simulate"], "remember_begun", lambda *_: None)
+            first = simulate(with_retweets, split=split, recipe="examples", where="kept=true")
+        generated.clear()
+        assert first.reference["text"].str.starts_with("RT @").any()
+        return first
+
+    return begin
+
+
+@pytest.mark.parametrize("split", ["random", "time", "thread", "given"])
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_an_earlier_releases_folder_resumes_on_the_posts_that_it_read(
+    simulate, with_retweets, begin_earlier, generated, split, is_finished
+):
+    first = begin_earlier(split)
+    if not is_finished:
+        (first.folder / "simulation.json").unlink()
+        for table in first.folder.glob("*.csv"):
+            table.unlink()
+    options = {"split": split.replace("random", "auto"), "recipe": "examples", "where": "kept=true"}
+    for _ in range(2):
+        assert simulate(with_retweets, **options).candidates.equals(first.candidates) and not generated
+
+
+def test_another_split_in_an_earlier_releases_folder_starts_afresh(simulate, with_retweets, begin_earlier):
+    begin_earlier("time")
+    assert not simulate(with_retweets, split="thread").reference["text"].str.starts_with("RT @").any()

@@ -211,6 +211,7 @@ class ReadOptions:
         _FILTERS,
     )
     protocol: str = PROTOCOL.default  # the verb's own option; "paper" keeps retweets and deletion notices
+    threads_after_filters: bool = False  # as up to release 0.2.0; only to resume a simulation of theirs
 
     @classmethod
     def of(cls, reading: Mapping[str, Any], protocol: str = PROTOCOL.default) -> "ReadOptions":

@@ -1,6 +1,6 @@
-"""Which split `auto` stands for, and why. A folder that an earlier release began keeps its random split."""
+"""Which split `auto` stands for, and why. A folder that an earlier release began keeps its split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -91,22 +91,27 @@ def _shortfall(split: Split) -> str | None:
     return None
 
 
-def begun_at_random(store: Store, inputs: Sequence[str]) -> list[str]:
-    """The inputs whose work in this store an earlier release began, when `random` was the default.
+def begun_earlier(store: Store, inputs: Sequence[str], finished: Collection[str]) -> dict[str, list[str]]:
+    """Each input whose work in this store an earlier release began -> the splits that it may have used.
 
-    Its messages do not name their input, so the first run of a later release takes them to be for its own
-    `inputs`, and settles that with `remember_begun`.
+    Its messages name neither, so the first run of a later release takes them to be for its own `inputs`, and
+    settles that with `remember_begun`. Only a run that `finished` says how it split.
     """
     if record := store.get(*_EARLIER):
-        return list(record["at_random"])
-    return list(inputs) if any(map(store.holds, _SPLIT_WORK)) else []
+        return dict(record["splits"])
+    return dict.fromkeys(inputs, sorted(finished or _SAID)) if any(map(store.holds, _SPLIT_WORK)) else {}
 
 
-def as_begun(options: ReadOptions, split: str) -> ReadOptions:
-    """Earlier releases kept retweets and deletion notices, as the papers do. Without them a split shifts."""
-    return replace(options, protocol="paper") if split in ("auto", "random") else options
+def as_begun(options: ReadOptions, split: str, begun: Collection[str]) -> ReadOptions:
+    """Read as earlier releases did, if one may have `begun` this split. Any other reading would shift it.
+
+    They kept retweets and deletion notices, as the papers do. Their default split was `random`.
+    """
+    if ("random" if split == "auto" else split) not in begun:
+        return options
+    return replace(options, protocol="paper", threads_after_filters=True)
 
 
-def remember_begun(store: Store, at_random: Sequence[str]) -> None:
+def remember_begun(store: Store, splits: Mapping[str, Sequence[str]]) -> None:
     """Call before any work is stored, which would otherwise pass for an earlier release's."""
-    store.put(*_EARLIER, {"at_random": list(at_random)})
+    store.put(*_EARLIER, {"splits": dict(splits)})

@@ -1,7 +1,7 @@
 """Reading a study's events, which also checks their files before any work starts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -68,7 +68,8 @@ def reading_options(design: Design, event: Event) -> ReadOptions:
     return ReadOptions.of(given | switches | {"event": "none"}, design.study.protocol)
 
 
-def read_event(design: Design, event: Event, *, was_random: bool = False) -> ReadEvent:
+def read_event(design: Design, event: Event, *, begun: Collection[str] = ()) -> ReadEvent:
+    """`begun` has the splits by which an earlier release may have begun to simulate it."""
     options, brief = reading_options(design, event), _brief(design, event)
     observed = [design.place(path) for path in event.observed]
     if not (event.synthetic or design.study.model):
@@ -104,7 +105,7 @@ def read_event(design: Design, event: Event, *, was_random: bool = False) -> Rea
         sides = _read(event, options, tables, both.inputs, names, group)
     if design.study.model:
         split = design.study.simulation.split
-        own = as_begun(options, split) if was_random and not brief else options
+        own = options if brief else as_begun(options, split, begun)
         read = read_real(observed, own, needs_time=split == "time" and not brief)
         real = _read(event, own, {"observed": read.posts}, read.inputs)
         real = _with_people(real, grouping, reference, options)

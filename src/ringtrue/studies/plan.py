@@ -26,7 +26,7 @@ from ringtrue.simulation.settings import (
     has_part,
     validated,
 )
-from ringtrue.simulation.split_choice import begun_at_random, choose_split, remember_begun
+from ringtrue.simulation.split_choice import begun_earlier, choose_split, remember_begun
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import check_prompting, warn_of_other_hosts
 from ringtrue.studies.cells import Cell, Cells, Place, cell_key, lasting_key
@@ -82,14 +82,15 @@ class Plan:
         return with_encoder(self.design.audit_settings, self.events)
 
     @cached_property
-    def _begun_at_random(self) -> list[str]:
-        """The events that an earlier release began to simulate here."""
+    def _begun_earlier(self) -> dict[str, list[str]]:
+        """The events that an earlier release began to simulate here, with their splits."""
         splits = {task["settings"]["split"] for task in self.store.finished_tasks("simulate")}
-        events = self.design.study.event if not splits or "random" in splits else []
-        return begun_at_random(Store(self.store.work), [event.name for event in events])
+        return begun_earlier(
+            Store(self.store.work), [event.name for event in self.design.study.event], splits
+        )
 
     def remember_splits(self) -> None:
-        remember_begun(Store(self.store.work), self._begun_at_random)
+        remember_begun(Store(self.store.work), self._begun_earlier)
 
     def make(self) -> None:
         design = self.design
@@ -99,8 +100,7 @@ class Plan:
         writers = list(design.writers())
         for event in design.study.event:
             with about(design, f"event {event.name!r}"):
-                was_random = event.name in self._begun_at_random
-                self.events.append(read_event(design, event, was_random=was_random))
+                self.events.append(read_event(design, event, begun=self._begun_earlier.get(event.name, ())))
                 self._check_event(self.events[-1], writers)
         if files := [event.sides for event in self.events if event.sides]:
             self._audit_public(Place(), [(read, None) for read in files])
@@ -139,9 +139,8 @@ class Plan:
         given = study.simulation.model_dump(include=set(Splitting.model_fields))
         try:
             settings = SimulateSettings(model="any", seed=study.seed, protocol=study.protocol, **given)
-            chosen = choose_split(
-                event.real.tables["observed"], settings, was_random=name in self._begun_at_random
-            )
+            was_random = "random" in self._begun_earlier.get(name, ())
+            chosen = choose_split(event.real.tables["observed"], settings, was_random=was_random)
         except InputError as error:
             if not event.sides:
                 raise

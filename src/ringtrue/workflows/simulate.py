@@ -23,7 +23,7 @@ from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.persona import SAMPLING
 from ringtrue.simulation.settings import FITTED, NEEDS_PART, SimulateSettings, from_keywords
 from ringtrue.simulation.split import MIN_REPLIES
-from ringtrue.simulation.split_choice import as_begun, begun_at_random, remember_begun
+from ringtrue.simulation.split_choice import as_begun, begun_earlier, remember_begun
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import Simulated, UserSimulation
 from ringtrue.workflows import simulation_results as runs
@@ -100,13 +100,14 @@ def simulate(
             runs.claim_run(
                 Folder(folder, SIMULATION_FILE), _TABLES, [*files_of(replies), *files_of(author_table)]
             )
-        was_random = _was_random(folder, replies, options)
-        real = as_begun(options, settings.split) if was_random else options
-        read = read_real(replies, real, needs_time=settings.split == "time")
+        begun = _earlier_splits(folder, replies, options)
+        read = read_real(
+            replies, as_begun(options, settings.split, begun), needs_time=settings.split == "time"
+        )
         table = None if author_table is None else AuthorTable.read(author_table, options)
         attributes = attributes_of(table, read.posts) if table else None
         if dry_run:
-            return plan_simulation(read.posts, settings, attributes, was_random=was_random)
+            return plan_simulation(read.posts, settings, attributes, was_random="random" in begun)
         return run_simulation(
             read.posts,
             settings,
@@ -123,20 +124,20 @@ def _key(inputs: Sequence[InputRecord]) -> str:
     return inputs[0]["sha256"]
 
 
-def _was_random(folder: Path, replies: Data, options: ReadOptions) -> bool:
-    if not _begun_at_random(folder, "any"):  # which spares other folders a second reading
-        return False
+def _earlier_splits(folder: Path, replies: Data, options: ReadOptions) -> list[str]:
+    if not _begun_earlier(folder, "any"):  # which spares other folders a second reading
+        return []
     with quietly(True):
         key = _key(read_real(replies, options).inputs)
-    return key in _begun_at_random(folder, key)
+    return _begun_earlier(folder, key).get(key, [])
 
 
-def _begun_at_random(folder: Path, key: str) -> list[str]:
-    keys = [key]
+def _begun_earlier(folder: Path, key: str) -> dict[str, list[str]]:
+    finished = []
     if (folder / SIMULATION_FILE).exists():  # only a run that finished says what it split, and how
         record = Folder(folder, SIMULATION_FILE).record(_Finished)
-        keys = [_key(record["inputs"])] if record["settings"].get("split") == "random" else []
-    return begun_at_random(Store(folder / WORK), keys)
+        key, finished = _key(record["inputs"]), [str(record["settings"].get("split"))]
+    return begun_earlier(Store(folder / WORK), [key], finished)
 
 
 def plan_simulation(
@@ -174,13 +175,14 @@ def run_simulation(
 ) -> SimulationResult:
     """Runs that are given one `work` folder share their personas, adapters and messages."""
     output, store = Folder(folder, SIMULATION_FILE), Store(work or folder / WORK)
-    at_random = _begun_at_random(folder, _key(inputs))
-    simulation = UserSimulation(posts, settings, attributes, was_random=_key(inputs) in at_random)
+    begun = _begun_earlier(folder, _key(inputs))
+    was_random = "random" in begun.get(_key(inputs), ())
+    simulation = UserSimulation(posts, settings, attributes, was_random=was_random)
     notes = list(_describe(simulation))
     note("\n".join(notes))
     simulation.drawing.engine.describe()  # a dead server then leaves no folder behind
     with output.held(wait=True):
-        remember_begun(store, at_random)
+        remember_begun(store, begun)
         simulated = simulation.run(store)
         sizes = [len(valid(drawn)) for drawn in simulated.outcomes]
         counts = tally(simulated.outcomes) | {

@@ -17,6 +17,7 @@ from ringtrue.posts.rows.times import certain_times, spelled
 
 ORPHAN, OWN_PARENT, REPEATED = "orphan", "own parent", "repeated id"
 
+_TOO_MANY = f"Its conversations were not built, as it has over {MAX_POSTS:,} rows before filtering."
 _KEY = ["id", "source", "event", RUN, THREAD]
 _COLUMNS = [*_KEY, "parent_id", "author", "time", STEP, GROUP]
 # Where a parent is looked for, nearest first. Ids may start again in each file, event, run or thread.
@@ -39,7 +40,7 @@ def link_posts(sides: Sequence[Sequence[Part]], request: Request, *, by_source: 
             if not part.has_own_ids:  # a row's number is nobody's parent
                 rows = rows.with_columns(id=pl.lit(None, pl.String))
             elif part.sieve.may_have_dropped_parents:
-                if (dropped := _left_out(part, request)) is None:
+                if (dropped := left_out(part, request)) is None:
                     continue
                 rows = pl.concat([rows, dropped])
             part.posts = part.posts.with_columns(pl.int_range(count, count + pl.len()).alias(NODE))
@@ -58,7 +59,7 @@ def _columns(posts: pl.DataFrame, request: Request) -> pl.DataFrame:
     return posts.with_columns(absent).select(_COLUMNS)
 
 
-def _left_out(part: Part, request: Request) -> pl.DataFrame | None:
+def left_out(part: Part, request: Request) -> pl.DataFrame | None:
     """The rows that a filter or the reader dropped, without their text. None if they are too many."""
     asked = (find(condition.column, part.posts.columns) for condition in request.options.where)
     where = [name for name in dict.fromkeys(asked) if name and name not in _COLUMNS]
@@ -74,9 +75,7 @@ def _left_out(part: Part, request: Request) -> pl.DataFrame | None:
     frames, count = [], 0
     for batch in batches():
         if (count := count + batch.height) > MAX_POSTS:
-            part.record["notes"].append(
-                f"Its conversations were not built, as it has over {MAX_POSTS:,} rows before filtering."
-            )
+            part.record["notes"] += [] if _TOO_MANY in part.record["notes"] else [_TOO_MANY]
             return None
         frames.append(batch)
     rows = pl.concat(frames)

@@ -23,6 +23,7 @@ from ringtrue.posts.joining.parents import join_threads
 from ringtrue.posts.joining.parts import Part, read_part, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
 from ringtrue.posts.joining.threads import apart_by_run, with_threads
+from ringtrue.posts.joining.whole_threads import find_whole_threads, name_whole_threads
 from ringtrue.posts.names import find, listing
 from ringtrue.posts.options import ROLES, Data, ReadOptions
 from ringtrue.posts.platforms import chat
@@ -114,6 +115,7 @@ def read_parts(data: object, name: str, request: Request) -> list[Part]:
     parent_ids = pl.concat(part.posts["parent_id"] for part in parts)
     for part in parts:
         part.sieve.see_parents(parent_ids)
+    find_whole_threads(parts, request)
     return parts
 
 
@@ -181,6 +183,7 @@ def assemble(parts: Sequence[Part], request: Request) -> pl.DataFrame:
     """The posts of several inputs as one table."""
     if sum(part.posts.height for part in parts) > MAX_POSTS:
         raise too_many(" and ".join(part.record["name"] for part in parts))
+    name_whole_threads(parts)
     add_own_columns(parts, request)
     join_threads(parts, request)
     if request.options.drop_duplicates and any(part.posts.height for part in parts):

@@ -21,6 +21,10 @@ def thread_key(posts: pl.DataFrame) -> pl.Expr:
     return pl.when(name.is_not_null()).then(name.hash())
 
 
+def lacks_threads(posts: pl.DataFrame) -> bool:
+    return bool(posts.select((_PARENT.is_not_null() & _thread(posts).is_null()).any()).item())
+
+
 def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
     """Name each thread after its root or, if the root is missing, after the id that replies give for it.
 
