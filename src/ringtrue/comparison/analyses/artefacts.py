@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from ringtrue.posts.text.mentions import PSEUDONYM
+
 # As read, since preparing removes what looks like a tag.
 _TEXT = pl.col("text").str.strip_chars()
 _PREPARED = pl.col("prepared")
@@ -26,7 +28,7 @@ ARTEFACTS = {
         r"(?m)\*\*[^*\n]+\*\*|^#{1,6} \w|```|^(?:[-*]|\d\.) .+\n+(?:[-*]|\d\.) "
     ),
     "end as if cut off": _PREPARED.str.contains(rf"(?:\b(?:{_DANGLING})|\w[,;，、،]|\w…)$"),
-    "hold pseudonyms, which are longer than names": _PREPARED.str.contains(r"user_[a-z2-7]{16}"),
+    "hold pseudonyms, which are longer than names": _PREPARED.str.contains(PSEUDONYM),
     "have line breaks": _PREPARED.str.contains("\n", literal=True),
     "are all in lower case": _HAS_LETTERS & ~_PREPARED.str.contains(r"\p{Lu}"),
     "have spaces around punctuation, as if tokenised": _PREPARED.str.count_matches(r"\w [.,?!](?: |$)") > 1,

@@ -7,6 +7,7 @@ import numpy as np
 from ringtrue.comparison.analyses.artefacts import artefacts
 from ringtrue.comparison.analyses.finding import Finding, rough_percent, side_shares, stands_out
 from ringtrue.comparison.analyses.language import language_check
+from ringtrue.comparison.analyses.losses import losses
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.alignment import CHECKED_POSTS
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
@@ -213,6 +214,7 @@ def checks(run: Run, comparison: Comparison) -> Found:
         rows += [finding.row(part, name) for name, finding in found.items()]
         diversity += _diversity(part)
     rows += [check(comparison).row(comparison, check.__name__) for check in (dependence, twins)]
+    rows += [losses(each, run.counts).row(each, "losses") for each in (comparison, *comparison.by_event())]
     notes = []
     if len(sample.rows) < len(comparison.rows):
         notes.append(

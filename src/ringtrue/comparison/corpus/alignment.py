@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from ringtrue.comparison.corpus.grouping import with_groups
+from ringtrue.comparison.corpus.naming import with_names_alike
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import (
     BLOCK,
@@ -70,9 +71,10 @@ def align(
         ],
         how="diagonal",
     )
+    notes: list[str] = []
+    posts = with_names_alike(posts, notes)
     posts = posts.hstack(prepare(posts["text"]))
     _refuse_empty_sides(posts, sources, origins)
-    notes: list[str] = []
     posts = _with_events(_inherit(posts, "event"), sources, notes)
     _refuse_pools(posts, sources)
     notes += _unmatched_pairs(posts, sources)

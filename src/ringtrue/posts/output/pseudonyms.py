@@ -99,8 +99,8 @@ def pseudonymise(
         )
     warn(
         "Names and ids are replaced. The rest of each text is verbatim, "
-        "so a search for it can still find its author. Pseudonyms change a post's length and its pair: "
-        "before an audit, give both sides pseudonyms with one key, or neither."
+        "so a search for it can still find its author. For an audit to match authors and pairs, "
+        "give both sides pseudonyms with one key, or neither."
     )
     return pl.DataFrame(columns)
 

@@ -11,6 +11,8 @@ from ringtrue.posts.text.stop_words import NOBODYS_NAME
 
 # For Polars and for `re`. A dotted handle ends in a lower-case domain; `\B` rules out e-mail addresses.
 MENTION = r"\B@(?:(?:[A-Za-z0-9][A-Za-z0-9-]*\.)+[a-z]{2,}\b|\w+)|\b[uU]/[A-Za-z0-9_-]{2,}"
+PSEUDONYM = r"user_[a-z2-7]{16}"
+ANYONE = "user"  # for any name. Unlike "[name]", it does not look like a model's unfilled template
 # Hiding names casts a wider net than counting them: "RT@ann", and a mention right after a literal \n.
 _ANY_MENTION = rf"{MENTION}|@\w+\b(?![\w-]*\.\w)|(?:(?<=\\n)|(?<![A-Za-z0-9_]))@\w+(?:[.-]\w+)*"
 
@@ -71,6 +73,10 @@ class NameFinder:
                     pieces += [text[done:start], new]
                     done = position
         return "".join([*pieces, text[done:]])
+
+    def hide(self, text: str) -> str:
+        """With one word for every name and every pseudonym."""
+        return re.sub(PSEUDONYM, ANYONE, self.rewrite(text, lambda _: ANYONE))
 
     def _name_at(self, text: str, match: re.Match[str]) -> tuple[int, int, str] | None:
         if match.lastgroup is None:

@@ -51,6 +51,8 @@ _TARGET = r"\((?:https?://|www\.)(?:[^\s()]|\([^\s()]*\))*\)"
 
 _RETWEET = r"^(?:\s*RT @[\w.@-]+(?::|[ \t]*\n))+"
 
+LINK_ONLY, EMPTY, DELETED, REMOVED = "link only", "empty", "deleted", "removed"  # why a post is dropped
+
 
 def prepare(text: pl.Series) -> pl.DataFrame:
     """One row for each post: `prepared`, `link_count` and `dropped` (null, or the reason)."""
@@ -80,13 +82,13 @@ def _reason() -> pl.Expr:
     text = pl.col("prepared")
     return (
         pl.when((text == "") & (pl.col("link_count") > 0))
-        .then(pl.lit("link only"))
+        .then(pl.lit(LINK_ONLY))
         .when(text == "")
-        .then(pl.lit("empty"))
+        .then(pl.lit(EMPTY))
         .when(text == "[deleted]")
-        .then(pl.lit("deleted"))
+        .then(pl.lit(DELETED))
         .when(text == "[removed]")
-        .then(pl.lit("removed"))
+        .then(pl.lit(REMOVED))
     )
 
 
