@@ -15,7 +15,7 @@ def sides():
 
 @pytest.fixture(scope="session")
 def made(sides):
-    return ringtrue.rate(sides[0], {"bot": sides[1]}, n_items=40, quiet=True)
+    return ringtrue.rate(sides[0], {"bot": sides[1]}, n_items=40, n_raters=3, quiet=True)
 
 
 @pytest.fixture(scope="session")

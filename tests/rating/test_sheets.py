@@ -108,8 +108,30 @@ def test_events_and_sources_are_balanced(draw, sides):
     assert draw(real, synthetic, n_items=25).key.height == 25
 
 
+def test_raters_see_no_name(draw, sides):
+    number = pl.int_range(pl.len()) % 20
+    author = pl.when(number == 0).then(pl.lit("Truth")).otherwise(pl.format("Zed{}x", number))
+    real, synthetic = (
+        side.with_columns(
+            pl.format("@{} {} ZED3X, ask u/outsider for the truth", author, name).alias(name)
+            for name in ("text", "parent_text")
+        ).with_columns(author=author)
+        for side in sides
+    )
+    made = draw(real, synthetic)
+    for column in made.sheets["rater_1"].select("text", "parent_text"):
+        assert column.str.contains("^@user [A-Za-z .!]+ user, ask u/user for the truth$").all()
+    assert len(made.sheets) == 5
+    assert "In 200 texts, mentions and authors' names were replaced" in str(made)
+
+
+def test_texts_that_differ_only_in_a_name_are_one(draw, sides):
+    real = [f"@ann{number} thanks" for number in range(50)] + sides[0]["text"].head(10).to_list()
+    assert draw(real, sides[1].select("text"), n_items=20).key["text"].is_unique().all()
+
+
 def test_a_formula_stays_text(draw, tmp_path):
-    real, synthetic = ["=1+1", "@ann “hi” 😅", "-5"], ['=HYPERLINK("x")', "+1", "007"]
+    real, synthetic = ["=1+1", "@user “hi” 😅", "-5"], ['=HYPERLINK("x")', "+1", "007"]
     draw(real, synthetic, n_items=6, out=tmp_path)
     book = fastexcel.read_excel(tmp_path / "sheets/rater_1.xlsx").load_sheet(0).to_polars()
     assert set(book["text"]) == {*real, *synthetic} == set(ringtrue.load(tmp_path).key["text"])

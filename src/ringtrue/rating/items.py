@@ -19,6 +19,8 @@ from ringtrue.core.schema import POOLED
 from ringtrue.core.seeds import content_key, generator
 from ringtrue.core.settings import QUICK, AuditSettings
 from ringtrue.core.words import counted
+from ringtrue.measures.ordinary_words import is_ordinary
+from ringtrue.posts.text.mentions import ANYONE, NameFinder, identity
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.rating.tables import ID_LENGTH, ID_LETTERS, KEY, OBSERVED
 from ringtrue.stats.arrays import Codes, Floats, recode
@@ -37,16 +39,20 @@ def draw_key(
     corpus = Corpus(aligned.posts, aligned.sources, aligned.events)
     comparisons = [corpus.comparison(source) for source in corpus.sources]
     rng, notes = generator(settings.seed, "items"), list[str]()
-    couples = _couples(comparisons, n_items, rng, notes)
+    names = _names(aligned.authors)
+    couples = _couples(comparisons, n_items, names, rng, notes)
     # With an odd number of items, chance says which side has one fewer.
     rows = np.delete(couples.ravel(), [couples.size - 1 - rng.integers(2)] if n_items % 2 else [])
     parents = _parents(corpus, couples, notes)
-    probabilities, n_train = _detected(comparisons, rows, settings, notes)
+    probabilities, n_train = _detected(comparisons, rows, names, settings, notes)
     items, sides = Comparison(corpus, "", rows), corpus.column("side", rows)
     texts = pl.DataFrame(
         {"parent_text": [parents.get(row) for row in rows.tolist()], "text": corpus.texts(rows)},
         schema_overrides={"parent_text": pl.String},
     )
+    texts, written = texts.select(_hidden(column, names) for column in texts), texts
+    if named := sum(int((column != written[column.name]).sum()) for column in texts):
+        notes.append(f"In {counted(named, 'text')}, mentions and authors' names were replaced by “{ANYONE}”.")
     if long := sum(int((column.str.len_chars() > _CELL_CHARACTERS).sum()) for column in texts):
         notes.append(f"{counted(long, 'text')} had to be cut to {_CELL_CHARACTERS:,} characters.")
     sources = pl.Series([OBSERVED, *corpus.sources])[sides]
@@ -67,6 +73,16 @@ def draw_key(
     return key.select(KEY.names()).cast(KEY).sort("item"), notes
 
 
+def _names(authors: list[str]) -> NameFinder:
+    """An author called "truth" is hidden only where mentioned, or ordinary sentences would be garbled."""
+    names = pl.Series(list(map(identity, authors)), dtype=pl.String).unique()
+    return NameFinder(names.filter(~is_ordinary(names)).to_list() if authors else [])
+
+
+def _hidden(texts: pl.Series, names: NameFinder) -> pl.Series:
+    return pl.Series(texts.name, [text and names.hide(text) for text in texts], pl.String)
+
+
 def _clusters(items: Comparison, kinds: list[str]) -> Codes:
     return recode(link(np.arange(len(items.rows)), *(items.column(f"{kind}_code") for kind in kinds)))
 
@@ -79,7 +95,7 @@ def _ids(digest: str, count: int) -> list[str]:
 
 
 def _couples(
-    comparisons: list[Comparison], n_items: int, rng: np.random.Generator, notes: list[str]
+    comparisons: list[Comparison], n_items: int, names: NameFinder, rng: np.random.Generator, notes: list[str]
 ) -> Codes:
     """Rows of a real and a synthetic post from one event. Sources and events take turns.
 
@@ -91,7 +107,7 @@ def _couples(
     if len(pairs) >= 2 * wanted:
         choices.insert(0, [one.take(np.isin(one.column("pair_code"), pairs)) for one in comparisons])
     for choice, once in product(choices, ("parent", "pair")):
-        deck = _Deck(comparisons[0].corpus, once, rng)
+        deck = _Deck(comparisons[0].corpus, once, names, rng)
         if len(couples := deck.deal(choice, wanted)) == wanted:
             if deck.repeats:
                 notes.append(f"Passed over {counted(deck.repeats, 'post')} whose text was already drawn.")
@@ -106,9 +122,9 @@ def _couples(
 class _Deck:
     """Draws posts at random, but none that another item would give away."""
 
-    def __init__(self, corpus: Corpus, once: str, rng: np.random.Generator) -> None:
+    def __init__(self, corpus: Corpus, once: str, names: NameFinder, rng: np.random.Generator) -> None:
         self._posts, self._once, self._rng, self.repeats = corpus.posts, f"{once}_code", rng, 0
-        self._taken, self._texts = set[object](), set[int]()
+        self._names, self._taken, self._texts = names, set[object](), set[str]()
 
     def deal(self, comparisons: list[Comparison], wanted: int) -> list[list[int]]:
         """Stops short when a source has no post left."""
@@ -145,9 +161,9 @@ class _Deck:
             text, parent = _gist(post["prepared"]), _gist(post["parent_text"])
             if not self._taken.isdisjoint({*marks, ("parent", text), ("text", parent)}):
                 continue
-            if post["text_code"] not in self._texts:
+            if (shown := self._names.hide(post["prepared"]).lower()) not in self._texts:
                 self._taken |= marks | {each for each in (("text", text), ("parent", parent)) if each[1]}
-                self._texts.add(post["text_code"])
+                self._texts.add(shown)
                 return row
             self.repeats += 1
         return None
@@ -191,16 +207,17 @@ def _parents(corpus: Corpus, couples: Codes, notes: list[str]) -> dict[int, str]
 
 
 def _detected(
-    comparisons: list[Comparison], items: Codes, settings: AuditSettings, notes: list[str]
+    comparisons: list[Comparison], items: Codes, names: NameFinder, settings: AuditSettings, notes: list[str]
 ) -> tuple[Floats, int | None]:
     """The quick detector's probability for each item, from a fold that held none of its relatives.
 
-    Like the raters, it meets all sources at once. It learns from a sample of the other posts too.
+    Like the raters, it meets all sources at once and sees no name. It learns from other posts too.
     """
     size = max(settings.sample // len(comparisons), _LEAST_TRAINING)
     samples = [one.rows for cohort in cohorts(comparisons, size) for one in cohort.samples]
     rows, whole = np.unique(np.concatenate([items, *samples])), comparisons[0].corpus
-    corpus = replace(whole, posts=whole.posts[rows])  # so that only these are measured
+    posts = whole.posts[rows]  # so that only these are measured
+    corpus = replace(whole, posts=posts.with_columns(_hidden(posts["prepared"], names)))
     trial = against_synthetic(Comparison(corpus, "", np.arange(len(rows))), settings)
     probabilities = np.full(len(rows), np.nan)
     if trial.obstacle:

@@ -8,14 +8,16 @@ import xlsxwriter
 
 from ringtrue.core.seeds import content_key
 from ringtrue.core.table_files import safe_csv
+from ringtrue.posts.text.mentions import ANYONE
 from ringtrue.rating.tables import CHOICES
 
 KEY_FILE = "key.csv"
-_INSTRUCTIONS = """\
+_INSTRUCTIONS = f"""\
 Who wrote it: a person or a machine?
 
 Each row of your sheet holds one post, in the column "text". If the post is a reply, the column "parent_text"
-may show the message that it answers. Judge the post, not that message. Links were removed from all posts.
+may show the message that it answers. Judge the post, not that message. Links were removed from all posts,
+and the names of accounts were replaced by "{ANYONE}".
 
 In the column "answer", type one of these words:
 

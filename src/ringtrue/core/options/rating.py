@@ -7,7 +7,7 @@ from ringtrue.core.options.common import AUDIT_OUT, QUIET, SEED, Option, switch
 
 _SHEETS, _ANSWERS = "Writing sheets", "Reading answers"
 N_ITEMS = Option("n_items", int, 100, "N", "Posts on a sheet, of which half are real.", _SHEETS)
-N_RATERS = Option("n_raters", int, 3, "N", "Sheets to write: the same posts, in different orders.", _SHEETS)
+N_RATERS = Option("n_raters", int, 5, "N", "Sheets to write: the same posts, in different orders.", _SHEETS)
 RATE = (
     replace(AUDIT_OUT, default="ringtrue-rate"),
     N_ITEMS,
