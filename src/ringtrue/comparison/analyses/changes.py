@@ -10,7 +10,7 @@ from ringtrue.comparison.analyses.ranking import accuracy_difference
 from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
 from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
-from ringtrue.comparison.rule import UNTESTED
+from ringtrue.comparison.rule import UNTESTED, Test, adjusted
 from ringtrue.core.settings import CHANCE, SIMILARITY
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted
@@ -19,6 +19,7 @@ from ringtrue.stats.contrast import Contrast, Estimate
 from ringtrue.stats.design import Design
 from ringtrue.stats.equivalence import UNDECIDED, absolute_change
 from ringtrue.stats.gaps import Interval, mean_difference, moments
+from ringtrue.stats.multiplicity import is_significant
 
 CLOSER, FARTHER = "closer", "farther"
 ACCURACY, COSINE = "accuracy", "cosine"
@@ -36,6 +37,8 @@ class Change(Keys):
     sd_observed: Number
     n: Count  # of this source's posts
     optimised: Mark
+    p_value: Number
+    q_value: Number  # adjusted for the source's other rows. The outcome follows it
 
 
 CHANGES = Table("changes", Change, by_event=False)
@@ -81,6 +84,7 @@ class Rivals:
             "before": (total.value - difference.value) / 2,
             "after": (total.value + difference.value) / 2,
             "outcome": outcome_of(change),
+            "p_value": np.maximum(difference.p_value, total.p_value),  # both must be beyond noise
             "sd_observed": np.sqrt(moments(self.posts.design, values)[1][0]),
             "n": self._is_after.sum(),
         } | interval_cells("difference", change)
@@ -109,7 +113,11 @@ def _accuracy(run: Run, before: str, after: str) -> Row:
         return row | {"outcome": UNTESTED}
     estimate = accuracy_difference(run.headline(before), run.headline(after))
     change = accuracy_change(first["accuracy"], second["accuracy"], estimate)
-    return row | interval_cells("difference", change) | {"outcome": outcome_of(change)}
+    return (
+        row
+        | interval_cells("difference", change)
+        | {"outcome": outcome_of(change), "p_value": change.p_value}
+    )
 
 
 def _cosine(run: Run, before: Comparison, after: Comparison) -> Iterator[Row]:
@@ -132,20 +140,31 @@ def _cosine(run: Run, before: Comparison, after: Comparison) -> Iterator[Row]:
         "before": means[0],
         "after": means[1],
         "outcome": outcome_of(change, less_is_closer=False),
+        "p_value": change.p_value,
         "n": design.synthetic.sum(),
         "optimised": SIMILARITY in before.optimised | after.optimised,
     }
+
+
+def _adjusted(*families: list[Row]) -> list[Row]:
+    """Among so many statistics some would move by chance, so the rule of the verdicts holds here too."""
+    tests = (
+        [Test(row, row["statistic"], row["p_value"]) for row in rows if row["outcome"] != UNTESTED]
+        for rows in families
+    )
+    for test in adjusted(*tests):
+        test.row["q_value"] = test.q_value
+        if not is_significant(test.q_value):
+            test.row["outcome"] = UNDECIDED
+    return [row for rows in families for row in rows]
 
 
 def _changes(run: Run, after: Comparison) -> Found:
     if run.settings.against in (None, after.source):
         return {}
     before = next(one for one in run.comparisons if one.source == run.settings.against)
-    rows = [
-        _accuracy(run, before.source, after.source),
-        *_cosine(run, before, after),
-        *_measures(before, after),
-    ]
+    overall = [_accuracy(run, before.source, after.source), *_cosine(run, before, after)]
+    rows = _adjusted(overall, list(_measures(before, after)))
     shared = common_pairs([before, after])
     basis = f"the {counted(len(shared), 'message')} that both answer" if len(shared) else "unpaired posts"
     notes = [f"The gaps of {after.source!r} and {before.source!r} are compared on {basis}."]

@@ -12,10 +12,9 @@ from ringtrue.report.source import Source, dagger, measure_label
 _COLOURS = {CLOSER: OBSERVED, FARTHER: SYNTHETIC}
 _TITLES = {ACCURACY: "Detector accuracy", COSINE: "Mean cosine to the real reply"}
 _WORDS = {CLOSER: "closer", FARTHER: "farther", "undecided": "within noise", "untested": "not tested"}
-_SEED = (
-    "Up to one measure in twenty moves by chance. With one run of each source, the seed is confounded with "
-    "the change."
-)
+_SEED = "With one run of each source, the seed is confounded with the change."
+_ADJUSTED = "These outcomes allow for the number of tests."
+_UNADJUSTED = "Up to one measure in twenty moves by chance."  # in a folder of release 0.2.0
 
 
 def _rows(source: Source) -> list[Change]:
@@ -50,7 +49,8 @@ def summary(source: Source) -> str:
     parts.append(f"of {counted(len(gaps), 'measure')} tested, {' and '.join(moved)}.")
     if any(row["optimised"] and row["outcome"] == CLOSER for row in rows):
         parts.append("† marks what a selection optimised, which is no evidence of realism.")
-    return " ".join([*parts, _SEED])
+    is_adjusted = any(row["q_value"] is not None for row in rows)
+    return " ".join([*parts, _ADJUSTED if is_adjusted else _UNADJUSTED, _SEED])
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -70,7 +70,7 @@ def blocks(source: Source) -> Iterator[Block]:
     )
     legend = ("Closer", OBSERVED), ("Farther", SYNTHETIC), ("Within noise", FAINT)
     caption = (
-        "Lines are 95% intervals, each for its own measure. "
+        "Lines are 95% intervals, each for its own measure, and colours show the outcomes. "
         "Arrows lead from the earlier gap to this source’s."
     )
     yield Figure("changes", "What moved closer, and what away", chart if lines else None, caption, legend)
