@@ -9,6 +9,7 @@ under a new name, so that there is no end to them.
 
 import argparse
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -34,12 +35,13 @@ def passing(data, draws):
     for name in ("utah", "midterm"):
         parts[name] = pl.read_csv(data / f"events/{name}_observed.csv").select(text="Text", author="Username")
     posts = pl.concat(part.with_columns(name + pl.col("author")) for name, part in parts.items()).drop_nulls()
-    for size in (2000, 10_000):
+    pools = {"all posts": posts, "20 an author": posts.group_by("author", maintain_order=True).head(20)}
+    for (name, pool), size in product(pools.items(), (2000, 10_000)):
         outcomes = Counter()
         for rng in map(np.random.default_rng, range(draws)):
-            sides = (some(side, "author", size, rng) for side in coin(posts, "author", rng))
+            sides = (some(side, "author", size, rng) for side in coin(pool, "author", rng))
             outcomes[audit("equivalent", *sides)[0]] += 1
-        print(f"passing {size:6,} posts a side: {dict(outcomes)}", flush=True)
+        print(f"passing, {name}, {size:,} a side: {dict(outcomes)}", flush=True)
 
 
 def drawn(posts, column, count, rng):
