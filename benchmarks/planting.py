@@ -77,6 +77,12 @@ def stock_post_without_authors(posts, rng):
     return real.select("text"), made.select("text"), {}
 
 
+def stock_post_in_small_runs(posts, rng):
+    """Each two posts are a run, so that hardly a run holds the stock post twice."""
+    real, made, _ = stock_post(posts, rng)
+    return real, made.with_columns(run=pl.int_range(pl.len()) // 2), {}
+
+
 def recycled_posts(posts, rng):
     """A hundred real posts, each posted five times."""
     real, made, _ = by_author(posts, rng)
@@ -159,6 +165,10 @@ def instant_replies(posts, rng):
     return same_delay(posts, rng, seconds=2)
 
 
+def replies_before_their_parent(posts, rng):
+    return same_delay(posts, rng, seconds=-3600)
+
+
 def wrong_parents(posts, rng):
     """The replies' texts are shuffled, so each stands under another's parent."""
     real, made, _ = by_thread(posts, rng, 2500)
@@ -198,6 +208,13 @@ def one_run_of_strangers(posts, rng):
     real, made, _ = own_posts(posts, rng)
     made = made.with_columns(run=rng.integers(4, size=len(made)))
     return _by_strangers(posts, real, made, pl.col("run") == 0, rng)
+
+
+def parrots(posts, rng):
+    """Half of the agents only repeat the message that they answer."""
+    real, made, _ = own_posts(posts, rng)
+    is_parrot = pl.col("author").rank("dense") % 2 == 0
+    return real, made.with_columns(text=pl.when(is_parrot).then("parent_text").otherwise("text")), {}
 
 
 def swapped_people(posts, rng):

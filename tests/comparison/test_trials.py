@@ -8,6 +8,7 @@ import trials
 from fixtures.forum import FUNCTION_WORDS, LETTERS
 
 import ringtrue
+from ringtrue.comparison.corpus.alignment import align
 
 
 def invented(n_threads=260, n_authors=60):
@@ -36,6 +37,7 @@ def invented(n_threads=260, n_authors=60):
                     "thread": f"t{thread}",
                     "author": author,
                     "answered": parent and parent["author"],
+                    "parent_text": parent and parent["text"],
                     "own": own[:2],
                     "seconds": parent["seconds"] + int(10 ** rng.uniform(1, 4)) if parent else 9001 * thread,
                     "text": " ".join(rng.permutation(own)).capitalize() + ".",
@@ -46,6 +48,7 @@ def invented(n_threads=260, n_authors=60):
         "parent_id",
         "thread",
         "text",
+        "parent_text",
         author=pl.format("writer{}", "author"),
         camp=pl.when(pl.col("author") % 7 < 4).then(pl.lit("left")).otherwise(pl.lit("right")),
         time=pl.datetime(2024, 1, 1) + pl.duration(seconds="seconds"),
@@ -118,3 +121,56 @@ def test_a_flat_export_cut_to_the_day_leaves_untested_what_it_lost():
     }
     # The simulated replies are set against their opening post too, which they echo as little.
     assert abs(result.conversations.filter(statistic="echo")["effect"].item()) < 0.15
+
+
+def test_posts_without_a_run_are_judged_as_one():
+    def half_named(posts, rng):
+        real, made, options = planting.unlike_runs(posts, rng)
+        return real, made.with_columns(run=pl.when(pl.col("run") > 1).then(1)), options
+
+    assert "run none" in audit(half_named, "equivalent")[1]
+
+
+def test_tiny_events_do_not_stop_a_detector():
+    def scattered(posts, rng):
+        *sides, options = planting.restarting_threads(posts, rng)
+        return *(side.with_columns(event=rng.integers(150, size=len(side))) for side in sides), options
+
+    result, said = audit(scattered, "detectable")
+    assert result.verdicts["outcome"][0] == "yes" and "averaged" not in said
+
+
+def test_a_pass_names_the_event_that_it_does_not_cover():
+    def lacking(posts, rng):
+        real, made = (posts.select("text", "author")[start::2] for start in (0, 1))
+        event = pl.when(pl.int_range(pl.len()) < 100).then(pl.lit("flood")).otherwise(pl.lit("vote"))
+        return (
+            real.with_columns(event=event),
+            made.with_columns(event=pl.lit("vote")),
+            {"focus": "word_count"},
+        )
+
+    result, said = audit(lacking, "equivalent")
+    assert result.verdicts["outcome"][1] == "equivalent" and "nothing of flood" in said
+
+
+def test_unnamed_writers_and_bad_text_do_not_hide_a_missing_group():
+    def unnamed(posts, rng):
+        real, made, options = planting.missing_camp(posts, rng)
+        made = made.with_columns(pl.col("text").str.to_uppercase() + " WOW!!! #yes So great, I love it.")
+        return real.select("text", "camp"), made.select("text", "camp"), options
+
+    assert audit(unnamed, "groups")[0].verdicts["outcome"].item() == "distorted"
+
+
+def test_threads_count_within_their_run_unless_they_answer_real_messages():
+    def threads(made):
+        aligned = align(POSTS[:300], made.with_columns(source=pl.lit("s")), origins=("", ""), seed=0)
+        return aligned.posts["thread_code"].n_unique() - POSTS[:300]["thread"].n_unique()
+
+    def runs(posts):
+        return pl.concat(posts.with_columns(run=pl.lit(name)) for name in "abcd")
+
+    own = POSTS[300:600].select("text", thread=pl.format("t{}", pl.int_range(300) % 5))
+    assert threads(runs(own)) == 20
+    assert threads(runs(POSTS[:300].select("text", "thread", "parent_text"))) == 0

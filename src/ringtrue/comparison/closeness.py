@@ -49,7 +49,7 @@ def closeness(
     outcome = EQUIVALENT if is_inside(raw, -reach, reach) else UNTESTED if np.isnan(raw.low) else UNDECIDED
     if not varies:
         # Yet what real people never do, and the simulation often does, is a difference.
-        is_tested = made >= _MIN_OCCURRENCES and not np.isnan(p_value)
+        is_tested = made >= _MIN_OCCURRENCES and outcome != EQUIVALENT and not np.isnan(p_value)
         outcome, p_value = (UNDECIDED, p_value) if is_tested else (UNTESTED, np.nan)
         note = f"Fewer than {_MIN_OCCURRENCES} observed {unit} vary in it."
     elif outcome == UNTESTED:
@@ -73,6 +73,11 @@ def closeness(
     return row
 
 
+def _size(row: Row) -> float:
+    """What real posts never do has no effect size, and is the largest."""
+    return float(np.nan_to_num(abs(row.get("effect", 0)), nan=np.inf))
+
+
 def _cells90(name: str, interval: Interval) -> Row:
     return {name: interval.value, f"{name}_low90": interval.low, f"{name}_high90": interval.high}
 
@@ -85,7 +90,7 @@ class Decision:
 
     def having(self, outcome: str) -> list[Row]:
         own = [row for row in self.rows if row["outcome"] == outcome]
-        return sorted(own, key=lambda row: -np.nan_to_num(abs(row.get("effect", 0)), nan=np.inf))
+        return sorted(own, key=_size, reverse=True)
 
     @property
     def tested(self) -> list[Row]:
@@ -116,7 +121,7 @@ class Decision:
             yield f"The spread differs for {listed(list(map(name, spreads)), 3)}."
         # Where all posts fail, so does every part of them, and naming some would mislead.
         everywhere, clearest = {name(test.row) for test in pooled}, dict[Place, Test]()
-        for test in sorted(self.failed, key=lambda test: test.aspect != MEAN):
+        for test in sorted(self.failed, key=lambda test: (test.aspect != MEAN, -_size(test.row))):
             if test.place and name(test.row) not in everywhere:
                 clearest.setdefault(test.place, test)
         named = [test for place, test in clearest.items() if place.name] or list(clearest.values())
@@ -129,7 +134,9 @@ class Decision:
             if self.doubtful_spreads:
                 yield f"The spread may differ for {listed(list(map(name, self.doubtful_spreads)), 3)}."
             bounds = [row.get("smallest_margin", np.nan) for row in self.tested]
-            if np.isfinite(bounds).all():
+            if np.isfinite(bounds).all() and any(
+                row["smallest_margin"] > row["margin"] for row in self.tested
+            ):
                 bound = fixed(np.ceil(100 * max(bounds)) / 100)
                 yield f"What can be claimed is that every tested mean is within {bound} standard deviations."
 

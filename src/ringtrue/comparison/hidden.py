@@ -15,7 +15,8 @@ from ringtrue.stats.gaps import moments
 from ringtrue.stats.means import class_means
 
 # Five or so real people a side, dealt by lot, reach these: the fewest that are allowed for.
-_FEW_WRITERS, _MOST_ERROR, _MOST_ACCURACY = 5, 0.17, 0.92
+_MOST_ERROR, _MOST_ACCURACY = 0.17, 0.92
+_FEW_WRITERS = 25  # for shares. Groups take that many, and bad text must not excuse a missing one
 _TIMES_TYPICAL = 1.5  # writers differ in some measures far more than in the typical one
 _LOPSIDED = 0.1  # the accuracy that one distinctive writer adds
 _MEASURED_POSTS = 5000

@@ -56,7 +56,7 @@ def rule_sentences(findings: Findings) -> Iterator[str]:
         return
     has_runs = any("run" in kinds for kinds in record["clustered_by"].values())
     parts = [*(["event"] if len(record["events"]) > 1 else []), *(["run"] if has_runs else [])]
-    where = f", on all posts and by {listed(parts)}," if parts else ""
+    where = f", on all posts and in each {listed(parts)} that was large enough," if parts else ""
     yield (
         f"A question was failed only where one of its tests{where} stood out at a false discovery rate of 5% "
         "over all of them (Benjamini and Hochberg, 1995)."

@@ -1,6 +1,7 @@
 """How well a detector tells the sides apart."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted, listed, percent
 from ringtrue.stats.accuracy import auc, balanced_accuracy, credit
 from ringtrue.stats.arrays import Floats, Mask, divide
+from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM
 from ringtrue.stats.gaps import Interval
 
 YES = "yes"
@@ -111,10 +113,14 @@ def _score(outcome: Outcome, keep: Mask) -> Row:
     parts = [part for part in map(outcome.design.both_sides, parts) if part.any()]
     each = [_hit_rates(outcome, part).mean() for part in parts]
     design, probabilities = outcome.design.take(keep), outcome.probabilities[keep]
+    if design.n_events > 1 and not design.expected_degrees >= MIN_DEGREES_OF_FREEDOM:
+        # Tiny events cannot each count the same. The sample has as many posts of each on both sides.
+        design = replace(design, events=np.zeros_like(design.events))
     accuracy = balanced_accuracy(design, credit(design, probabilities), outcome.inflation)
     area = auc(design, probabilities, outcome.folds[keep], outcome.inflation)
     false_positive, false_negative = np.clip(1 - _hit_rates(outcome, keep), 0, 1)
     row = {
+        "n_events": design.n_events,
         "accuracy_sd": np.std(each, ddof=1) if len(each) > 1 else np.nan,
         "false_positive_rate": false_positive,
         "false_negative_rate": false_negative,

@@ -104,15 +104,11 @@ def _equivalence(run: Run, whole: Comparison) -> Found:
 
 def _run_notes(posts: Comparison) -> Iterator[str]:
     if posts.n_runs > 1:
-        which = "Each was" if len(posts.runs) == posts.n_runs else f"The {len(posts.runs):,} largest were"
-        limits = (
-            ""
-            if len(posts.runs) == posts.n_runs
-            else f" (up to {MAX_RUNS}, with {MIN_RUN_POSTS} posts or more)"
-        )
+        yield f"The source {posts.source!r} has {posts.n_runs:,} runs, and intervals allow for how they vary."
+    if posts.n_runs > max(len(posts.runs), 1):
         yield (
-            f"The source {posts.source!r} has {posts.n_runs:,} runs, and intervals allow for how they vary. "
-            f"{which} also judged alone{limits}."
+            f"Of the runs of {posts.source!r}, {len(posts.runs) or 'none'} were also judged alone. That is "
+            f"done for the {MAX_RUNS} largest with at least {MIN_RUN_POSTS} posts."
         )
 
 
@@ -120,7 +116,8 @@ def _sentences(decision: Decision, advice: str, settings: AuditSettings) -> Iter
     rows = decision.rows
     if not (tested := decision.tested) and not decision.failed:
         yield "Whether the posts are close enough could not be tested on any measure."
-        yield next((row["note"] for row in rows if row["note"]), "")
+        causes = [row["note"] for row in rows if row["note"] and row["varies"]]
+        yield next(iter(causes), "Too few observed posts vary in them." if rows else "")
         return
     margins = {row["margin"] for row in tested}
     margin = f"{plain(margins.pop())} standard deviations" if len(margins) == 1 else "their margins"

@@ -111,8 +111,9 @@ def _groups(run: Run, comparison: Comparison) -> Found:
         comparison.row(group=names[cells.groups[place]], **row)
         for place, row in (group_gaps(cells, comparison.corpus.measures) if len(cells.groups) > 1 else ())
     ]
-    # Shares alone can show a distortion, but not that there is none.
-    if failed or any(row["outcome"] != UNTESTED for row in rows):
+    # Equal shares alone do not show that there is no distortion.
+    is_missing = any(row["outcome"] != UNTESTED and not row["synthetic"] for row in shares)
+    if failed or is_missing or any(row["outcome"] != UNTESTED for row in rows):
         verdict |= {"outcome": DISTORTED if failed else NOT_SHOWN}
         verdict["optimised"] = any(row["optimised"] for row in rows)
         parts = [list(answer.on_contrasts(rows, failed, worst)), list(answer.on_shares(shares, failed))]

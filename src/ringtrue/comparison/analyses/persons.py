@@ -16,6 +16,7 @@ from ringtrue.core.words import counted, known, percent, span
 
 RECOGNISABLE, PARTLY = "recognisable", "partly"
 _LITTLE = 0.5  # retained: no full voice is claimed below it, however wide the interval
+_MANY_COPIES = 0.2  # of the simulated posts, beyond the real share
 _SURE = 0.02  # for the second test of any voice at all
 _MEMORISED, _SIGNATURES = "memorised", "signatures"
 _FLAGS = {
@@ -118,10 +119,10 @@ def _finding(check: str, shares: tuple[float, float]) -> Finding:
 
 
 def _answer(found: dict[str, Row], attribution: Attribution, posts: Comparison, seed: int) -> tuple[str, str]:
-    if not known(found.get(ATTRIBUTION, {}).get("retained")):
-        real_copies, copies = attribution.shares(attribution.is_copy)
-        if copies > 0.5 and _finding(_MEMORISED, (real_copies, copies)).flagged:
-            return NOT_SHOWN, "Most simulated posts are copies, and a copy is no voice."
+    real_copies, copies = attribution.shares(attribution.is_copy)
+    is_copying = copies - real_copies >= _MANY_COPIES
+    if is_copying and copies > 0.5 and not known(found.get(ATTRIBUTION, {}).get("retained")):
+        return NOT_SHOWN, "Most simulated posts are copies, and a copy is no voice."
     if ATTRIBUTION not in found:
         if max(attribution.shares(attribution.is_copy)) > 0.5:
             return UNTESTED, "Too few posts remain to attribute once the copies are left out."
@@ -159,6 +160,8 @@ def _answer(found: dict[str, Row], attribution: Attribution, posts: Comparison, 
         return NOT_SHOWN, f"{said}, which may be nothing."
     if failed:
         return PARTLY, f"{said}{', which is clearly less than all' if is_less else ''}.{where}"
+    if is_copying:
+        return PARTLY, f"{said}. That holds only for the posts that are no copies, and a copy is no voice."
     if row["retained"] < _LITTLE:
         return PARTLY, f"{said}, which is probably less than half."
     if row["retained_low"] > 1:

@@ -6,6 +6,7 @@ from ringtrue.comparison import hidden
 from ringtrue.comparison.analyses import checks, detection, equivalence, relevance
 from ringtrue.comparison.analyses.detection import ACCURACY, REPETITION, YES
 from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
+from ringtrue.comparison.corpus.alignment import ONE_SIDED
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED
 from ringtrue.core.schema import POOLED
@@ -61,7 +62,7 @@ def _answer(row: Row, style: Row, posts: Comparison) -> Iterator[str]:
         f"{percent(repeats['synthetic'])} of the synthetic posts repeat another, against "
         f"{percent(repeats['observed'])} of the real ones."
     )
-    figures = "" if row["outcome"] == UNTESTED else _figures(row, style, name, posts.design.n_events)
+    figures = "" if row["outcome"] == UNTESTED else _figures(row, style, name)
     if is_overall:
         yield f"The posts can be told from real ones: {figures}"
         if repeating:
@@ -97,9 +98,9 @@ def _answer(row: Row, style: Row, posts: Comparison) -> Iterator[str]:
         )
 
 
-def _figures(row: Row, style: Row, name: str, n_events: int) -> str:
+def _figures(row: Row, style: Row, name: str) -> str:
     figures = f"the accuracy of {name} on unseen posts is {percent(row['accuracy'])}"
-    if n_events > 1:
+    if (n_events := row.get("n_events", 1)) > 1:
         figures = f"averaged over {n_events:,} events, {figures}"
     spread = f"95% interval {uncertainty(row)}" if "accuracy_low" in row else f"{uncertainty(row)} over seeds"
     figures += f" ({spread}; {percent(CHANCE)} is chance)"
@@ -127,6 +128,12 @@ def flattery(flags: str | None, oracle: bool) -> Iterator[str]:
         yield "This source is an oracle: its replies were chosen with sight of the real ones."
 
 
+def _left_out(run: Run, source: str) -> Iterator[str]:
+    lone = run.counts.filter(source=source, side="observed", status=ONE_SIDED)["event"]
+    if names := [label(name, 32) for name in lone if name != POOLED]:
+        yield f"This says nothing of {listed(names, 3, 'or')}, in which the source has no post."
+
+
 def _verdict(run: Run, comparison: Comparison) -> Found:
     source = comparison.source
     rows = run.rows(detection.ANALYSIS, detection.DETECTION, source)
@@ -134,7 +141,8 @@ def _verdict(run: Run, comparison: Comparison) -> Found:
     equivalent = run.rows(equivalence.ANALYSIS, equivalence.ANSWER, source)[0]
     equivalent = equivalent | {"question": "equivalent", "flags": flags}
     if equivalent["outcome"] == EQUIVALENT:
-        equivalent["sentence"] = " ".join([equivalent["sentence"], *flattery(flags, oracle)])
+        cautions = *_left_out(run, source), *flattery(flags, oracle)
+        equivalent["sentence"] = " ".join([equivalent["sentence"], *cautions])
     return {VERDICTS: [detectable(comparison, rows, flags, oracle=oracle), equivalent]}
 
 

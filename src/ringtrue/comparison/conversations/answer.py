@@ -41,7 +41,7 @@ def obstacle(threads: Threads, faults: list[Counter[str]]) -> str:
                 f"post: {own[cause]:,} are {FAULTS[cause]}. Give whole threads.{seeds}"
             )
         if not placed:
-            return f"No {name} post answers another (--parent-id)."
+            return f"No {name} post with text answers another (--parent-id)."
     return ""
 
 
@@ -97,4 +97,5 @@ def _name(row: Row) -> str:
 
 def _with_means(row: Row) -> str:
     real, made, where = row.get("tested_means", (row["mean_observed"], row["mean_synthetic"], ""))
+    where = ", in log10 of seconds" if row["statistic"] == "reply_delay" else where
     return f"{_name(row)} ({plain(made)} against {plain(real)}{where})"

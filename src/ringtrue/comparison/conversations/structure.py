@@ -58,7 +58,8 @@ def structure(threads: Threads) -> Iterator[Observed]:
     if (threads.group != NONE).any():
         yield _across_groups(threads)
     delays = threads.time[replies] - threads.time[threads.up[replies]]
-    delays = np.log10(1 + np.where(delays >= 0, delays, np.nan))
+    # A real reply before its parent is a slip of the export. A simulated one counts as instant.
+    delays = np.log10(1 + np.where(threads.synthetic[replies] | (delays >= 0), np.maximum(delays, 0), np.nan))
     yield Observed("reply_delay", REPLY, replies, delays, "clock times on both sides (--time)")
 
 

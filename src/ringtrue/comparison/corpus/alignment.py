@@ -32,6 +32,7 @@ from ringtrue.stats.arrays import Codes
 from ringtrue.stats.folds import link
 
 CHECKED_POSTS = 2000  # a side and event
+ONE_SIDED = "event has one side"
 
 _STOCK_CHARACTERS = 30
 _RESTARTING = 0.1  # of a side's ids occur in several events
@@ -82,7 +83,10 @@ def align(
     posts = with_groups(_inherit(posts, GROUP, "event"), notes) if GROUP in posts else posts
     counts = _counts(posts, sources)
     authors = posts["author"].drop_nulls().unique().sort().to_list()
-    posts = posts.filter(_KEPT).with_columns(run_number=pl.col(RUN).rank("dense").fill_null(0).cast(pl.Int32))
+    # Posts without a run, among others that have one, are judged as a run of their own.
+    unnamed = pl.when(~_OBSERVED & (pl.col(RUN).count().over("side") > 0)).then(pl.lit("none"))
+    posts = posts.filter(_KEPT).with_columns(pl.col(RUN).fill_null(unnamed))
+    posts = posts.with_columns(run_number=pl.col(RUN).rank("dense").fill_null(0).cast(pl.Int32))
     events = posts["event"].drop_nulls().unique(maintain_order=True).to_list()
     return Alignment(_coded(posts, events, seed), counts, sources, events, authors, notes)
 
@@ -179,7 +183,7 @@ def _with_events(posts: pl.DataFrame, sources: list[str], notes: list[str]) -> p
             notes.append(f"For {source!r}, events with only one side were left out: {listing(lone, 50)}.")
     shared = list(set(real) & {event for own in simulated for event in own})
     unnamed = pl.when(pl.col("event").is_null()).then(pl.lit("no event"))
-    reason = unnamed.when(~pl.col("event").is_in(shared)).then(pl.lit("event has one side"))
+    reason = unnamed.when(~pl.col("event").is_in(shared)).then(pl.lit(ONE_SIDED))
     return posts.with_columns(pl.coalesce("dropped", reason))
 
 
@@ -213,9 +217,7 @@ def _counts(posts: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
         is_shared = pl.col("side").filter(_KEPT).n_unique().over("event") == 2
         own = own.with_columns(
             source=pl.lit(source),
-            status=pl.coalesce(
-                "dropped", pl.when(is_shared).then(pl.lit("kept")), pl.lit("event has one side")
-            ),
+            status=pl.coalesce("dropped", pl.when(is_shared).then(pl.lit("kept")), pl.lit(ONE_SIDED)),
             side=pl.when(_OBSERVED).then(pl.lit("observed")).otherwise(pl.lit("synthetic")),
         )
         for part in (own.with_columns(event=pl.lit(POOLED)), own.drop_nulls("event")):

@@ -18,6 +18,7 @@ from ringtrue.stats.folds import assign_folds, link
 NEAR_COPY = "near-copy"
 
 _NEARLY_ALL = 0.9  # of a side's posts: what is left is too little to train on
+_LARGE_RUN = 50  # posts in the sample
 _FOLDS = 5
 _CROSSED_FOLDS = 3  # each way, so nine in all
 _ENOUGH = 0.72  # of a side to train on, where five whole folds leave 0.8
@@ -45,7 +46,12 @@ class Relatives:
         return families(self.copies, self.texts)
 
     def repeats(self, synthetic: Mask, runs: Codes) -> Mask:
-        """The copies and near-copies of an earlier post of the same side and run."""
+        """The copies and near-copies of an earlier post of the same side.
+
+        Large runs are taken one by one, since each may start from the same seeded posts.
+        """
+        if synthetic.sum() < _LARGE_RUN * len(np.unique(runs[synthetic])):
+            runs = np.zeros_like(runs)
         is_repeat = np.ones(len(runs), dtype=bool)
         is_repeat[np.unique(cross(self.families, 2 * runs + synthetic), return_index=True)[1]] = False
         return is_repeat

@@ -43,6 +43,8 @@ def on_shares(shares: list[Row], failed: list[Test]) -> Iterator[str]:
         )
     elif any(row["outcome"] != UNTESTED for row in shares):
         yield "The groups’ shares of the posts were not shown to differ."
+        if missing := [label(row["group"], 32) for row in shares if not row["synthetic"]]:
+            yield f"No simulated post is by {listed(missing, 3, 'or')}, but among so few writers that may be chance."
 
 
 def on_contrasts(rows: list[Row], failed: list[Test], worst: list[Row]) -> Iterator[str]:
