@@ -109,3 +109,9 @@ def test_pseudonyms_that_both_sides_have_stay():
         text=pl.when(pl.int_range(pl.len()) == 0).then(mention).otherwise("text")
     )
     assert "artefacts" in flagged(posts(1).with_columns(text=mention), observed)
+
+
+def test_lost_posts_are_a_flag_on_every_answer():
+    verdicts = audit(posts(0), losing(posts(1), "", 2)).verdicts.filter(pl.col("outcome") != "untested")
+    assert verdicts["flags"].str.contains("losses").fill_null(False).all()
+    assert "only the rest are judged" in verdicts["sentence"][0]
