@@ -8,7 +8,8 @@ import torch
 
 class OneDnnLinear(torch.nn.Linear):
     def forward(self, states: torch.Tensor) -> torch.Tensor:
-        if not states.numel() or torch.is_autocast_enabled("cpu"):  # oneDNN's tensors take neither
+        # oneDNN's tensors take none of these; float16 only on a few processors.
+        if not states.numel() or torch.is_autocast_enabled("cpu") or states.dtype == torch.float16:
             return super().forward(states)
         rows = states.reshape(-1, self.in_features).to_mkldnn()
         return super().forward(rows).to_dense().view(*states.shape[:-1], self.out_features)

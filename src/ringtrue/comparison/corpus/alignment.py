@@ -262,10 +262,14 @@ def _worlds(posts: pl.DataFrame) -> pl.Expr:
     parent = pl.col("parent_id").hash()
     is_own = parent.is_in(pl.col("id_key").implode()).over("side")
     answers_real = parent.is_in(pl.col("id_key").filter(_OBSERVED).implode()) & ~is_own
-    meets = [answers_real.mean().over("side") > _RESTARTING]
-    for key in (pl.col("pair"), _folded("parent_text")):
-        meets.append(key.is_not_null() & _OBSERVED.any().over(key, pl.coalesce(THREAD, "parent_id")))
-    is_real = (pl.any_horizontal(meets) & ~_OBSERVED).any().over("side")
+    shares_real = pl.any_horizontal(
+        key.is_not_null() & _OBSERVED.any().over(key, pl.coalesce(THREAD, "parent_id"))
+        for key in (pl.col("pair"), _folded("parent_text"))
+    )
+    # Computed first, since within the window of a source they would see no observed post.
+    marks = posts.select("side", answers=answers_real, shares=shares_real)
+    meets = (pl.col("answers").mean() > _RESTARTING).fill_null(False) | pl.col("shares").any()
+    is_real = pl.lit(marks.select(meets.over("side") & ~_OBSERVED).to_series())
     own = pl.struct("side", "run_number", pl.when(by_event).then("event")).hash()
     return pl.when((by_run | by_event) & ~is_real).then(own).otherwise(0)
 
