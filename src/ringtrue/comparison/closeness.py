@@ -106,6 +106,12 @@ class Decision:
         ]
 
     @property
+    def needs_places(self) -> bool:
+        """Whether some mean is `different` only because it is so in an event or a run."""
+        overall = [test.row for test in self.failed if not test.place and test.aspect != WIDTH]
+        return any(all(row is not each for each in overall) for row in self.having(DIFFERENT))
+
+    @property
     def outcome(self) -> str:
         if self.failed:
             return DIFFERENT

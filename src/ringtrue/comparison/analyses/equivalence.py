@@ -127,7 +127,7 @@ def _sentences(decision: Decision, advice: str, settings: AuditSettings) -> Iter
         f"for {len(inside):,}"
     ]
     if outside:
-        where = " overall or in an event or run" if any(test.place for test in decision.failed) else ""
+        where = " overall or in an event or run" if decision.needs_places else ""
         parts.append(f"further away{where} for {len(outside):,} ({listed(list(map(_name, outside)), 3)})")
     if open_:
         parts.append(f"undecided for {len(open_):,}")

@@ -69,7 +69,7 @@ def answer(decision: Decision, threads: Threads) -> Iterator[str]:
         yield f"No statistic could be tested on {extent}. Give more threads."
         return
     inside, outside, open_ = map(decision.having, (EQUIVALENT, DIFFERENT, UNDECIDED))
-    where = " overall or in an event or run," if any(test.place for test in decision.failed) else ""
+    where = " overall or in an event or run," if decision.needs_places else ""
     yield (
         f"Of {counted(len(decision.tested), 'statistic')} tested on {extent}: {len(inside):,} within the "
         f"margin, {len(outside):,} outside it{where} and {len(open_):,} undecided."
