@@ -13,7 +13,7 @@ from pathlib import Path
 import polars as pl
 
 import ringtrue
-from ringtrue.simulation.fitted import leanings
+from ringtrue.simulation import fitted
 
 MODEL = "HuggingFaceTB/SmolLM2-135M"
 EXAMPLES = {"recipe": "examples", "n_examples": 5}
@@ -62,7 +62,7 @@ def main():
     parser.add_argument("--no-leaning", action="store_true", help="needs an OUT of its own")
     given = parser.parse_args()
     if given.no_leaning:
-        leanings._STRENGTHS = (0.0,)
+        fitted._STRENGTHS = (0.0,)
     is_given = given.corpus == "pool" and given.split == "random"
     for way in given.ways:
         result = ringtrue.simulate(

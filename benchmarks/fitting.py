@@ -17,9 +17,8 @@ import torch
 from transformers import AutoTokenizer
 
 import ringtrue
-from ringtrue.simulation import finetune
+from ringtrue.simulation import finetune, fitted
 from ringtrue.simulation.engines.local import LocalEngine
-from ringtrue.simulation.fitted import training
 from ringtrue.simulation.settings import SimulateSettings, from_keywords
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import UserSimulation
@@ -46,8 +45,8 @@ def time_training(posts):
     packed = simulation(posts, recipe="fitted", n_authors=8)
     replies = {author: own[:11] for author, own in packed.split.training.items()}
     pages, load = packed.packer.pages(replies), packed.drawing.engine.load_model
-    training.train(load(), [pages[:1]], [], packed.settings.lora, 0)  # so that neither pays for the imports
-    seconds = timed(training.train, load(), [pages], [], packed.settings.lora, 0)
+    fitted.train(load(), [pages[:1]], [], packed.settings.lora, 0)  # so that neither pays for the imports
+    seconds = timed(fitted.train, load(), [pages], [], packed.settings.lora, 0)
     ours = sum(page.replies for page in pages) / seconds
     print(f"fitted: {ours:.2f} replies a second", flush=True)
     for recipe, dtype in product(("examples+finetune", "finetune"), precisions(load())):

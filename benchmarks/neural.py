@@ -20,7 +20,8 @@ import ringtrue
 from ringtrue.core.settings import EMBEDDING_MODEL
 from ringtrue.measures.classifier import Classifier, classify
 from ringtrue.measures.embedding import embed
-from ringtrue.models.loading import locate, pick_device
+from ringtrue.models.files import locate
+from ringtrue.models.loading import pick_device
 from ringtrue.posts.text.prepare import prepare
 
 SENTIMENT = Classifier("positive", "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "POSITIVE")

@@ -24,14 +24,12 @@ import ringtrue
 from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.encoder import EncoderDetector
 from ringtrue.core.settings import EMBEDDING_MODEL
-from ringtrue.selection.block import describe_block
-from ringtrue.selection.discriminator import folds_of, humanness, rarity
-from ringtrue.selection.encoder import Encoder
+from ringtrue.selection.block import Encoder, describe_block
+from ringtrue.selection.merit import expected_cosine, folds_of, humanness, rarity
 from ringtrue.selection.pool import usable
-from ringtrue.selection.relevance import expected_cosine
 from ringtrue.simulation.drawing import valid
-from ringtrue.simulation.fitted.fitting import Fitter, set_aside
-from ringtrue.simulation.fitted.memorised import TrainingText
+from ringtrue.simulation.fitted import Fitter, set_aside
+from ringtrue.simulation.packing import TrainingText
 from ringtrue.simulation.settings import SimulateSettings, from_keywords
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import UserSimulation

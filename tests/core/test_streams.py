@@ -2,8 +2,7 @@ import io
 import sys
 
 from ringtrue.core.progress import warn
-from ringtrue.core.streams import accept_any_text
-from ringtrue.workflows.shown import Shown
+from ringtrue.core.streams import Shown, accept_any_text
 
 TEXT, SPELLED = "é 你 −0.5 → 2", "é \\u4f60 -0.5 -> 2"
 

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ringtrue.core.shared_inputs import reading_notes
-from ringtrue.core.vocabulary import WITHHELD, Vocabulary
+from ringtrue.core.sharing import WITHHELD, Vocabulary, reading_notes
 from ringtrue.core.words import label
 
 

@@ -5,7 +5,8 @@ import torch
 from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.encoder import EncoderDetector, Schedule, schedule
 from ringtrue.core.seeds import generator
-from ringtrue.models.loading import load, locate
+from ringtrue.models.files import locate
+from ringtrue.models.loading import load
 
 
 def posts(n, share=0.5):

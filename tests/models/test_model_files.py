@@ -11,7 +11,8 @@ import pytest
 
 from ringtrue import InputError, simulate
 from ringtrue.core.errors import ModelUnavailableError
-from ringtrue.models.loading import load, locate, pick_device
+from ringtrue.models.files import locate
+from ringtrue.models.loading import load, pick_device
 
 COMMIT = "a" * 40
 

@@ -13,10 +13,9 @@ from ringtrue.core.settings import EMBEDDING_MODEL, TOXICITY
 from ringtrue.measures.classifier import Classifier, classify, parse_classifiers
 from ringtrue.measures.embedding import embed
 from ringtrue.models import scoring
-from ringtrue.models.batches import by_length
-from ringtrue.models.cache import Entries, ScoreCache, text_keys
-from ringtrue.models.loading import locate
-from ringtrue.selection.encoder import Encoder
+from ringtrue.models.files import locate
+from ringtrue.models.scoring import Entries, ScoreCache, by_length, text_keys
+from ringtrue.selection.block import Encoder
 
 # The tiny model reads 16 tokens, two of them special.
 POSTS = ["a b c", "z", "q " * 14, "q " * 15, "a b c", "secret words", "q " * 15]

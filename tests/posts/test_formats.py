@@ -9,7 +9,8 @@ import ringtrue
 from ringtrue.posts.joining.reading import read_posts
 from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.platforms.catalogue import DECLARED, manual
-from ringtrue.posts.platforms.markup import from_html, from_meta, from_slack
+from ringtrue.posts.platforms.messengers import from_meta, from_slack
+from ringtrue.posts.platforms.networks import from_html
 
 FIRST, SECOND = "Frost again\nin May", "Cover the beans"
 # File -> its format, what it has (Authors, Times, a Reply, a Heading), and what is left out.

@@ -11,10 +11,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import ringtrue
-from ringtrue.core.formulas import MARK
 from ringtrue.core.schema import POST_COLUMNS, POST_SCHEMA
-from ringtrue.core.table_files import read_table, safe_csv
-from ringtrue.posts.output.writing import write_table
+from ringtrue.core.table_files import MARK, read_table, safe_csv
+from ringtrue.posts.writing import write_table
 
 PIECES = [*"=+-@＝'\"\t\r\n ,;\xa0\u200b\0", "1", "0.5", "e3", "SUM(A1)", "tis"]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=1, max_size=4).map("".join)

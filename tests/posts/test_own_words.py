@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 
 import ringtrue
+from ringtrue.posts.joining.own_words import reasons
 from ringtrue.posts.joining.reading import read_real
 from ringtrue.posts.joining.sides import read_sides
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.rows.unwritten import reasons
 
 NOTICES = [
     "Account Deleted By User",

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ringtrue import InputError, read
 from ringtrue.core.schema import POST_SCHEMA
-from ringtrue.posts.output.writing import write_table
+from ringtrue.posts.writing import write_table
 
 FORMATS = ["csv", "tsv", "jsonl", "json", "parquet", "csv.gz", "jsonl.zst", "tsv.bz2"]
 AWKWARD = [

@@ -11,7 +11,7 @@ import pytest
 from fixtures.forum import dealt, forum
 
 import ringtrue
-from ringtrue.rating.spellings import answer_of
+from ringtrue.rating.answers import answer_of
 
 
 def judged(answers, **options):

@@ -10,10 +10,10 @@ import pytest
 from pypdf import PdfReader
 
 from ringtrue.core.words import label
-from ringtrue.report.charts import Axis, Bar, Row, RowChart, font, typeset
+from ringtrue.report.charts import Axis, Bar, Row, RowChart, font
 from ringtrue.report.charts.figure import Figure
-from ringtrue.report.charts.pdf import to_pdf
-from ringtrue.report.charts.shapes import Drawing, Text
+from ringtrue.report.charts.rendering import to_pdf
+from ringtrue.report.charts.shapes import Canvas, Text
 from ringtrue.report.figure_files import write_figures
 from ringtrue.report.html import notebook_html
 from ringtrue.report.latex import write_latex
@@ -30,12 +30,12 @@ def figure(*labels):
 
 
 def need_font(text):
-    if not typeset.has_font(text):
+    if not font.has_font(text):
         pytest.skip("no font; on Debian: apt install fonts-noto-core fonts-noto-cjk")
 
 
 def page_of(text):
-    return PdfReader(io.BytesIO(to_pdf(Drawing(300, 30, [Text(10, 20, text)]), "Title", "name"))).pages[0]
+    return PdfReader(io.BytesIO(to_pdf(Canvas(300, 30, [Text(10, 20, text)]), "Title", "name"))).pages[0]
 
 
 def glyphs(text):
@@ -54,9 +54,9 @@ def glyphs(text):
 
 @pytest.fixture
 def bare_machine(monkeypatch):
-    bundled = typeset._fonts(False)
-    monkeypatch.setattr(typeset, "_fonts", lambda installed: bundled)
-    monkeypatch.setattr(typeset, "has_font", typeset.has_font.__wrapped__)
+    bundled = font._fonts(False)
+    monkeypatch.setattr(font, "_fonts", lambda installed: bundled)
+    monkeypatch.setattr(font, "has_font", font.has_font.__wrapped__)
 
 
 @pytest.mark.parametrize("text", [CHINESE, RUSSIAN, ARABIC, HINDI, HEBREW, BENGALI, THAI, "서울", "ホテル"])

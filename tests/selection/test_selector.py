@@ -11,7 +11,7 @@ from fixtures.replies import sentence
 
 import ringtrue
 from ringtrue.posts.text.prepare import prepare
-from ringtrue.selection.running.preparing import prepared
+from ringtrue.selection.quick_features import prepared
 
 ROOT = Path(__file__).parents[2]
 

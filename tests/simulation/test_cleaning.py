@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ringtrue.simulation.cleaning import Ending, Screen
+from ringtrue.simulation.cleaning import Ending, Screen, judge_list
 from ringtrue.simulation.engines.engine import Completion
-from ringtrue.simulation.verbalized import judge_list
 
 LABELS = ("Message:", "Reply:")
 LINE = Ending(instruct=False, one_line=True, labels=LABELS)

@@ -11,9 +11,8 @@ from ringtrue.cli.flags import with_flags
 from ringtrue.core.options import SAMPLING
 from ringtrue.simulation.engines.engine import Completion
 from ringtrue.simulation.engines.local import LocalEngine
-from ringtrue.simulation.fitted import training
-from ringtrue.simulation.fitted.leanings import Leanings
-from ringtrue.simulation.fitted.memorised import TrainingText
+from ringtrue.simulation.fitted import Leanings
+from ringtrue.simulation.packing import Page, TrainingText
 from ringtrue.simulation.settings import Sampling, SimulateSettings, from_keywords
 from ringtrue.simulation.split import Reply
 from ringtrue.simulation.users import UserSimulation
@@ -48,8 +47,8 @@ def test_it_learns_says_its_temperature_and_shares_each_authors_examples(simulat
 
 def test_a_leaning_compares_an_authors_count_with_everyones_rate():
     pages = [
-        training.Page([9, 1, 1, 1, 2], [1, 2, 3, 4], 1, "ann"),
-        training.Page([9, 2, 2], [1, 2], 1, "bo"),
+        Page([9, 1, 1, 1, 2], [1, 2, 3, 4], 1, "ann"),
+        Page([9, 2, 2], [1, 2], 1, "bo"),
     ]
     tokens, amounts = Leanings(pages).of("ann", 0.5)
     assert tokens.tolist() == [1, 2]
@@ -99,22 +98,22 @@ def test_it_takes_half_the_bytes_only_where_that_is_quicker(replies, tiny, monke
 def test_a_shared_start_changes_no_logit(replies, tiny):
     import torch
 
-    from ringtrue.simulation.engines.attention import Tree, forward, sharing_prompts
+    from ringtrue.simulation.engines.attention import PromptTree, forward, sharing_prompts
 
     model = simulation(replies, tiny["base"], dtype="float32").drawing.engine.load_model()
     prompts = [[*range(10, 40), 7, 8], [*range(10, 30), 9], list(range(10, 40)), [5, 6]]
     with torch.no_grad():
         expected = torch.stack([model(torch.tensor([prompt])).logits[0, -1] for prompt in prompts])
     with sharing_prompts(model):
-        forward(model, [stem := Tree(range(10, 40))])
-        found = forward(model, [Tree(prompt, stem) for prompt in prompts])
+        forward(model, [stem := PromptTree(range(10, 40))])
+        found = forward(model, [PromptTree(prompt, stem) for prompt in prompts])
     assert torch.allclose(found, expected, atol=1e-4)
 
 
 def test_uncut_sampling_follows_the_distribution():
     import torch
 
-    from ringtrue.simulation.engines.sampler import sample_unsorted
+    from ringtrue.simulation.engines.batching import sample_unsorted
 
     logits, uniforms = torch.tensor([0.0, 2, -1, 1]), [(place + 0.5) / 1000 for place in range(1000)]
     drawn = sample_unsorted(logits.expand(1000, 4), uniforms, Sampling(temperature=2, top_p=1, top_k=0))
@@ -165,7 +164,7 @@ def test_a_fit_that_dies_while_saving_leaves_no_adapter_and_starts_again(simulat
     again = simulate()
     assert not list(adapters.glob(".partial*"))
     assert again.candidates.equals(simulate(out=tmp_path / "whole").candidates)
-    monkeypatch.setattr(training, "new_adapter", None)
+    monkeypatch.setattr("ringtrue.simulation.fitted.new_adapter", None)
     assert simulate(n_candidates=2).record["adapters"] == again.record["adapters"]
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ringtrue
-from ringtrue.simulation.brief import Brief
+from ringtrue.simulation.public import Brief
 
 BRIEF = """
 description = "The council has closed the bridge over the river for a year."

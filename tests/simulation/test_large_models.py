@@ -10,8 +10,8 @@ import transformers
 
 import ringtrue
 from ringtrue.core.progress import bar, quietly
-from ringtrue.models.devices import computing, spreading
 from ringtrue.models.files import locate
+from ringtrue.models.loading import computing, spreading
 from ringtrue.simulation.engines.local import LocalEngine
 from ringtrue.simulation.settings import ModelSettings
 

@@ -7,10 +7,9 @@ import torch
 import transformers
 from scipy.stats import chisquare
 
-from ringtrue.simulation.engines.batching import Decoder
+from ringtrue.simulation.engines.batching import Decoder, sample
 from ringtrue.simulation.engines.engine import Decoding
 from ringtrue.simulation.engines.local import LocalEngine
-from ringtrue.simulation.engines.sampler import sample
 from ringtrue.simulation.settings import ModelSettings, Sampling
 
 PROMPTS = ["Message: kernel driver disk.\nReply:", "Post:", "river coffee ticket ladder " * 6 + "\nReply:"]

@@ -5,7 +5,7 @@ import ringtrue
 from ringtrue.posts.text.language import language
 from ringtrue.simulation.cleaning import Ending, Screen
 from ringtrue.simulation.engines.engine import Completion
-from ringtrue.simulation.retrieval import Index
+from ringtrue.simulation.recipe import ReplyIndex
 from ringtrue.simulation.split import Reply
 
 PARENT = "我的打印机昨天晚上更新以后就不能用了，我不知道为什么"
@@ -37,7 +37,7 @@ def test_a_copy_is_found_without_spaces_and_quotes_of_any_shape_are_removed():
     ],
 )
 def test_retrieval_goes_by_a_languages_telling_words(code, texts, message):
-    index = Index(
+    index = ReplyIndex(
         [Reply(text, text, "a", text, None, "", None, None, None) for text in texts], [language(code)]
     )
     assert [reply.text for reply in index.search(message, set())] == texts[:1]

@@ -13,7 +13,7 @@ import pytest
 from fixtures.faulty_server import error, rewrite
 
 import ringtrue
-from ringtrue.simulation.engines.address import check_address, is_this_machine
+from ringtrue.simulation.settings import check_address, is_this_machine
 
 KEY = "sk-test-0123456789abcdef"
 

@@ -13,9 +13,10 @@ import pytest
 
 import ringtrue
 from ringtrue.core.schema import POST_COLUMNS
-from ringtrue.simulation import finetune, retrieval
+from ringtrue.simulation import finetune
 from ringtrue.simulation.engines.local import LocalEngine
 from ringtrue.simulation.prompts import OURS
+from ringtrue.simulation.recipe import ReplyIndex
 from ringtrue.simulation.settings import ModelSettings
 
 EVERYTHING = "persona+examples+retrieval+finetune"
@@ -107,9 +108,9 @@ def test_marker_words_in_test_replies_reach_nothing(simulate, replies, tiny, mon
     rows["r1-17"] |= {"parent_text": rows["r2-18"]["text"]}
     indexed, taught = [], []
     decode = LocalEngine(ModelSettings(model=tiny[kind])).vocabulary.decode
-    build, loss = retrieval.Index.__init__, finetune.reply_loss
+    build, loss = ReplyIndex.__init__, finetune.reply_loss
     monkeypatch.setattr(
-        retrieval.Index,
+        ReplyIndex,
         "__init__",
         lambda self, own, *more: indexed.append(str(own)) or build(self, own, *more),
     )

@@ -2,10 +2,9 @@ import polars as pl
 import pytest
 
 import ringtrue
-from ringtrue.simulation.retrieval import Index
+from ringtrue.simulation.recipe import ReplyIndex
 from ringtrue.simulation.settings import SimulateSettings
-from ringtrue.simulation.split import Reply
-from ringtrue.simulation.split_choice import choose_split
+from ringtrue.simulation.split import Reply, choose_split
 
 
 def split(frame, **settings):
@@ -171,9 +170,13 @@ def test_retrieval_ranks_by_bm25_and_needs_a_shared_word():
     known = as_replies(
         "disk full", "the sky is blue", "disk printer", "disk one two", "disk a1 b2 c3 d4", "printer"
     )
-    index = Index(known)
+    index = ReplyIndex(known)
     # `printer` is in two replies and `disk` in four; among equals, the shorter reply wins.
     assert ids(index.search("Printer or disk?", set())) == ["disk printer", "printer", "disk full"]
     assert ids(index.search("printer", {known[5]})) == ["disk printer"]
     assert index.search("is the moon up", set()) == []
-    assert Index(as_replies("🙂", "?")).search("anything", set()) == Index([]).search("disk", set()) == []
+    assert (
+        ReplyIndex(as_replies("🙂", "?")).search("anything", set())
+        == ReplyIndex([]).search("disk", set())
+        == []
+    )

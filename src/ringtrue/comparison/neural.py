@@ -20,7 +20,7 @@ from ringtrue.measures.embedding import embed
 from ringtrue.measures.validity import applies_to, why_not
 from ringtrue.models.files import locate
 from ringtrue.models.loading import check_device
-from ringtrue.models.scoring import Scored
+from ringtrue.models.scoring import ModelScores
 from ringtrue.stats.arrays import Codes, Floats
 
 
@@ -119,7 +119,7 @@ class NeuralWork:
     def vectors(self, texts: list[str]) -> Any:
         return self._embed(texts).values
 
-    def _embed(self, texts: list[str]) -> Scored:
+    def _embed(self, texts: list[str]) -> ModelScores:
         settings = self.settings
         return embed(texts, device=settings.device, model=self.embedding_model, form=settings.sentiment_text)
 

@@ -1,9 +1,11 @@
-"""Printing to a stream whose encoding lacks some characters, as a file does on Windows."""
+"""Text that is safe to print or store, even where an encoding lacks its characters, as on Windows."""
 
 import codecs
 import io
 import os
 import sys
+from dataclasses import dataclass
+from html import escape
 from typing import IO
 
 _ERRORS = "ringtrue"
@@ -34,3 +36,22 @@ def accept_any_text() -> None:
             # A terminal shows only its own encoding. A file or a pipe gets that of all our other files.
             is_set = stream.isatty() or "PYTHONIOENCODING" in os.environ
             stream.reconfigure(encoding=None if is_set else "utf-8", errors=_ERRORS)
+
+
+def without_surrogates(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def has_surrogate(text: str) -> bool:
+    return without_surrogates(text) != text
+
+
+@dataclass(frozen=True, repr=False)
+class Shown:
+    summary: str
+
+    def __repr__(self) -> str:
+        return encodable(self.summary)
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{escape(self.summary)}</pre>'

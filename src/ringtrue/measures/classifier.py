@@ -12,7 +12,7 @@ from ringtrue.core.schema import BLOCK, OPTIMISED, POST_COLUMNS, REFERENCE, RUN,
 from ringtrue.core.settings import LENGTH, QUICK, TOXICITY
 from ringtrue.measures.catalogue import MEASURES
 from ringtrue.models.files import locate
-from ringtrue.models.scoring import Scored, Scorer, score_texts
+from ringtrue.models.scoring import ModelScores, Scorer, score_texts
 from ringtrue.posts.text.normalising import TextForm, in_form
 
 _OTHER_NAMES = {*POST_COLUMNS, RUN, BLOCK, SELECTION, OPTIMISED, REFERENCE, QUICK, LENGTH}
@@ -64,7 +64,7 @@ def _parse(spec: str) -> Classifier:
 
 def classify(
     texts: Sequence[str], classifier: Classifier, *, device: str = "auto", form: TextForm = "normalised"
-) -> Scored:
+) -> ModelScores:
     """One value for each post. With no posts, this checks the model and the label and loads nothing."""
     from scipy.special import expit, softmax  # slow to import, and a run without models needs neither
 
@@ -82,7 +82,7 @@ def classify(
         values = expit(logits)
     else:
         values = softmax(logits, axis=1)
-    return Scored(values[:, column].astype(np.float32), scored.record)
+    return ModelScores(values[:, column].astype(np.float32), scored.record)
 
 
 def _labels(classifier: Classifier, config: dict[str, Any]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from ringtrue.core.errors import InputError, ModelUnavailableError
 from ringtrue.core.settings import EMBEDDING_MODEL, MULTILINGUAL_MODEL
 from ringtrue.models.files import ModelFiles, locate
-from ringtrue.models.scoring import Scored, Scorer, score_texts
+from ringtrue.models.scoring import ModelScores, Scorer, score_texts
 from ringtrue.posts.text.normalising import TextForm, in_form
 
 _SETTINGS, _POOLING, _MODULES = "sentence_bert_config.json", "1_Pooling/config.json", "modules.json"
@@ -51,7 +51,7 @@ def embed(
     model: str = EMBEDDING_MODEL,
     layers: tuple[int, ...] = (),
     form: TextForm = "normalised",
-) -> Scored:
+) -> ModelScores:
     """One row of unit length for each post, so that a dot product is a cosine.
 
     Each of `layers` appends the like vector from that inner layer, which holds more of a post's style.

@@ -1,8 +1,9 @@
-"""The names that people give their columns."""
+"""The names that people give their columns, and those of the columns that serve the reading."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 from ringtrue.core.schema import POST_COLUMNS, RUN, STEP
 
@@ -81,3 +82,15 @@ def listing(values: Iterable[object], limit: int = 15) -> str:
     """Users' names or cells, shortened to fit a message."""
     shown = [repr(text if len(text := str(value)) <= 60 else text[:57] + "...") for value in values]
     return ", ".join(shown[:limit]) + (f" and {len(shown) - limit:,} more" if len(shown) > limit else "")
+
+
+PLACE = "\0place"  # a row's line or number in its file, for messages
+SKIP = "\0skip"  # why a platform's record is no post; null for a post
+ACCOUNT = "\0account"  # the author's id, where people may share a name
+
+Row = dict[str, Any]
+
+
+def given(role: str) -> str:
+    """The column in which a reader fills a role itself. It goes before any column of the input."""
+    return f"\0{role}"

@@ -86,7 +86,7 @@ def listed_terms(given: Any, option: str = "--lexicon", encoding: str | None = N
     """The entries of a list, or the lines of the file that a string or path names."""
     if not isinstance(given, str | os.PathLike):
         return tuple(term.strip() for term in as_names(given) if term.strip())
-    from ringtrue.posts.formats.term_lists import read_terms
+    from ringtrue.posts.opening import read_terms  # here, since it is slow to import
 
     if not os.path.isfile(path := expanded(given)):  # noqa: PTH113 (Path's raises for a long name)
         raise InputError(
@@ -121,7 +121,7 @@ def _encoding(name: Any) -> str:
 
 
 def _zone(value: Any) -> str:
-    from ringtrue.posts.rows.zones import is_zone_name
+    from ringtrue.posts.times import is_zone_name  # here, since it is slow to import
 
     zone = re.sub(r"(?i)^(?:utc|gmt)$", "+0", str(value).strip())
     if match := re.fullmatch(r"(?i)(?:utc|gmt)? ?([+-]?)(0?\d|1[0-4])(?::?([0-5]\d))?", zone):

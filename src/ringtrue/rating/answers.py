@@ -1,6 +1,8 @@
 """Filled sheets, or one long table, as a row for each judgement."""
 
 import os
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,14 +14,12 @@ from ringtrue.core.files import expanded
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import counted, listed
-from ringtrue.posts.formats.opening import stem
 from ringtrue.posts.joining.reading import labels
 from ringtrue.posts.names import listing
+from ringtrue.posts.opening import stem
 from ringtrue.posts.options import ReadOptions
-from ringtrue.rating.key import folded, read_key
-from ringtrue.rating.returned import Returned, read_returned
-from ringtrue.rating.spellings import EMPTY, answer_of
-from ringtrue.rating.tables import BLANK, CHOICES, KEY, OBSERVED
+from ringtrue.rating.returned import Returned, folded, read_key, read_returned
+from ringtrue.rating.tables import BLANK, CHOICES, HUMAN, KEY, MACHINE, OBSERVED, UNSURE
 
 _NAMES = {
     "item": ["item", "item_id"],
@@ -238,3 +238,30 @@ def _with_sides(rows: pl.DataFrame, observed: str | None, name: str) -> pl.DataF
             "both real and synthetic posts."
         )
     return rows
+
+
+EMPTY = ""
+
+_SPELLINGS = {
+    HUMAN: "human humans h hum real realhuman person realperson people mensch humain humano umano",
+    MACHINE: "machine m ai bot robot chatbot llm gpt chatgpt computer model languagemodel synthetic "
+    "artificial generated fake maschine ki ia maquina macchina",
+    UNSURE: "unsure u notsure uncertain notcertain unclear undecided unknown dontknow donotknow dunno idk dk "
+    "noidea canttell cannottell cantsay cannotsay unsicher",
+    EMPTY: "na nan null none skip skipped",
+}
+_ANSWERS = {word: answer for answer, words in _SPELLINGS.items() for word in words.split()}
+_FILLER = (
+    r"^(?:(?:i[’']?m|i|an?|probably|likely|definitely|written by)\s+(?=\w))+"
+    r"|[\s-]+(?:written|made|generated)$"
+)
+
+
+def answer_of(typed: str) -> str | None:
+    """One of the three answers, or `EMPTY`. None for anything else, such as "yes", "1" or "not human"."""
+    typed = unicodedata.normalize("NFKD", typed).strip().casefold()  # so that accents go with the punctuation
+    if word := re.sub(r"[\W_]+", "", re.sub(_FILLER, "", typed)):
+        return _ANSWERS.get(word)
+    if re.fullmatch(r"[\s'’\-–—\x96\x97]*", typed):  # the last two are Windows's dashes, read as Latin-1
+        return EMPTY
+    return UNSURE if re.fullmatch(r"[\s?¿]+", typed) else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NotRequired
 
 import polars as pl
-from typing_extensions import TypedDict  # pydantic can check this one before Python 3.12
+from typing_extensions import TypedDict
 
 from ringtrue.core.record import InputRecord
 from ringtrue.core.tables import Count, Keys, Number, Table, Text
@@ -36,7 +36,7 @@ KEY = pl.Schema(
 CLUSTERS = {"author_cluster": "author", "thread_cluster": "conversation"}
 
 
-class Judged(Keys):
+class RatingScores(Keys):
     n: Count
     called_human: Number
     accuracy: Number
@@ -46,7 +46,7 @@ class Judged(Keys):
     criterion: Number
 
 
-class Judges(Judged):
+class Judges(RatingScores):
     alpha: Number
     side: str
     n_human: Count
@@ -62,18 +62,18 @@ class Judges(Judged):
     note: Text
 
 
-class Rater(Judged):
+class Rater(RatingScores):
     rater: str
 
 
-class Answer(Keys):
+class Judgement(Keys):
     side: str
     rater: str
     item: str
     answer: str
 
 
-JUDGES, RATERS, ANSWERS = Table("judges", Judges), Table("raters", Rater), Table("answers", Answer)
+JUDGES, RATERS, ANSWERS = Table("judges", Judges), Table("raters", Rater), Table("answers", Judgement)
 RATING_TABLES = {table.name: table.in_an_audit for table in (JUDGES, RATERS, ANSWERS)}
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from ringtrue.core.progress import warn
 from ringtrue.core.words import listed
 from ringtrue.report.charts.figure import Figure
-from ringtrue.report.charts.pdf import scripts_of, to_pdf, without_font
+from ringtrue.report.charts.rendering import scripts_of, to_pdf, without_font
 from ringtrue.report.templating import render_template
 
 

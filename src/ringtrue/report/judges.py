@@ -12,7 +12,7 @@ from ringtrue.core.words import MISSING, counted, fixed, label, listed, percent,
 from ringtrue.rating.sheets import KEY_FILE
 from ringtrue.rating.tables import BLANK, CHOICES, OBSERVED, Ratings, SheetsRecord
 from ringtrue.report import terminal
-from ringtrue.report.charts import FAINT, INK, SIDE_COLOURS, SIDES, Axis, Bar, Estimate, Row, RowChart
+from ringtrue.report.charts import FAINT, INK, SIDE_COLOURS, SIDES, Axis, Bar, PointRange, Row, RowChart
 from ringtrue.report.html import write_page
 from ringtrue.report.methods import with_references
 from ringtrue.report.page import Block, Figure, Footnote, Table, footnotes, section
@@ -77,7 +77,7 @@ def _interval(row: Cells, name: str = "accuracy") -> str:
 
 
 def _accuracy(title: str, row: Cells, name: str = "accuracy", colour: str = INK) -> Row:
-    mark = Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], colour)
+    mark = PointRange(row[name], row[f"{name}_low"], row[f"{name}_high"], colour)
     return Row(title, (mark,), percent(row[name]), _interval(row, name).replace(MISSING, ""))
 
 

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ringtrue.core.words import printable
-from ringtrue.report.charts.svg import elements
+from ringtrue.report.charts.rendering import elements
 from ringtrue.report.writing import direction, in_order, reads_from_right
 
 

@@ -1,9 +1,12 @@
-"""Candidates sorted into messages and blocks, and the real replies that a selection may learn from."""
+"""Candidates sorted into messages and blocks, the real replies to learn from, and two selections' overlap."""
+
+from collections.abc import Mapping
+from itertools import combinations
 
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.progress import note, warn
+from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, POST_SCHEMA, RUN
 from ringtrue.core.seeds import content_key
 from ringtrue.posts.text.prepare import prepare
@@ -110,3 +113,29 @@ def reference_for(event: str | None, reference: pl.DataFrame) -> pl.DataFrame:
         return own
     note(f"The reference has {len(own)} replies of the event {event!r}, so all its replies serve for that.")
     return reference
+
+
+_OVERLAP_SCHEMA = {
+    "selection": pl.String,
+    "other": pl.String,
+    "overlap": pl.Float64,
+    "chance": pl.Float64,
+    "n": pl.Int64,
+}
+
+
+def overlap(candidates: pl.DataFrame, selections: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """A row for each two selections, over the `n` messages that both have. Chance is the mean of 1/k."""
+    with quietly():
+        pool = usable(candidates, "candidates").drop_nulls("pair").with_columns(k=pl.len().over(MESSAGE))
+        keys = [*MESSAGE, "id", "prepared"]
+        chosen = {
+            name: pool.join(usable(posts, name), on=keys, how="semi", nulls_equal=True).unique(MESSAGE)
+            for name, posts in selections.items()
+        }
+    rows = []
+    for name, other in combinations(chosen, 2):
+        both = chosen[name].join(chosen[other], on=MESSAGE, nulls_equal=True).sort("row")
+        same = (both["prepared"] == both["prepared_right"]) & both["id"].eq_missing(both["id_right"])
+        rows.append((name, other, same.mean(), (1 / both["k"]).mean(), len(both)))
+    return pl.DataFrame(rows, _OVERLAP_SCHEMA, orient="row")

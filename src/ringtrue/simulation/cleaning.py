@@ -1,7 +1,9 @@
 """From what a model wrote to a post, or to the reason why it is none."""
 
+import json
 import re
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
@@ -141,3 +143,21 @@ class Screen:
         if _ANY_REFUSAL.search(post) or (self._ending.instruct and _ASSISTANT_REFUSAL.match(post)):
             return "refusal"
         return next((reason for reason, texts in self._originals.items() if post in texts), None)
+
+
+def judge_list(completion: Completion, screen: Screen) -> list[Verdict]:
+    """A verdict on each whole object, so that a list which is cut off still gives those before the cut."""
+    answer = after_thinking(completion.text)
+    if answer is None or not answer.strip() or completion.refused:
+        return [screen.judge(completion)]
+    verdicts = []
+    for opening in re.finditer(r'\{\s*"(?:text|probability)"', answer):
+        with suppress(ValueError, TypeError, KeyError, RecursionError, OverflowError):
+            entry, _ = json.JSONDecoder(strict=False).raw_decode(answer, opening.start())
+            text, probability = entry["text"], float(entry["probability"])
+            # Encoding refuses half of an escaped emoji, and the dots are the prompt's placeholder.
+            if isinstance(text, str) and text.encode().strip(b". ") and 0 <= probability <= 1:
+                verdict = screen.judge(Completion(text, completion.seed))
+                verdict["probability"] = probability
+                verdicts.append(verdict)
+    return verdicts or [Verdict(text=answer, seed=completion.seed, reason="malformed", trimmed=False)]

@@ -3,18 +3,35 @@
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, NotRequired, TypedDict, cast
+from typing import Any, NamedTuple, NotRequired, TypedDict, cast
 
 from ringtrue.core.errors import ExternalError
 from ringtrue.core.progress import bar, note
 from ringtrue.core.seeds import content_key, derive_seed
 from ringtrue.core.words import counted
-from ringtrue.simulation.cleaning import Ending, Screen, Verdict
+from ringtrue.simulation.cleaning import Ending, Screen, Verdict, judge_list
 from ringtrue.simulation.engines.engine import THINKING_FIX, Bias, Completion, Decoding, Engine, Usage
 from ringtrue.simulation.settings import Sampling
-from ringtrue.simulation.size import Size, total
 from ringtrue.simulation.store import Store
-from ringtrue.simulation.verbalized import judge_list
+
+
+class Size(NamedTuple):
+    """Of the first round. Rejected completions are drawn again, and add to it."""
+
+    requests: int = 0
+    prompt_tokens: int = 0  # each request pays for its prompt again
+    completion_tokens: int = 0  # at most
+
+    def __str__(self) -> str:
+        return (
+            f"{self.requests:,} requests, roughly {self.prompt_tokens:,} prompt tokens and at most "
+            f"{self.completion_tokens:,} completion tokens"
+        )
+
+
+def total(sizes: Iterable[Size]) -> Size:
+    return Size(*map(sum, zip(*sizes, strict=True)))
+
 
 ROUNDS = 5
 # Part of every key. Raise it when sampling, cleaning or training changes, so that older work is not reused.

@@ -6,12 +6,10 @@ from typing import Any
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.progress import warn
 from ringtrue.simulation.cleaning import Ending
-from ringtrue.simulation.drawing import ROUNDS, Drawing, Task, tally, valid
-from ringtrue.simulation.engines.choice import open_engine
-from ringtrue.simulation.platforms import Platform
-from ringtrue.simulation.prompts import Template
+from ringtrue.simulation.drawing import ROUNDS, Drawing, Size, Task, tally, valid
+from ringtrue.simulation.engines import open_engine
+from ringtrue.simulation.prompts import Platform, Template
 from ringtrue.simulation.settings import ModelSettings, Sampling, SimulateSettings
-from ringtrue.simulation.size import Size
 from ringtrue.simulation.split import Reply
 from ringtrue.simulation.store import Store
 

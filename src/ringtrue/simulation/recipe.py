@@ -1,18 +1,121 @@
-"""The prompt for one message, with the parts that the recipe switches on."""
+"""The prompt for one message: its language, its author's attributes, and the parts of the recipe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.schema import BLOCK, OPTIMISED, REFERENCE, ROLE_COLUMNS, RUN, SELECTION
 from ringtrue.core.seeds import generator
-from ringtrue.simulation.attributes import Attributes
+from ringtrue.core.words import counted
+from ringtrue.posts.joining.authors import AuthorTable
+from ringtrue.posts.names import USUAL, key
+from ringtrue.posts.text.language import ENGLISH, UNDETERMINED, Language, detect, words
+from ringtrue.posts.text.prepare import prepare
+from ringtrue.posts.text.stop_words import UNSEARCHED
 from ringtrue.simulation.cleaning import Ending
 from ringtrue.simulation.drawing import Task
-from ringtrue.simulation.languages import MessageLanguages
-from ringtrue.simulation.platforms import Platform
-from ringtrue.simulation.prompts import Template
-from ringtrue.simulation.retrieval import Index
+from ringtrue.simulation.prompts import Platform, Template
 from ringtrue.simulation.settings import SimulateSettings
 from ringtrue.simulation.split import Reply
+
+# Under one of these names, an attribute would later be read as something else.
+_TAKEN = {
+    *map(key, (*ROLE_COLUMNS, RUN, BLOCK, SELECTION, OPTIMISED, REFERENCE)),
+    *(key(name) for names in USUAL.values() for name in names),
+}
+
+
+def attributes_of(table: AuthorTable, posts: pl.DataFrame) -> pl.DataFrame:
+    """`author`, spelled as in `posts`, and then the table's other columns."""
+    authors = posts["author"].drop_nulls().unique().sort()
+    rows = table.of(authors).rename(lambda name: f"author_{name}" if key(name) in _TAKEN else name)
+    return authors.to_frame().hstack(rows)
+
+
+class Attributes:
+    def __init__(self, table: pl.DataFrame | None = None) -> None:
+        """`table` is what `attributes_of` gives."""
+        self._table = pl.DataFrame(schema={"author": pl.String}) if table is None else table
+        self.columns = self._table.columns[1:]
+        self._rows = self._table.rows_by_key("author", named=True, unique=True)
+
+    def of(self, author: str | None) -> SimpleNamespace:
+        """Not a dictionary, in which a template would find a method for a column named `values`."""
+        # With no author, a template is only being checked, and may compute with a real row's values.
+        row = next(iter(self._rows.values()), {}) if author is None else self._rows.get(author, {})
+        return SimpleNamespace(**{column: row.get(column) or "" for column in self.columns})
+
+    def added_to(self, posts: pl.DataFrame) -> pl.DataFrame:
+        return posts.join(self._table, on="author", how="left", maintain_order="left")
+
+    def describe(self, authors: Sequence[str], *, shown: bool) -> Iterator[str]:
+        if not self.columns:
+            return
+        yield f"The output takes these columns from the author table: {', '.join(self.columns)}. " + (
+            "The prompt template uses `attributes`."
+            if shown
+            else "No prompt shows them; for that, use `attributes` in a template of --prompts."
+        )
+        if lacking := sum(not any(vars(self.of(author)).values()) for author in authors):
+            yield f"The author table says nothing of {counted(lacking, 'simulated author')}."
+
+
+class MessageLanguages:
+    def __init__(self, messages: Iterable[str] = ()) -> None:
+        """All messages are told together, since a short one says little alone."""
+        texts = pl.Series(sorted(set(messages)), dtype=pl.String)
+        self.found = found = detect(prepare(texts)["prepared"])
+        # A prompt is in English, and so asks for that by itself.
+        self._names = {
+            text: one.name
+            for one, rows in found.groups()
+            if not one.is_english and one.code != UNDETERMINED
+            for text in texts.gather(rows)
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def name_for(self, message: str) -> str:
+        """Empty where a prompt need not name one."""
+        return self._names.get(message, "")
+
+
+RETRIEVED = 3
+_FIRST_IDEOGRAPH = "\u3400"
+
+
+class ReplyIndex:
+    def __init__(self, replies: Sequence[Reply], languages: Sequence[Language] = (ENGLISH,)) -> None:
+        import bm25s
+
+        self._ignored = {
+            word for one in languages for word in (UNSEARCHED if one.is_english else one.stop_words)
+        }
+        self._replies = replies
+        documents = [self._terms(reply.text) for reply in replies]
+        self._vocabulary = {term for document in documents for term in document}
+        self._bm25 = bm25s.BM25()
+        if self._vocabulary:
+            self._bm25.index(documents, show_progress=False)
+
+    def _terms(self, text: str) -> list[str]:
+        # Single letters are mostly the ends of contractions, but one Chinese character is often a word.
+        terms = (word for word in words(text) if len(word) > 1 or word >= _FIRST_IDEOGRAPH)
+        return [term for term in terms if term not in self._ignored]
+
+    def search(self, message: str, skip: Collection[Reply]) -> list[Reply]:
+        """The best replies that share a word with the message, best first."""
+        query = [term for term in self._terms(message) if term in self._vocabulary]
+        if not query:
+            return []
+        scores = self._bm25.get_scores(query)
+        ranked = (self._replies[row] for row in np.argsort(-scores, kind="stable") if scores[row] > 0)
+        return [reply for reply in ranked if reply not in skip][:RETRIEVED]
+
 
 # Of an example's parent, which only sets the scene. The reply is shown whole: a cut would be imitated.
 _PARENT_CHARACTERS = 150
@@ -74,7 +177,7 @@ class Prompter:
         self, replies: Sequence[Reply], training: Mapping[str, Sequence[Reply]], personas: Mapping[str, str]
     ) -> list[Task]:
         authors = {reply.author for reply in replies} if self._settings.uses("retrieval") else set()
-        indexes = {author: Index(training[author], self._languages.found.common) for author in authors}
+        indexes = {author: ReplyIndex(training[author], self._languages.found.common) for author in authors}
         return [
             self._task(
                 reply, training[reply.author], indexes.get(reply.author), personas.get(reply.author, "")
@@ -82,7 +185,7 @@ class Prompter:
             for reply in replies
         ]
 
-    def _task(self, reply: Reply, training: Sequence[Reply], index: Index | None, persona: str) -> Task:
+    def _task(self, reply: Reply, training: Sequence[Reply], index: ReplyIndex | None, persona: str) -> Task:
         # In fine-tuning, the reply to be learned is itself a training reply.
         telling = {
             each for each in training if reply.text == each.text or reply.parent_text == each.parent_text

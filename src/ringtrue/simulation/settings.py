@@ -1,8 +1,12 @@
 """The settings of a simulation, as models that a study file can embed."""
 
+import ipaddress
+import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -22,8 +26,87 @@ from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.options.simulating import Usual
 from ringtrue.core.settings import ProtocolName
-from ringtrue.simulation.engines.address import check_address
-from ringtrue.simulation.engines.extra_body import check_fields, parse_fields
+
+
+def check_address(url: str) -> str:
+    """The API's base URL. It is stored with the results, so it may hold no secret."""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isprintable() or " " in url:
+        raise ValueError("give a URL such as http://127.0.0.1:8000/v1")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("the URL may hold no password or query. Put the key in OPENAI_API_KEY")
+    path = parts.path.rstrip("/").removesuffix("/completions").removesuffix("/chat")
+    return f"{parts.scheme}://{parts.netloc}{path or '/v1'}"
+
+
+def is_this_machine(url: str) -> bool:
+    """Judged by the URL alone: looking a name up would already tell the network something."""
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.removesuffix(".") == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+# Fields that ringtrue sets, and the option for each. A record that gave another value would be false.
+_OWN_FIELDS = {
+    "model": "--model",
+    "messages": "--prompts",
+    "prompt": "--prompts",
+    "n": "--n-candidates",
+    "seed": "--seed",
+    "stop": "--one-line",
+    "temperature": "--temperature",
+    "top_p": "--top-p",
+    "top_k": "--top-k",
+    "max_tokens": "--max-new-tokens",
+    "max_completion_tokens": "--max-new-tokens",
+    "reasoning_effort": "--reasoning-effort",
+}
+_SECRET = re.compile(r'"[\w-]*(?:api[_-]?key|authorization|password|secret|access[_-]token)":', re.IGNORECASE)
+
+
+def parse_fields(given: Any) -> Any:
+    """A table as it is; from the shell, each `KEY=VALUE` or JSON object."""
+    if not isinstance(given, str | list | tuple):
+        return given
+    fields: dict[str, Any] = {}
+    for entry in map(str, [given] if isinstance(given, str) else given):
+        name, equals, value = entry.partition("=")
+        if entry.lstrip().startswith("{"):
+            fields |= _json_or_text(entry.strip())
+        elif equals and name.strip():
+            fields[name.strip()] = _json_or_text(value.strip())
+        else:
+            raise ValueError("write each field as KEY=VALUE")
+    return fields
+
+
+def _json_or_text(value: str) -> Any:
+    try:
+        return json.loads(value)
+    except ValueError:
+        if value.startswith(("{", "[")) or value in ("True", "False", "None"):
+            raise ValueError(
+                """a value is not JSON. Write true, false and null, and quote it as in 'KEY={"a": true}'"""
+            ) from None
+        return value
+
+
+def check_fields(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    for name in fields.keys() & _OWN_FIELDS.keys():
+        raise ValueError(f"ringtrue sets `{name}` itself. Use {_OWN_FIELDS[name]}")
+    if fields.get("stream"):
+        raise ValueError("ringtrue reads whole answers. Leave out `stream`")
+    if _SECRET.search(json.dumps(fields, allow_nan=False)):
+        raise ValueError("it is stored with the results, so it may hold no key. Put that in OPENAI_API_KEY")
+    return fields
+
 
 RECIPE_PARTS = ("persona", "examples", "retrieval", "finetune")
 # The settings that only one part of a recipe uses.

@@ -8,23 +8,17 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from ringtrue.core.progress import note, warn
-from ringtrue.simulation.adapters import Summary, describe_training
-from ringtrue.simulation.attributes import Attributes
 from ringtrue.simulation.drawing import Drawing, Drawn, Task
-from ringtrue.simulation.engines.address import is_this_machine
-from ringtrue.simulation.engines.choice import open_engine
+from ringtrue.simulation.engines import open_engine
 from ringtrue.simulation.engines.local import LocalEngine
-from ringtrue.simulation.finetune import Trainer
-from ringtrue.simulation.fitted.fitting import Fitter
-from ringtrue.simulation.fitted.memorised import TrainingText
-from ringtrue.simulation.fitted.packing import Packer
-from ringtrue.simulation.languages import MessageLanguages
+from ringtrue.simulation.finetune import Summary, Trainer, describe_training
+from ringtrue.simulation.fitted import Fitter
+from ringtrue.simulation.packing import Packer, TrainingText
 from ringtrue.simulation.persona import PersonaWriter, persona_settings
-from ringtrue.simulation.platforms import find_platform
-from ringtrue.simulation.recipe import Prompter
-from ringtrue.simulation.settings import FITTED, SimulateSettings
-from ringtrue.simulation.split import Reply
-from ringtrue.simulation.split_choice import choose_split
+from ringtrue.simulation.prompts import find_platform
+from ringtrue.simulation.recipe import Attributes, MessageLanguages, Prompter
+from ringtrue.simulation.settings import FITTED, SimulateSettings, is_this_machine
+from ringtrue.simulation.split import Reply, choose_split
 from ringtrue.simulation.store import Store
 
 _RARE = 0.02  # the share of replies with a line break below which a platform is taken to have none

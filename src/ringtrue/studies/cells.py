@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.files import disk_errors, file_digest, read_record, write_record
-from ringtrue.core.ownership import beside
+from ringtrue.core.folders import beside
 from ringtrue.core.progress import warn
 from ringtrue.core.seeds import content_key
 from ringtrue.simulation.store import Store

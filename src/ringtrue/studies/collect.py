@@ -24,7 +24,7 @@ from ringtrue.core.schema import POOLED
 from ringtrue.core.tables import Row, table_of
 from ringtrue.core.version import VERSION
 from ringtrue.selection.methods import METHODS
-from ringtrue.selection.overlap import overlap
+from ringtrue.selection.pool import overlap
 from ringtrue.studies import contrasts
 from ringtrue.studies.cells import Cell, Cells, Place
 from ringtrue.studies.contrasts import Judged

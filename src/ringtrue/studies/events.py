@@ -11,17 +11,15 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.record import EventRecord, InputRecord
-from ringtrue.posts.joining.author_table import AuthorTable
-from ringtrue.posts.joining.groups import Grouping
-from ringtrue.posts.joining.reading import read_real
-from ringtrue.posts.joining.reference import read_reference
+from ringtrue.posts.joining.authors import AuthorTable, Grouping
+from ringtrue.posts.joining.reading import read_real, read_reference
 from ringtrue.posts.joining.sides import read_sides
 from ringtrue.posts.names import find
 from ringtrue.posts.options import ReadOptions
-from ringtrue.simulation.attributes import attributes_of
-from ringtrue.simulation.brief import Brief, read_brief
+from ringtrue.simulation.public import Brief, read_brief
+from ringtrue.simulation.recipe import attributes_of
 from ringtrue.simulation.settings import validated
-from ringtrue.simulation.split_choice import as_begun
+from ringtrue.simulation.split import as_begun
 from ringtrue.studies.cells import Cell, Place, cell_key, lasting_key
 from ringtrue.studies.design import Design, Event, in_keys
 

@@ -26,7 +26,7 @@ from ringtrue.simulation.settings import (
     has_part,
     validated,
 )
-from ringtrue.simulation.split_choice import begun_earlier, choose_split, remember_begun
+from ringtrue.simulation.split import begun_earlier, choose_split, remember_begun
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import check_prompting, warn_of_other_hosts
 from ringtrue.studies.cells import Cell, Cells, Place, cell_key, lasting_key

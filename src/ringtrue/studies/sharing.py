@@ -11,8 +11,7 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.files import disk_errors
 from ringtrue.core.progress import note
 from ringtrue.core.record import AuditRecord, EventRecord, InputRecord, StudyFindings, StudyRecord
-from ringtrue.core.shared_inputs import PLAIN_READING, only, shared_inputs
-from ringtrue.core.vocabulary import WITHHELD, Vocabulary
+from ringtrue.core.sharing import PLAIN_READING, WITHHELD, Vocabulary, only, shared_inputs
 from ringtrue.measures.topics import topic_names
 from ringtrue.studies.design import Design
 from ringtrue.workflows.sharing import CHECKED, model_names, shared_record

@@ -23,7 +23,7 @@ from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.files import read_record, write_record
 from ringtrue.core.progress import note, warn
 from ringtrue.core.words import counted
-from ringtrue.simulation.engines.address import is_this_machine
+from ringtrue.simulation.settings import is_this_machine
 from ringtrue.simulation.store import marking_progress
 from ringtrue.studies import squeue
 from ringtrue.studies.cells import Cell, Cells

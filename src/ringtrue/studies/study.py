@@ -13,9 +13,9 @@ from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.record import STUDY_FILE
 from ringtrue.core.settings import ProtocolName
 from ringtrue.report.study.page import write_study
-from ringtrue.simulation.brief import Brief
+from ringtrue.simulation.drawing import Size, total
+from ringtrue.simulation.public import Brief
 from ringtrue.simulation.settings import GenerateSettings, SimulateSettings
-from ringtrue.simulation.size import Size, total
 from ringtrue.studies.cells import Cell, Cells
 from ringtrue.studies.collect import collect
 from ringtrue.studies.design import read_design

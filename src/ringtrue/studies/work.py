@@ -30,7 +30,7 @@ from ringtrue.posts.text.prepare import prepare
 from ringtrue.selection.method import SelectionSettings
 from ringtrue.selection.methods import method_named
 from ringtrue.selection.selecting import select_posts
-from ringtrue.simulation.brief import Brief
+from ringtrue.simulation.public import Brief
 from ringtrue.simulation.settings import GenerateSettings, SimulateSettings
 from ringtrue.studies.cells import Cell, Cells
 from ringtrue.studies.design import in_keys

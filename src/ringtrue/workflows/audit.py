@@ -25,7 +25,7 @@ from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_
 from ringtrue.core.version import VERSION
 from ringtrue.measures.classifier import parse_classifiers
 from ringtrue.measures.own import Files, Measures, OwnMeasures, files_in
-from ringtrue.posts.joining.groups import Grouping
+from ringtrue.posts.joining.authors import Grouping
 from ringtrue.posts.joining.reading import files_of
 from ringtrue.posts.joining.sides import Sides, read_sides
 from ringtrue.posts.names import find, listing

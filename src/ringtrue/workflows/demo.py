@@ -6,7 +6,7 @@ from ringtrue.core import options as option
 from ringtrue.core.progress import quietly
 from ringtrue.core.record import Findings
 from ringtrue.core.settings import audit_settings
-from ringtrue.posts.joining.groups import Grouping
+from ringtrue.posts.joining.authors import Grouping
 from ringtrue.posts.joining.sides import read_sides
 from ringtrue.posts.options import ReadOptions
 from ringtrue.workflows.audit import audit_sides

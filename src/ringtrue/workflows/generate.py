@@ -14,9 +14,8 @@ from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import GENERATION_FILE
 from ringtrue.core.schema import POST_COLUMNS, POST_SCHEMA
-from ringtrue.simulation.brief import Brief, read_brief
 from ringtrue.simulation.drawing import tally, valid
-from ringtrue.simulation.public import Batch, PublicSimulation
+from ringtrue.simulation.public import Batch, Brief, PublicSimulation, read_brief
 from ringtrue.simulation.settings import GenerateSettings, from_keywords, validated
 from ringtrue.simulation.store import Store
 from ringtrue.workflows import simulation_results as runs

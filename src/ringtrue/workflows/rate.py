@@ -22,8 +22,7 @@ from ringtrue.posts.joining.sides import Sides, read_sides
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
 from ringtrue.rating.answers import Answers, given, read_answers
 from ringtrue.rating.items import draw_key
-from ringtrue.rating.judging import judge
-from ringtrue.rating.sharing import shareable, with_safe_labels
+from ringtrue.rating.judging import judge, shareable, with_safe_labels
 from ringtrue.rating.tables import RatingRecord, Ratings, SheetsRecord
 from ringtrue.selection.selecting import with_aims
 from ringtrue.workflows.rating_results import RatingResult, RatingSheets, saved

@@ -13,12 +13,12 @@ from ringtrue.core.files import expanded
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.schema import POST_COLUMNS
+from ringtrue.posts import pseudonyms
 from ringtrue.posts.joining.reading import files_of, read_request
 from ringtrue.posts.names import find
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names, conditions, listed_terms
-from ringtrue.posts.output import pseudonyms
-from ringtrue.posts.output.writing import check_destination, write_table
 from ringtrue.posts.request import Request
+from ringtrue.posts.writing import check_destination, write_table
 
 
 @with_help(option.READ)

@@ -27,10 +27,10 @@ from ringtrue.models.loading import check_device
 from ringtrue.posts.joining.reading import files_of, read_request
 from ringtrue.posts.names import find
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names
-from ringtrue.posts.output.writing import check_destination, write_table
 from ringtrue.posts.request import Request
 from ringtrue.posts.text.language import Languages, codes, detect, in_other_scripts, taken_for
 from ringtrue.posts.text.prepare import prepare
+from ringtrue.posts.writing import check_destination, write_table
 from ringtrue.stats.arrays import Mask
 
 # A table that lacks one of these columns is no earlier run's, and is never replaced.

@@ -26,13 +26,12 @@ from ringtrue.posts.joining.reading import (
     tell,
 )
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
-from ringtrue.posts.output.writing import check_destination, write_table
-from ringtrue.posts.platforms import chat
+from ringtrue.posts.platforms.research import CHAT_FORMAT, CHAT_POOL
 from ringtrue.posts.request import Request
+from ringtrue.posts.writing import check_destination, write_table
 from ringtrue.selection.method import SelectionSettings
 from ringtrue.selection.methods import METHODS
-from ringtrue.selection.overlap import overlap
-from ringtrue.selection.pool import MESSAGE, usable
+from ringtrue.selection.pool import MESSAGE, overlap, usable
 from ringtrue.selection.selecting import check_selection, select_posts, warn_of_lost
 
 # A table that lacks one of these columns is no earlier selection, and is never replaced.
@@ -101,8 +100,8 @@ def _read(
     request = Request(options, is_pool=True)
     sides = [read_parts(candidates, "candidates", request)]
     for part in sides[0]:
-        if part.record["format"] == chat.NAME and not request.source_conditions:
-            part.drop(part.posts["source"] != chat.CANDIDATES, "not a candidate")
+        if part.record["format"] == CHAT_FORMAT and not request.source_conditions:
+            part.drop(part.posts["source"] != CHAT_POOL, "not a candidate")
     if reference is not None:
         # A filter that picks a model's candidates must not pick them as the real replies too.
         others = tuple(each for each in options.where if each not in request.source_conditions)

@@ -1,42 +1,47 @@
 """`Selector`: one reply at a time, for a simulation that is running."""
 
+import json
 import os
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
+from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple, Self, Unpack
 
+import numpy as np
 import polars as pl
 
 from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
-from ringtrue.core.files import expanded
+from ringtrue.core.files import atomic_path, expanded, file_digest
+from ringtrue.core.folders import keep_copy, remember, vouch_for
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, OPTIMISED, POST_SCHEMA, REFERENCE, SELECTION
 from ringtrue.core.seeds import derive_seed
 from ringtrue.core.settings import ProtocolName
-from ringtrue.core.surrogates import has_surrogate
+from ringtrue.core.streams import has_surrogate
+from ringtrue.core.version import FORMAT_VERSION, VERSION
 from ringtrue.models.scoring import Loaded, keeping
 from ringtrue.posts.joining.reading import read_real
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
 from ringtrue.selection import pool as pools
-from ringtrue.selection.block import MAX_REFERENCE
-from ringtrue.selection.encoder import Encoder
+from ringtrue.selection.block import MAX_REFERENCE, Encoder
 from ringtrue.selection.method import SelectionSettings
-from ringtrue.selection.methods import first, population
+from ringtrue.selection.methods import FIRST, population
 from ringtrue.selection.provenance import reference_cells
-from ringtrue.selection.running.preparing import prepared
-from ringtrue.selection.running.saved import damaged, read_saved, write_saved
-from ringtrue.selection.running.steering import Memory, Steering
+from ringtrue.selection.quick_features import prepared
 from ringtrue.selection.selecting import aims_of, check_selection
+from ringtrue.selection.steering import Memory, Steering
 
 _ALONE = 30  # choices, after which an only author is taken to stay so
 _NEARLY_ALL = 0.9  # of the choices
 _KEPT = dict.fromkeys(("text", "parent_text", "author", "prepared", "parent"), pl.String)
 
 
-class _Choice(NamedTuple):
+class _ChosenReply(NamedTuple):
     text: str
     author: str | None
     parent_id: str | None
@@ -66,7 +71,7 @@ class Selector:
         **reading: Unpack[ReadingKeywords],
     ) -> None:
         settings = SelectionSettings(method, None, seed, not no_models, device, protocol)
-        if check_selection(settings) not in (population.METHOD, first.METHOD):
+        if check_selection(settings) not in (population.METHOD, FIRST):
             raise InputError(
                 f"The method {method} needs the whole pool at once, so only `select` has it. "
                 "A Selector takes population or first."
@@ -83,7 +88,7 @@ class Selector:
     def _fit(self, reference: pl.DataFrame, settings: SelectionSettings) -> None:
         self._reference, self._settings, self._lock = reference, settings, Lock()
         self._models: Loaded = {}
-        self._choices: list[_Choice] = []
+        self._choices: list[_ChosenReply] = []
         self._authors = Counter[str | None]()
         self._blocks: dict[tuple[str | None, str | None], int] = {}
         self._steering, self._warned = None, set[str]()
@@ -118,7 +123,7 @@ class Selector:
             if self._steering:
                 best, is_copy = self._steering.choose([own for _, own in usable], answered, name, block)
             text, own = usable[best]
-            self._remember(_Choice(text, name, parent_id, parent, pair, own, block))
+            self._remember(_ChosenReply(text, name, parent_id, parent, pair, own, block))
             if is_copy:
                 self._warn_once(
                     "every candidate copies its parent or a reference reply, so a copy was chosen"
@@ -144,7 +149,7 @@ class Selector:
         is_alone = self._authors[author] >= max(_ALONE, _NEARLY_ALL * len(self._choices))
         return (author, None) if author and not is_alone else (None, parent)
 
-    def _remember(self, choice: _Choice) -> None:
+    def _remember(self, choice: _ChosenReply) -> None:
         if any(group := self._group(choice.author, choice.parent_text)):
             self._blocks[group] = choice.block
         self._choices.append(choice)
@@ -155,7 +160,7 @@ class Selector:
         """The replies chosen so far, as a posts table with the columns that `select` adds for an audit."""
         with self._lock:
             chosen = list(self._choices)
-        schema = dict.fromkeys(_Choice._fields, pl.String) | {"block": pl.Int64}
+        schema = dict.fromkeys(_ChosenReply._fields, pl.String) | {"block": pl.Int64}
         table = pl.DataFrame(chosen, schema, orient="row").with_columns(
             id=pl.format("choice-{}", pl.int_range(1, pl.len() + 1)), source=pl.lit("selector")
         )
@@ -176,24 +181,24 @@ class Selector:
                 "reference": self._reference.rows(),
                 "choices": self._choices,
             }
-            write_saved(expanded(path), record, self._steering.memory.arrays() if self._steering else {})
+            _write_saved(expanded(path), record, self._steering.memory.arrays() if self._steering else {})
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, device: str | None = None) -> Self:
         """The Selector that `save` wrote; on another `device`, if one is given."""
-        record, arrays = read_saved(file := expanded(path))
+        record, arrays = _read_saved(file := expanded(path))
         try:
             settings = SelectionSettings(**record["settings"])
             reference = pl.DataFrame(record["reference"], _KEPT, orient="row")
-            choices = [_Choice(*row) for row in record["choices"]]
+            choices = [_ChosenReply(*row) for row in record["choices"]]
         except (KeyError, TypeError, ValueError, pl.exceptions.PolarsError):
-            raise damaged(file) from None
+            raise _damaged(file) from None
         selector = cls.__new__(cls)
         with quietly():
             selector._fit(reference, replace(settings, device=device or settings.device))
         if steering := selector._steering:
             if _shapes(arrays) != _shapes(steering.memory.arrays()):
-                raise damaged(file)
+                raise _damaged(file)
             steering.memory = Memory(**arrays)
         for choice in choices:
             selector._remember(choice)
@@ -222,3 +227,56 @@ def _checked(candidates: Iterable[str | None], parent: object) -> list[str | Non
                 "Remove it."
             )
     return texts
+
+
+_RECORD = "selector.json"
+
+
+def _is_ours(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return [name for name in archive.namelist() if not name.endswith(".npy")] == [_RECORD]
+
+
+def _write_saved(path: Path, record: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    if path.exists() and not (path.is_file() and not path.stat().st_size):
+        if not (path.is_file() and _is_ours(path)):
+            raise InputError(
+                f"{path} exists and is not a saved Selector, or holds other files too. "
+                "Move it, or give another file name."
+            )
+        if not vouch_for(path):
+            keep_copy(path)
+    with (
+        atomic_path(path) as temporary,
+        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(
+            _RECORD, json.dumps({"format_version": FORMAT_VERSION, "ringtrue": VERSION, **record})
+        )
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as stream:
+                np.save(stream, array, allow_pickle=False)
+    remember(path, file_digest(path))
+
+
+def _read_saved(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            record = json.loads(archive.read(_RECORD))
+            if (version := record["format_version"]) <= FORMAT_VERSION:
+                names = [name for name in archive.namelist() if name != _RECORD]
+                return record, {name[:-4]: np.load(archive.open(name), allow_pickle=False) for name in names}
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Give a file from Selector.save.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        raise _damaged(path) from None
+    raise InputError(
+        f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+        "Upgrade ringtrue."
+    )
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is not a saved Selector, or is damaged. Give a file from Selector.save.")

@@ -15,17 +15,15 @@ from ringtrue.core.progress import note
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import CATEGORY, GROUP, POOLED, RUN
 from ringtrue.core.settings import BERT, EMBEDDING_MODEL, MULTILINGUAL_MODEL, QUICK, TOXICITY, AuditSettings
-from ringtrue.core.shared_inputs import PLAIN_READING, only, shared_inputs
-from ringtrue.core.vocabulary import Vocabulary
+from ringtrue.core.sharing import PLAIN_READING, Vocabulary, only, shared_inputs
 from ringtrue.core.words import label, listed
 from ringtrue.measures.catalogue import MEASURES
 from ringtrue.measures.classifier import parse_classifiers
 from ringtrue.measures.topics import topic_names
-from ringtrue.posts.joining.author_table import folded
 from ringtrue.posts.joining.sides import Sides
 from ringtrue.posts.names import find
 from ringtrue.posts.options import ROLES
-from ringtrue.posts.rows.placeholders import known
+from ringtrue.posts.rows.cells import folded, known
 from ringtrue.posts.text.mentions import NameFinder
 
 MIN_AUTHORS = 5  # who share a label on one side

@@ -15,15 +15,14 @@ from ringtrue.core.folders import Folder
 from ringtrue.core.options import flag, with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import SIMULATION_FILE, InputRecord
-from ringtrue.posts.joining.author_table import AuthorTable
+from ringtrue.posts.joining.authors import AuthorTable
 from ringtrue.posts.joining.reading import files_of, read_real
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
-from ringtrue.simulation.attributes import attributes_of
 from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.persona import SAMPLING
+from ringtrue.simulation.recipe import attributes_of
 from ringtrue.simulation.settings import FITTED, NEEDS_PART, SimulateSettings, from_keywords
-from ringtrue.simulation.split import MIN_REPLIES
-from ringtrue.simulation.split_choice import as_begun, begun_earlier, remember_begun
+from ringtrue.simulation.split import MIN_REPLIES, as_begun, begun_earlier, remember_begun
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import Simulated, UserSimulation
 from ringtrue.workflows import simulation_results as runs

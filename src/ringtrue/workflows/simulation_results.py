@@ -12,15 +12,14 @@ import polars as pl
 
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.folders import Folder
+from ringtrue.core.streams import Shown
 from ringtrue.core.table_files import write_posts
-from ringtrue.simulation.drawing import Drawing, Drawn, Task
+from ringtrue.simulation.drawing import Drawing, Drawn, Size, Task, total
 from ringtrue.simulation.engines.engine import THINKING_FIX
 from ringtrue.simulation.engines.local import LocalEngine
-from ringtrue.simulation.platforms import Platform
+from ringtrue.simulation.prompts import Platform
 from ringtrue.simulation.settings import ModelSettings
-from ringtrue.simulation.size import Size, total
 from ringtrue.simulation.store import Store
-from ringtrue.workflows.shown import Shown
 
 WORK = "work"
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from ringtrue.comparison.study_tables import STUDY_TABLES
 from ringtrue.core.record import StudyFindings
-from ringtrue.core.streams import encodable
+from ringtrue.core.streams import Shown, encodable
 from ringtrue.report.study.page import notebook_html, summary
-from ringtrue.workflows.shown import Shown
 from ringtrue.workflows.stored import Tabled
 
 

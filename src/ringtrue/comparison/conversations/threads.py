@@ -11,7 +11,7 @@ import polars as pl
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.comparison.rule import EVENT, Place
 from ringtrue.core.schema import GROUP, NODE
-from ringtrue.posts.joining.author_table import folded
+from ringtrue.posts.rows.cells import folded
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
 from ringtrue.stats.design import Design
 from ringtrue.stats.trees import NONE, Forest, distinct_per_tree

@@ -26,7 +26,7 @@ from ringtrue.core.seeds import generator
 from ringtrue.posts.joining.parts import compact
 from ringtrue.posts.joining.threads import thread_key
 from ringtrue.posts.names import listing
-from ringtrue.posts.rows.placeholders import known
+from ringtrue.posts.rows.cells import known
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Codes
 from ringtrue.stats.folds import link

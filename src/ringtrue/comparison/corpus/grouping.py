@@ -4,7 +4,7 @@ import polars as pl
 
 from ringtrue.core.schema import GROUP
 from ringtrue.core.words import counted
-from ringtrue.posts.joining.author_table import folded
+from ringtrue.posts.rows.cells import folded
 
 _GROUP = pl.col(GROUP)
 

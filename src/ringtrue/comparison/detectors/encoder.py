@@ -16,9 +16,9 @@ from ringtrue.core.errors import ExternalError
 from ringtrue.core.progress import bar
 from ringtrue.core.record import ModelRecord
 from ringtrue.core.seeds import generator
-from ringtrue.models.batches import batch_limits, by_length, padded, token_limit, tokenise
-from ringtrue.models.devices import computing
-from ringtrue.models.loading import has_bfloat16, load, load_tokenizer, locate, pick_device
+from ringtrue.models.files import locate
+from ringtrue.models.loading import computing, has_bfloat16, load, load_tokenizer, pick_device
+from ringtrue.models.scoring import batch_limits, by_length, padded, token_limit, tokenise
 
 Training = Literal["default", "paper"]
 

@@ -9,9 +9,8 @@ import polars as pl
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.core.seeds import generator
 from ringtrue.core.words import counted
-from ringtrue.posts.joining.author_table import folded
 from ringtrue.posts.joining.threads import thread_key
-from ringtrue.posts.rows.placeholders import known
+from ringtrue.posts.rows.cells import folded, known
 from ringtrue.posts.text.language import Languages
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Codes, Mask, distinct_codes

@@ -18,15 +18,14 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.files import file_digest
 from ringtrue.posts.formats.json_records import document_records
 from ringtrue.posts.formats.json_rows import Record, scan_records
-from ringtrue.posts.formats.opening import HEAD_BYTES, TextFile, open_bytes
-from ringtrue.posts.formats.paths import dig
-from ringtrue.posts.formats.scan import Scan, given
-from ringtrue.posts.names import listing
+from ringtrue.posts.formats.scan import Scan
+from ringtrue.posts.names import given, listing
+from ringtrue.posts.opening import HEAD_BYTES, TextFile, open_bytes
+from ringtrue.posts.paths import dig
 from ringtrue.posts.platforms import whatsapp
-from ringtrue.posts.platforms.markup import from_slack
-from ringtrue.posts.platforms.messengers import SLACK
+from ringtrue.posts.platforms.messengers import SLACK, from_slack
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.times import certain_times
+from ringtrue.posts.times import certain_times
 
 MAX_UNPACKED = 1_000_000_000  # bytes, of the files in a zip that are read
 _MAX_FILES = 500_000

@@ -13,7 +13,8 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import MAX_POST_CHARACTERS
-from ringtrue.posts.formats.header import (
+from ringtrue.posts.formats.scan import BATCH_CHARACTERS, BATCH_ROWS, MAX_COLUMNS, Scan, too_long
+from ringtrue.posts.formats.spreadsheets import (
     SAMPLE_ROWS,
     Layout,
     Rows,
@@ -22,9 +23,8 @@ from ringtrue.posts.formats.header import (
     layout,
     plain_text_column,
 )
-from ringtrue.posts.formats.opening import HEAD_BYTES, MAX_LINE, TextFile, lines
-from ringtrue.posts.formats.scan import BATCH_CHARACTERS, BATCH_ROWS, MAX_COLUMNS, PLACE, SKIP, Scan, too_long
-from ringtrue.posts.names import key
+from ringtrue.posts.names import PLACE, SKIP, key
+from ringtrue.posts.opening import HEAD_BYTES, MAX_LINE, TextFile, lines
 from ringtrue.posts.request import Request
 
 _SEPARATORS = "\t,;|"

@@ -10,8 +10,8 @@ from pydantic_core import from_json
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import MAX_POST_CHARACTERS, MAX_POSTS
 from ringtrue.posts.formats.json_rows import Record, is_one_post_a_line, scan_records
-from ringtrue.posts.formats.opening import TextFile, lines
 from ringtrue.posts.formats.scan import Scan
+from ringtrue.posts.opening import TextFile, lines
 from ringtrue.posts.request import Request
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")

@@ -10,10 +10,10 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import POST_COLUMNS
-from ringtrue.posts.formats.paths import Steps, dig, is_choice, items_at, last_list, leaves, steps_of
-from ringtrue.posts.formats.scan import PLACE, SKIP, Row, Scan, cell, in_batches
+from ringtrue.posts.formats.scan import Scan, cell, in_batches
 from ringtrue.posts.formats.trees import Trees, holds_any, is_keyed_post, opening_post, text_and_replies
-from ringtrue.posts.names import ERRORS, EVERY_NAME, EVERY_USUAL, USUAL, find, key
+from ringtrue.posts.names import ERRORS, EVERY_NAME, EVERY_USUAL, PLACE, SKIP, USUAL, Row, find, key
+from ringtrue.posts.paths import Steps, dig, is_choice, items_at, last_list, leaves, steps_of
 from ringtrue.posts.platforms import reddit
 from ringtrue.posts.platforms.catalogue import CODED, DECLARED, REPOSTS
 from ringtrue.posts.platforms.declaration import Coded, Declared, entries

@@ -3,28 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 from pydantic_core import to_json
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.formulas import unescaped_posts
 from ringtrue.core.schema import MAX_POST_CHARACTERS
-
-if TYPE_CHECKING:
-    from ringtrue.posts.platforms.declaration import Declared
-
-PLACE = "\0place"  # a row's line or number in its file, for messages
-SKIP = "\0skip"  # why a platform's record is no post; null for a post
-ACCOUNT = "\0account"  # the author's id, where people may share a name
+from ringtrue.core.table_files import unescaped_posts
+from ringtrue.posts.names import PLACE, Row
+from ringtrue.posts.platforms.declaration import Declared
 
 SPREADSHEETS = ("CSV", "TSV", "Excel")
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 16_000_000
 MAX_COLUMNS = 5_000
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -36,7 +29,7 @@ class Scan:
     is_platform: bool = False  # the columns are already those of the posts table
     global_ids: bool = False  # one id is one post, in whichever file
     has_more_than: Callable[[int], bool] = lambda rows: False  # a count that is quicker than reading
-    declared: "Declared | None" = None  # where more than the names of the columns showed it
+    declared: Declared | None = None  # where more than the names of the columns showed it
     working: frozenset[str] = frozenset()  # columns that serve the reading, and are not handed on
     spare: frozenset[str] = frozenset()  # columns that may fill a role, and are of no other use
     # Of JSON, some values of each path: from a post on, and from the top of the record that holds it.
@@ -47,11 +40,6 @@ class Scan:
 def unescaped(scan: Scan) -> Scan:
     """Our own CSV file with its text restored, in whichever format it has been saved since."""
     return replace(scan, batches=map(unescaped_posts, scan.batches))
-
-
-def given(role: str) -> str:
-    """The column in which a reader fills a role itself. It goes before any column of the input."""
-    return f"\0{role}"
 
 
 def too_long(where: str) -> InputError:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ringtrue.posts.formats.paths import dig, steps_of
-from ringtrue.posts.formats.scan import Row, cell, given
-from ringtrue.posts.names import EVERY_USUAL, NAMES, key
+from ringtrue.posts.formats.scan import cell
+from ringtrue.posts.names import EVERY_USUAL, NAMES, Row, given, key
+from ringtrue.posts.paths import dig, steps_of
 
 # These may as well be a task's solutions, so their items count only if they have an author or a time.
 _VAGUE = ("answers", "responses", "thread")

@@ -6,7 +6,7 @@ import polars as pl
 
 from ringtrue.core.schema import RUN, THREAD
 from ringtrue.posts.joining.parts import Part
-from ringtrue.posts.rows.placeholders import known
+from ringtrue.posts.rows.cells import known
 
 # Such an id may be no more than a row number, or a counter that each simulation starts again.
 LOCAL_ID = r"^(?:\w+:)?\d{1,8}$"

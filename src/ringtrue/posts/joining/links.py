@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from ringtrue.core.schema import GROUP, MAX_POSTS, NODE, RUN, STEP, THREAD
-from ringtrue.posts.formats.scan import SKIP
 from ringtrue.posts.joining.files import RESTARTING, start_again
-from ringtrue.posts.joining.own_columns import filled
 from ringtrue.posts.joining.parts import Part, compact
-from ringtrue.posts.names import find
+from ringtrue.posts.names import SKIP, find
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.placeholders import known
+from ringtrue.posts.rows.cells import filled, known
 from ringtrue.posts.rows.runs import own_column, step_numbers
-from ringtrue.posts.rows.times import certain_times, spelled
+from ringtrue.posts.times import certain_times, spelled
 
 ORPHAN, OWN_PARENT, REPEATED = "orphan", "own parent", "repeated id"
 

@@ -16,7 +16,7 @@ from ringtrue.posts.joining.files import (
 from ringtrue.posts.joining.own_words import without_deleted
 from ringtrue.posts.joining.parts import Part, compact
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.placeholders import known
+from ringtrue.posts.rows.cells import known
 
 
 def join_threads(parts: Sequence[Part], request: Request) -> None:

@@ -1,7 +1,7 @@
-"""Reading one input: a file, a frame or a list."""
+"""Reading one input: a file, a frame or a list, with the columns that a user names as measures."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -12,21 +12,22 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.files import file_digest
 from ringtrue.core.progress import bar
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, RUN, STEP
+from ringtrue.core.schema import CATEGORY, MAX_POSTS, MEASURE, POST_COLUMNS, RUN, STEP
 from ringtrue.core.words import counted
 from ringtrue.posts.formats.archives import Archive
 from ringtrue.posts.formats.frames import in_memory, scan_frame
 from ringtrue.posts.formats.recognise import locate, scan_file
-from ringtrue.posts.formats.scan import PLACE, Scan
-from ringtrue.posts.names import find, key
+from ringtrue.posts.formats.scan import Scan
+from ringtrue.posts.names import PLACE, find, key, listing
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.platforms import chat
+from ringtrue.posts.platforms.research import CHAT_FORMAT
 from ringtrue.posts.request import Request
+from ringtrue.posts.rows.cells import filled
 from ringtrue.posts.rows.filters import Sieve, has_filters
 from ringtrue.posts.rows.hints import doubts_about_texts
-from ringtrue.posts.rows.runs import find_run, find_step, step_numbers, with_roles
+from ringtrue.posts.rows.runs import find_run, find_step, own_column, step_numbers, with_roles
 from ringtrue.posts.rows.shaping import Shaper
-from ringtrue.posts.rows.times import UnclearTimeError, are_steps, read_times, spelled
+from ringtrue.posts.times import UnclearTimeError, are_steps, read_times, spelled
 
 _MOST = 0.9  # with this share of the times read, the others are strays and no other spelling
 _COUNT_FROM = 500_000  # posts; from here on it pays to count the rest before keeping them
@@ -123,7 +124,7 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
         unfiltered,
         request.options,
     )
-    if scan.format == chat.NAME:
+    if scan.format == CHAT_FORMAT:
         part.drop(~posts["id"].is_first_distinct(), "repeats an earlier record")
     return part
 
@@ -255,3 +256,55 @@ def _digest(source: Path | pl.DataFrame) -> str:
     for rows in source.iter_slices(100_000):
         digest.update(rows.write_ndjson().encode())
     return digest.hexdigest()
+
+
+def names_of(parts: Sequence[Part]) -> str:
+    return " or ".join(part.record["name"] for part in parts)
+
+
+# A comma before three digits may also set off thousands.
+_UNCLEAR_COMMA = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+
+def add_own_columns(parts: Sequence[Part], request: Request) -> None:
+    """Each under its name with `MEASURE` or `CATEGORY` before it, however an input spells it."""
+    for part in parts:
+        for prefix, names in ((MEASURE, request.measures), (CATEGORY, request.categories)):
+            for name in names:
+                cells = _own_cells(part, name, prefix.strip())
+                values = _own_numbers(cells, part) if prefix == MEASURE else cells
+                part.posts = part.posts.with_columns(values.alias(prefix + name))
+
+
+def _own_cells(part: Part, name: str, option: str) -> pl.Series:
+    if not (column := own_column(name, part.posts)) or not find(name, part.columns):
+        raise InputError(
+            f"{part.record['name']} has no column {name!r} for --{option}, and every input needs it. "
+            f"Its columns are: {listing(part.columns, 40)}."
+        )
+    return filled(part.posts[column])
+
+
+def _own_numbers(cells: pl.Series, part: Part) -> pl.Series:
+    def refuse(is_wrong: pl.Series, cause: str) -> None:
+        if len(wrong := is_wrong.arg_true()):
+            row = f"{'the row with the id' if part.has_own_ids else 'row'} {part.posts['id'][wrong[0]]}"
+            raise InputError(
+                f"In {part.record['name']}, {row} has {cells[wrong[0]][:40]!r} as its {cells.name}, {cause}"
+            )
+
+    has_comma = cells.str.contains(",", literal=True)
+    spelled = cells.str.to_lowercase().replace({"true": "1", "false": "0"}).str.replace("−", "-")
+    numbers = spelled.str.replace(",", ".").cast(pl.Float64, strict=False)
+    refuse(
+        cells.is_not_null() & ~numbers.is_finite().fill_null(False),
+        "which is no number. Correct or empty the cell, or give the column as --category.",
+    )
+    if (
+        cells.str.contains(".", literal=True).any()
+        or cells.filter(has_comma).str.contains(_UNCLEAR_COMMA).all()
+    ):
+        refuse(
+            has_comma, "whose comma may set off decimals or thousands. Save the numbers with a decimal point."
+        )
+    return numbers

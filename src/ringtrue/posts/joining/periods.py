@@ -6,7 +6,7 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import RUN, STEP
-from ringtrue.posts.rows.times import ISO
+from ringtrue.posts.times import ISO
 
 _CALENDAR = {"hour": "%Y-%m-%d %Hh", "day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -14,22 +14,17 @@ from ringtrue.core.progress import note
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, THREAD
 from ringtrue.core.words import counted
-from ringtrue.posts.formats.opening import stem
-from ringtrue.posts.formats.scan import SKIP
-from ringtrue.posts.joining.namesakes import tell_namesakes_apart
-from ringtrue.posts.joining.own_columns import add_own_columns
-from ringtrue.posts.joining.own_words import leave_out_marked, mark_real, say_kept
+from ringtrue.posts.joining.own_words import DELETED, RETWEET, leave_out_marked, mark_real, say_kept
 from ringtrue.posts.joining.parents import join_threads
-from ringtrue.posts.joining.parts import Part, read_part, too_many
+from ringtrue.posts.joining.parts import Part, add_own_columns, names_of, read_part, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
-from ringtrue.posts.joining.threads import apart_by_run, with_threads
-from ringtrue.posts.joining.whole_threads import find_whole_threads, name_whole_threads
-from ringtrue.posts.names import find, listing
+from ringtrue.posts.joining.threads import apart_by_run, find_whole_threads, name_whole_threads, with_threads
+from ringtrue.posts.names import ACCOUNT, SKIP, find, listing
+from ringtrue.posts.opening import stem
 from ringtrue.posts.options import ROLES, Data, ReadOptions
-from ringtrue.posts.platforms import chat
+from ringtrue.posts.platforms.research import CHAT_FORMAT, CHAT_HUMAN
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.filters import repeats
-from ringtrue.posts.rows.unwritten import DELETED, RETWEET
 
 
 @dataclass(frozen=True)
@@ -68,8 +63,8 @@ def _reading(parts: list[Part], request: Request) -> Reading:
 def as_real(parts: list[Part]) -> list[Part]:
     """Of an input that is to hold real people's posts only."""
     for part in parts:
-        if part.record["format"] == chat.NAME:
-            part.drop(part.posts["source"] != chat.HUMAN, "synthetic")
+        if part.record["format"] == CHAT_FORMAT:
+            part.drop(part.posts["source"] != CHAT_HUMAN, "synthetic")
         elif len(sources := part.sources) > 1:
             part.record["notes"].append(
                 f"All of it counts as real, although it has several sources: {listing(sources, 5)}. "
@@ -141,10 +136,6 @@ def _parts(data: object, name: str, request: Request) -> list[Part]:
 
 def _is_file(text: str) -> bool:
     return "." in text and os.path.isfile(text)  # noqa: PTH113 (Path's raises for a long text)
-
-
-def names_of(parts: Sequence[Part]) -> str:
-    return " or ".join(part.record["name"] for part in parts)
 
 
 def check_names(parts: Sequence[Part], request: Request) -> None:
@@ -235,3 +226,41 @@ def tell(parts: Sequence[Part]) -> None:
             note(f"  {joined:,} of {replies:,} replies have their parent's text.")
         for remark in record["notes"]:
             note(f"  {remark}")
+
+
+def tell_namesakes_apart(parts: Sequence[Part]) -> None:
+    """`Ann Lee` becomes `Ann Lee (user7)` if several accounts of these inputs have that name."""
+    parts = [part for part in parts if ACCOUNT in part.posts]
+    if not parts:
+        return
+    people = pl.concat(part.posts.select("author", ACCOUNT) for part in parts).drop_nulls().unique()
+    shared = people["author"].filter(people["author"].is_duplicated()).unique()
+    for part in parts:
+        is_shared = pl.col("author").is_in(shared.implode()) & pl.col(ACCOUNT).is_not_null()
+        if count := part.posts.filter(is_shared)[ACCOUNT].n_unique():
+            part.record["notes"].append(
+                f"{count:,} of its authors share a name, so their account's id was added."
+            )
+        name = pl.when(is_shared).then(pl.format("{} ({})", "author", pl.col(ACCOUNT))).otherwise("author")
+        part.posts = part.posts.with_columns(author=name).drop(ACCOUNT)
+
+
+def read_reference(data: Data, options: ReadOptions) -> tuple[pl.DataFrame, list[InputRecord]]:
+    """The names of the columns apply to it, and no filter does."""
+    columns = {role: getattr(options, role) for role in ROLES}
+    request = Request(
+        replace(ReadOptions(encoding=options.encoding, protocol=options.protocol), **columns), lean=True
+    )
+    parts = as_real(read_parts(data, "reference", request))
+    posts = assemble(parts, request)
+    if not posts["author"].count():
+        raise InputError(
+            f"--reference {names_of(parts)} names no authors, so it cannot teach their voices. "
+            "Name their column with --author."
+        )
+    for part in parts:
+        part.record["notes"].append(
+            "It is the reference for telling persons apart, and no filter applies to it."
+        )
+    tell(parts)
+    return posts, [part.record for part in parts]

@@ -11,19 +11,17 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, STEP
-from ringtrue.posts.formats.scan import SKIP
+from ringtrue.posts.joining.authors import Grouping
 from ringtrue.posts.joining.files import name_as_run, runs_among
-from ringtrue.posts.joining.groups import Grouping
 from ringtrue.posts.joining.links import link_posts
 from ringtrue.posts.joining.own_words import mark_real, mark_simulated, without_stand_ins
-from ringtrue.posts.joining.parts import Part, too_many
+from ringtrue.posts.joining.parts import Part, names_of, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
-from ringtrue.posts.joining.reading import as_real, assemble, check_names, names_of, read_parts, tell
-from ringtrue.posts.joining.reference import read_reference
+from ringtrue.posts.joining.reading import as_real, assemble, check_names, read_parts, read_reference, tell
 from ringtrue.posts.joining.threads import in_real_threads
-from ringtrue.posts.names import listing
+from ringtrue.posts.names import SKIP, listing
 from ringtrue.posts.options import Data, ReadOptions
-from ringtrue.posts.platforms import chat
+from ringtrue.posts.platforms.research import CHAT_FORMAT, CHAT_HUMAN, CHAT_POOL
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.runs import step_numbers
 
@@ -120,15 +118,15 @@ def _side(parts: Sequence[Part], request: Request) -> pl.DataFrame:
 
 
 def _leave_out_pool(part: Part, request: Request) -> None:
-    if part.record["format"] == chat.NAME and not request.source_conditions:
-        part.drop(part.posts["source"] == chat.CANDIDATES, "pool of candidates")
+    if part.record["format"] == CHAT_FORMAT and not request.source_conditions:
+        part.drop(part.posts["source"] == CHAT_POOL, "pool of candidates")
 
 
 def _real_sources(parts: list[Part], request: Request, value: str | None) -> list[str]:
     """In inputs that hold both sides."""
     name = names_of(parts)
-    if value is None and all(part.record["format"] == chat.NAME for part in parts):
-        value = chat.HUMAN
+    if value is None and all(part.record["format"] == CHAT_FORMAT for part in parts):
+        value = CHAT_HUMAN
     values = list(dict.fromkeys(source for part in parts for source in part.sources))
     if value is None:
         if request.source or len(values) > 1:
@@ -188,12 +186,12 @@ def _name_sources(sources: list[_Source], request: Request) -> list[list[Part]]:
 
 
 def _name(part: Part, name: str, prefix: str, request: Request) -> None:
-    if part.record["format"] == chat.NAME:
+    if part.record["format"] == CHAT_FORMAT:
         _leave_out_pool(part, request)
-        part.drop(part.posts["source"] == chat.HUMAN, "observed")
+        part.drop(part.posts["source"] == CHAT_HUMAN, "observed")
         prefix = f"{name}/"  # every such file has the same sources
     sources = part.sources
-    is_asked = bool(sources and request.source and part.record["format"] != chat.NAME and not prefix)
+    is_asked = bool(sources and request.source and part.record["format"] != CHAT_FORMAT and not prefix)
     own = (prefix + pl.col("source")).fill_null(name) if len(sources) > 1 or is_asked else pl.lit(name)
     part.posts = part.posts.with_columns(source=own)
 

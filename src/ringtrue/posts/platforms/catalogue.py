@@ -1,17 +1,16 @@
 """Every format that is known by name, in the order in which they are tried."""
 
-from ringtrue.posts.platforms import bluesky, chat, convokit, oasis, reddit, telegram, x, youtube, ysocial
+from ringtrue.posts.platforms import reddit
 from ringtrue.posts.platforms.declaration import YES, Coded, Declared, Drop, Simulator
 from ringtrue.posts.platforms.generated import GENERATED
-from ringtrue.posts.platforms.messengers import MESSENGERS
-from ringtrue.posts.platforms.networks import NETWORKS
-from ringtrue.posts.platforms.surveys import QUALTRICS, SURVEYMONKEY
-from ringtrue.posts.platforms.tweets import TWEETS
+from ringtrue.posts.platforms.messengers import MESSENGERS, TELEGRAM
+from ringtrue.posts.platforms.networks import BLUESKY, NETWORKS, YOUTUBE
+from ringtrue.posts.platforms.research import CHAT, CONVOKIT, QUALTRICS, SURVEYMONKEY
+from ringtrue.posts.platforms.simulators import OASIS, YSOCIAL
 from ringtrue.posts.platforms.whatsapp import WHATSAPP
+from ringtrue.posts.platforms.x import TWEETS, VERSION_2
 
-CODED: tuple[Coded, ...] = tuple(
-    module.FORMAT for module in (reddit, x, bluesky, telegram, youtube, convokit, chat)
-)
+CODED: tuple[Coded, ...] = (reddit.FORMAT, VERSION_2, BLUESKY, TELEGRAM, YOUTUBE, CONVOKIT, CHAT)
 DECLARED: tuple[Declared, ...] = (
     *TWEETS,
     *NETWORKS,
@@ -21,7 +20,7 @@ DECLARED: tuple[Declared, ...] = (
     QUALTRICS,
     SURVEYMONKEY,
 )
-SIMULATORS: tuple[Simulator, ...] = (oasis.FORMAT, ysocial.FORMAT)
+SIMULATORS: tuple[Simulator, ...] = (OASIS, YSOCIAL)
 
 _KINDS = (
     "type kind action action_type activity_type relationship verb tweet_type post_type status_type hit_type "

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ringtrue.posts.formats.scan import Row
+from ringtrue.posts.names import Row
 
 Schema = Mapping[str, set[str]]  # table -> its columns
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ringtrue.posts.formats.paths import dig, parsed
-from ringtrue.posts.formats.scan import Row, given
+from ringtrue.posts.names import Row, given
+from ringtrue.posts.paths import dig, parsed
 from ringtrue.posts.platforms.declaration import Declared, Drop
 
 _TURNS = ("conversations", "conversation", "messages")

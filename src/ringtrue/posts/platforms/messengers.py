@@ -1,7 +1,42 @@
 """Chat programs, whose exports mix what people wrote with the program's own notices."""
 
-from ringtrue.posts.platforms.declaration import YES, Declared, Drop
-from ringtrue.posts.platforms.markup import from_meta, from_slack
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ringtrue.posts.names import ACCOUNT, SKIP, Row
+from ringtrue.posts.platforms.declaration import YES, Coded, Declared, Drop
+
+_SLACK_TAG = re.compile(r"<([@#!]?)([^<>|\s]+)(?:\|([^<>]*))?>")
+
+
+def from_slack(text: str, names: Mapping[str, str] | None = None) -> str:
+    """`names` are those of the users, by their ids."""
+
+    def shown(match: re.Match[str]) -> str:
+        mark, target, label = match.groups()
+        if mark == "@":
+            return f"@{(names or {}).get(target, target)}"
+        if mark:
+            return label if label and mark == "!" else f"{mark.replace('!', '@')}{label or target}"
+        return (
+            target
+            if label in (None, "", target)
+            else label
+            if target.split(":", 1)[-1].strip("/") == label.strip("/")
+            else f"{label} {target}"
+        )
+
+    return _SLACK_TAG.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def from_meta(text: str) -> str:
+    """Meta's downloads write each byte of UTF-8 as a character."""
+    try:
+        return text.encode("latin-1").decode()
+    except UnicodeError:
+        return text
+
 
 _SLACK_POSTS = "^(?:thread_broadcast|reply_broadcast|me_message|file_share|bot_message)$"
 # DiscordChatExporter's own wording, by which alone its CSV shows a notice.
@@ -91,4 +126,48 @@ MESSENGERS = (
     ),
     SLACK,
     MESSENGER,
+)
+
+
+def _is_telegram(record: dict[str, Any]) -> bool:
+    if any(isinstance(record.get(name), dict) and "list" in record[name] for name in ("chats", "left_chats")):
+        return True
+    messages = record.get("messages")
+    if not isinstance(messages, list):
+        return False
+    first = messages[0] if messages else {"type": "message"} if "type" in record else None
+    return isinstance(first, dict) and first.get("type") in ("message", "service") and "ts" not in first
+
+
+def _telegram_posts(record: dict[str, Any]) -> Iterator[Row]:
+    groups = [record[name]["list"] for name in ("chats", "left_chats") if name in record]
+    for chat in [chat for group in groups for chat in group] if groups else [record]:
+        yield from (_telegram_post(message, chat) for message in chat["messages"])
+
+
+def _telegram_post(message: dict[str, Any], chat: dict[str, Any]) -> Row:
+    text = message.get("text", "")
+    parent = message.get("reply_to_message_id")
+    # Each chat numbers its messages from 1, and a reply may answer another chat's.
+    chat_id = chat.get("id", chat.get("name"))
+    parent_chat = re.sub(r"^[a-z]+", "", str(message.get("reply_to_peer_id", ""))) or chat_id
+    if message["type"] == "service":
+        return {SKIP: "service message", "id": f"{chat_id}:{message.get('id')}"}
+    return {
+        SKIP: "forwarded" if "forwarded_from" in message else None,
+        "id": f"{chat_id}:{message['id']}",
+        "text": text
+        if isinstance(text, str)
+        else "".join(p if isinstance(p, str) else p["text"] for p in text),
+        "author": message.get("from") or message.get("from_id"),
+        ACCOUNT: message.get("from_id"),
+        "parent_id": parent and f"{parent_chat}:{parent}",
+        "time": message.get("date_unixtime") or message.get("date"),
+        "kind": "comment" if parent else "post",
+        "channel": chat.get("name"),
+    }
+
+
+TELEGRAM = Coded(
+    "Telegram", "Desktop's `result.json`", _is_telegram, _telegram_posts, ("service message", "forwarded")
 )

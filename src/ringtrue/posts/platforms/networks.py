@@ -1,7 +1,31 @@
 """Other social networks and forums, as their APIs and the tools that collect from them save their posts."""
 
-from ringtrue.posts.platforms.declaration import YES, Declared, Drop
-from ringtrue.posts.platforms.markup import from_html
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ringtrue.posts.names import ACCOUNT, SKIP, Row
+from ringtrue.posts.platforms.declaration import YES, Coded, Declared, Drop
+
+_ANCHOR = re.compile(r'<a\s[^<>]*?href="(https?://[^"]*)"[^<>]*>([^<>@#]*)</a>')
+_TAG = re.compile(
+    r"</?(?:a|b|blockquote|code|del|div|em|font|h\d|hr|i|img|li|ol|p|pre|rp|rt|ruby|s|small|span|strong|sub|sup"
+    r"|table|td|tr|u|ul)(?:\s[^<>]*)?/?>"
+)
+
+
+def from_html(text: str) -> str:
+    def link(match: re.Match[str]) -> str:
+        address, label = match.groups()
+        return label if "://" in label else address if label.rstrip(".…") in address else f"{label} {address}"
+
+    # Mastodon adds this line to a quote, for the apps that cannot show one.
+    text = re.sub(r'<p class="quote-inline">.*?</p>|<wbr>', "", text)
+    text = re.sub(r"</(?:p|blockquote|pre|ul|ol|h\d)>\s*", "\n\n", _ANCHOR.sub(link, text))
+    text = re.sub(r"<br\s*/?>\n?|</li>", "\n", text)
+    return html.unescape(_TAG.sub("", text)).strip()
+
 
 NETWORKS = (
     Declared(
@@ -143,3 +167,128 @@ NETWORKS = (
         title="title",
     ),
 )
+
+_BLUESKY_POST = "app.bsky.feed.post"
+_BLUESKY_WRAPPERS = ("posts", "feed", "thread", "post")
+
+
+def _is_bluesky(record: dict[str, Any]) -> bool:
+    if {"did", "time_us", "kind"} <= record.keys():
+        return True
+    if isinstance(record.get("record"), dict):
+        return str(record.get("uri")).startswith("at://")
+    return any(
+        isinstance(item, dict) and _is_bluesky(item) for item in _within(record, _BLUESKY_WRAPPERS)[:3]
+    )
+
+
+def _within(record: dict[str, Any], names: tuple[str, ...]) -> list[Any]:
+    values = (record[name] for name in names if record.get(name))
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]
+
+
+def _bluesky_posts(record: dict[str, Any]) -> Iterator[Row]:
+    if "time_us" in record:
+        yield _from_event(record)
+    elif "record" in record:
+        author = record["author"]
+        # Every account whose handle cannot be verified goes by this one.
+        handle = None if author.get("handle") == "handle.invalid" else author.get("handle")
+        yield _bluesky_post(record["uri"], handle or author["did"], record["record"])
+    elif record.get("notFound") or record.get("blocked"):
+        yield {SKIP: "deleted or blocked", "id": record.get("uri")}
+    elif isinstance(record.get("post"), dict):
+        yield from _with_context(record)
+    elif record.keys().isdisjoint(_BLUESKY_WRAPPERS):
+        raise KeyError("record")
+    else:
+        for item in _within(record, _BLUESKY_WRAPPERS):
+            yield from _bluesky_posts(item)
+
+
+def _with_context(view: dict[str, Any]) -> Iterator[Row]:
+    """An item of a feed comes with its parent's text; a thread with its ancestors and replies."""
+    for ancestor in _within(view, ("parent",)):
+        yield from _bluesky_posts(ancestor)
+    parent = (view.get("reply") or {}).get("parent") or {}
+    for row in _bluesky_posts(view["post"]):
+        yield {**row, "parent_text": (parent.get("record") or {}).get("text")}
+    for reply in _within(view, ("replies",)):
+        yield from _bluesky_posts(reply)
+
+
+def _from_event(event: dict[str, Any]) -> Row:
+    commit = event.get("commit") or {}
+    if commit.get("collection") != _BLUESKY_POST or "record" not in commit:
+        return {SKIP: "not a post"}
+    return _bluesky_post(
+        f"at://{event['did']}/{_BLUESKY_POST}/{commit['rkey']}", event["did"], commit["record"]
+    )
+
+
+def _bluesky_post(uri: str, author: str, record: dict[str, Any]) -> Row:
+    reply = record.get("reply") or {}
+    return {
+        "id": uri,
+        "text": record.get("text"),
+        "author": author,
+        "parent_id": (reply.get("parent") or {}).get("uri"),
+        "time": record.get("createdAt"),
+        "kind": "comment" if reply else "post",
+        "language": (record.get("langs") or [None])[0],
+        "thread_id": (reply.get("root") or {}).get("uri", uri),
+    }
+
+
+BLUESKY = Coded(
+    "Bluesky",
+    "Jetstream events, or post, feed and thread views",
+    _is_bluesky,
+    _bluesky_posts,
+    ("not a post", "deleted or blocked"),
+)
+
+
+def _is_youtube(record: dict[str, Any]) -> bool:
+    items = record.get("items")
+    first = items[0] if isinstance(items, list) and items and isinstance(items[0], dict) else record
+    snippet = first.get("snippet")
+    is_thread = isinstance(snippet, dict) and "topLevelComment" in snippet
+    return is_thread or str(record.get("kind")).startswith("youtube#comment")
+
+
+def _youtube_posts(record: dict[str, Any]) -> Iterator[Row]:
+    for item in record.get("items", [record]):
+        video = item["snippet"].get("videoId")
+        top = item["snippet"].get("topLevelComment", item)
+        yield _youtube_post(top, None, video)
+        yield from (
+            _youtube_post(reply, top["id"], video)
+            for reply in (item.get("replies") or {}).get("comments", ())
+        )
+
+
+def _youtube_post(comment: dict[str, Any], parent: str | None, video: str | None) -> Row:
+    snippet = comment["snippet"]
+    parent = snippet.get("parentId", parent)
+    channel = (snippet.get("authorChannelId") or {}).get("value")
+    return {
+        "id": comment["id"],
+        "text": snippet.get("textOriginal") or _without_markup(snippet["textDisplay"]),
+        "author": snippet.get("authorDisplayName") or channel,
+        ACCOUNT: channel,
+        "parent_id": parent,
+        "time": snippet.get("publishedAt"),
+        "kind": "comment" if parent else "post",
+        "video_id": snippet.get("videoId", video),
+    }
+
+
+def _without_markup(display: str) -> str:
+    # Only the tags that YouTube writes: with textFormat=plainText, any other `<` is the author's.
+    return html.unescape(
+        re.sub(r"</?(?:a|b|i|s|del)(?: [^<>]*=[^<>]*)?>", "", re.sub(r"<br ?/?>", "\n", display))
+    )
+
+
+YOUTUBE = Coded("YouTube", "`commentThreads` or `comments`", _is_youtube, _youtube_posts)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ringtrue.core.seeds import content_key
-from ringtrue.posts.formats.scan import SKIP, Row
+from ringtrue.posts.names import SKIP, Row
 from ringtrue.posts.platforms.declaration import Coded
 
 

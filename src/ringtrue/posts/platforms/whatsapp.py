@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ringtrue.core.schema import MAX_POST_CHARACTERS
-from ringtrue.posts.formats.scan import PLACE, SKIP, Row
+from ringtrue.posts.names import PLACE, SKIP, Row
 from ringtrue.posts.platforms.declaration import YES, Declared, Drop
 
 _MARK = "\u200e"  # iOS puts it before all that the program itself says

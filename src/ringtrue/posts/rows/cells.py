@@ -1,4 +1,4 @@
-"""Cells that hold more than their value: a string in code, an object, or one half of a text."""
+"""What a cell really holds: a mere placeholder, a string in code, an object, or half a text."""
 
 import ast
 import re
@@ -8,9 +8,36 @@ from contextlib import suppress
 import polars as pl
 from pydantic_core import from_json
 
-from ringtrue.posts.formats.paths import dig, leaves, steps_of
 from ringtrue.posts.formats.scan import cell
 from ringtrue.posts.names import find
+from ringtrue.posts.paths import dig, leaves, steps_of
+
+_NO_VALUE = (
+    r"(?:(?:comment|post|message|tweet|user|account) )?"
+    r"(?:deleted|removed|unavailable)(?: by \w+| user| account)?"
+    r"|n/?a|nan|none|null|missing|unknown|anonymous|url|link|image|media omitted"
+)
+_PLACEHOLDER = rf"(?i)^[\s\[<(*_-]*(?:{_NO_VALUE})?[\s\]>)*_.?-]*$|^-1$"
+
+
+def known(cells: pl.Expr) -> pl.Expr:
+    """With null for each placeholder. Two posts that share such a cell have nothing in common."""
+    return pl.when(~cells.str.contains(_PLACEHOLDER)).then(cells)
+
+
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "<na>", "."]
+
+
+def filled(cells: pl.Series) -> pl.Series:
+    """As text, with null for what R, pandas and spreadsheets write in an empty cell."""
+    cells = cells.cast(pl.String).str.strip_chars()
+    return cells.set(cells.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
+
+
+def folded(cells: pl.Series) -> pl.Series:
+    """One spelling for a name or a label. A spreadsheet writes 7 as 7.0 once a cell is empty."""
+    return cells.str.strip_chars().str.to_lowercase().str.replace(r"^(-?\d+)[.,]0$", "$1")
+
 
 _SAMPLE = 2000
 _JSON_STRING = r'^"(?:[^"\\\n]|\\["\\/bfnrtu])*"$'

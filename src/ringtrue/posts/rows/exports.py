@@ -6,12 +6,12 @@ from functools import reduce
 import polars as pl
 
 from ringtrue.core.schema import POST_COLUMNS, ROLE_COLUMNS
-from ringtrue.posts.formats.scan import ACCOUNT, SKIP, Scan, given
-from ringtrue.posts.names import USUAL, find, key, listing
+from ringtrue.posts.formats.scan import Scan
+from ringtrue.posts.names import ACCOUNT, SKIP, USUAL, find, given, key, listing
 from ringtrue.posts.platforms.catalogue import DECLARED, REPOSTS
 from ringtrue.posts.platforms.declaration import NOTHING, Declared, Drop, entries
-from ringtrue.posts.platforms.surveys import QUALTRICS, without_header_rows
-from ringtrue.posts.platforms.ysocial import unshifted
+from ringtrue.posts.platforms.research import QUALTRICS, without_header_rows
+from ringtrue.posts.platforms.simulators import unshifted
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.cells import column_at, encodings, joined, mapped
 

@@ -1,5 +1,6 @@
 """Leaving rows out as they stream past, and counting them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
@@ -7,13 +8,13 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import STEP, THREAD
-from ringtrue.posts.formats.scan import SKIP
+from ringtrue.posts.names import SKIP, UNSPACED_SCRIPT
 from ringtrue.posts.options import Condition, ReadOptions
-from ringtrue.posts.rows.lexicon import Lexicon
-from ringtrue.posts.rows.times import certain_times, spelled
 from ringtrue.posts.text.language import in_other_language, known_languages
 from ringtrue.posts.text.mentions import identity
+from ringtrue.posts.text.normalising import normalised
 from ringtrue.posts.text.prepare import prepare
+from ringtrue.posts.times import certain_times, spelled
 
 # A reply shares these with its parent, so a filter on one of them never parts the two.
 _OF_A_THREAD = ("subreddit", "channel", "video_id", "thread_id", THREAD)
@@ -42,7 +43,7 @@ class Sieve:
         if options.language and options.language not in known_languages():
             raise InputError(f"There is no language code {options.language!r}. Use one such as en, de or zh.")
         self._options, self._column = options, column
-        self._lexicon = Lexicon(options.lexicon) if options.lexicon else None
+        self._lexicon = _Lexicon(options.lexicon) if options.lexicon else None
         self._having: dict[str, set[str]] = defaultdict(set)  # filter -> sources that it applies to
         self._sources: set[str] = set()
         self._skipped: list[pl.Series] = []  # hashes of the ids of the rows that are no posts
@@ -172,3 +173,37 @@ def repeats(posts: pl.DataFrame) -> pl.Series:
     texts = prepare(posts["text"]).with_columns(posts["source"], posts["event"])
     is_first = pl.struct("source", "event", "prepared").is_first_distinct()
     return texts.select(~is_first & pl.col("dropped").is_null()).to_series()
+
+
+_SPACED_SCRIPT = rf"(?!{UNSPACED_SCRIPT})\w"
+_ADDRESS = re.compile(r"\w[./]\w|://")
+
+
+class _Lexicon:
+    def __init__(self, terms: Sequence[str]) -> None:
+        prepared = normalised(prepare(pl.Series(terms, dtype=pl.String))["prepared"])
+        # Preparing removes links, so a term that may be part of one is also sought in the text as written.
+        addresses = [
+            term for term, left in zip(terms, prepared, strict=True) if not left or _ADDRESS.search(term)
+        ]
+        self._in_prepared, self._in_written = _patterns(list(filter(None, prepared))), _patterns(addresses)
+
+    def found_in(self, text: pl.Series) -> pl.Series:
+        found = pl.repeat(False, text.len(), eager=True)
+        prepared = normalised(prepare(text)["prepared"])
+        for patterns, posts in ((self._in_prepared, prepared), (self._in_written, text)):
+            for pattern in patterns:
+                found |= posts.str.contains(pattern)
+        return found
+
+
+def _patterns(terms: Sequence[str]) -> list[str]:
+    """Whole words in any letter case; a final `*` stands for any ending."""
+    patterns = []
+    for term in terms:
+        stem = term.rstrip("*") or term
+        start = r"\b" if re.match(_SPACED_SCRIPT, stem) else ""
+        end = r"\b" if re.match(_SPACED_SCRIPT, term[-1]) else ""
+        patterns.append(start + r"\s+".join(map(pl.escape_regex, stem.split())) + end)
+    # In groups, since one pattern may not grow without bound.
+    return ["(?i)" + "|".join(patterns[start : start + 200]) for start in range(0, len(patterns), 200)]

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import polars as pl
 
-from ringtrue.posts.formats.paths import is_choice, steps_of
 from ringtrue.posts.names import UNSPACED_SCRIPT, USUAL, find, key, listing
-from ringtrue.posts.rows.times import ORDERS, certain_times
+from ringtrue.posts.paths import is_choice, steps_of
+from ringtrue.posts.times import ORDERS, certain_times
 
 _SAMPLE = 200
 _PERSON = (

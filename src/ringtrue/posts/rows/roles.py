@@ -6,9 +6,9 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import ROLE_COLUMNS, THREAD
-from ringtrue.posts.formats.header import SAMPLE_ROWS, plain_text_column
 from ringtrue.posts.formats.scan import SPREADSHEETS, Scan
-from ringtrue.posts.names import EVERY_NAME, NAMES, UNSPACED_SCRIPT, USUAL, find, key, listing
+from ringtrue.posts.formats.spreadsheets import SAMPLE_ROWS, plain_text_column
+from ringtrue.posts.names import EVERY_NAME, NAMES, UNSPACED_SCRIPT, USUAL, find, given, key, listing
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.cells import paths_in
 from ringtrue.posts.rows.hints import likely_texts
@@ -188,3 +188,31 @@ def _are_ids(values: pl.Series, table: pl.DataFrame) -> bool:
         )
 
     return occur_in("id") or (_share(values, r"\d") > 0.9 and not occur_in("author"))
+
+
+_TITLE_NAMES = ("title", "posttitle", "subject", "headline", "reviewtitle")
+
+
+def find_title(
+    batch: pl.DataFrame, text: str, unused: Mapping[str, pl.Series], notes: list[str]
+) -> str | None:
+    """The column to put above the text. One that only may be such is named in a note."""
+    name = next((name for name in unused if key(name) in _TITLE_NAMES), None)
+    if name is None or text not in batch:
+        return None
+    has_title = unused[name].fill_null("").str.strip_chars() != ""
+    titles = unused[name].filter(has_title)
+    # A title that many rows share is their thread's or their video's.
+    if (
+        titles.is_empty()
+        or titles.n_unique() < 0.8 * titles.len()
+        or not titles.str.contains(r"\S \S|[^ -~]").any()
+    ):
+        return None
+    is_alone = has_title & batch[text].fill_null("").str.strip_chars().is_in(["", "[removed]", "[deleted]"])
+    parent = given("parent_id")
+    opens_threads = parent in batch and not (has_title & batch[parent].is_not_null()).any()
+    if is_alone.any() or opens_threads:
+        return name
+    notes.append(f"The column {name!r} is not part of the text. --text '{name}+{text}' puts it above.")
+    return None

@@ -7,7 +7,7 @@ import polars as pl
 from ringtrue.core.schema import RUN, STEP
 from ringtrue.posts.names import SIMULATED, find, key
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.placeholders import known
+from ringtrue.posts.rows.cells import known
 
 _FLAG = r"^(?i:true|false|t|f|yes|no|y|n)$"
 _SEED = r"^\S*\d\S*$|^(?i:seed) \d+$"

@@ -1,23 +1,36 @@
 """From a batch of cells to rows of the posts table."""
 
+import hashlib
+import os
+import re
 from dataclasses import replace
 
 import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import MAX_POST_CHARACTERS, POST_COLUMNS, ROLE_COLUMNS, THREAD
-from ringtrue.posts.formats.scan import ACCOUNT, PLACE, SKIP, SPREADSHEETS, Scan, given, too_long
-from ringtrue.posts.names import ERRORS, EVERY_USUAL, SIMULATED, USUAL, find, key, listing
+from ringtrue.posts.formats.scan import SPREADSHEETS, Scan, too_long
+from ringtrue.posts.names import (
+    ACCOUNT,
+    ERRORS,
+    EVERY_USUAL,
+    PLACE,
+    SIMULATED,
+    SKIP,
+    USUAL,
+    find,
+    given,
+    key,
+    listing,
+)
 from ringtrue.posts.platforms.declaration import NOTHING
 from ringtrue.posts.request import KNOWN_COLUMNS, Request
 from ringtrue.posts.rows.cells import joined, paths_in
 from ringtrue.posts.rows.exports import Export, skipping
 from ringtrue.posts.rows.hints import hints, unread_lists
-from ringtrue.posts.rows.roles import find_roles
+from ringtrue.posts.rows.roles import find_roles, find_title
 from ringtrue.posts.rows.runs import candidates
-from ringtrue.posts.rows.titles import find_title
-from ringtrue.posts.rows.wide import long_form
-from ringtrue.posts.rows.zones import with_zone
+from ringtrue.posts.times import with_zone
 
 _NO_PARENT = ["-1", "NA", "NaN", "nan", "None", "null", "NULL", "root"]
 
@@ -253,3 +266,34 @@ def _cells(batch: pl.DataFrame) -> list[str]:
 
 def _blank_as_null(cells: pl.Series) -> pl.Series:
     return cells.set(cells == "", None) if (cells == "").any() else cells
+
+
+def long_form(posts: pl.DataFrame, batch: pl.DataFrame, writers: list[str], done: int) -> pl.DataFrame:
+    """One row for each message and writer. `batch` holds the cells of `posts`, and follows `done` rows."""
+    # With a digest of the row, row 7 of this file never pairs with row 7 of another.
+    rows = enumerate(batch.fill_null("").iter_rows(), done + 1)
+    made = pl.Series([f"{number}-{_digest(row)}" for number, row in rows], dtype=pl.String)
+    posts = posts.with_columns(pair=posts["pair"].fill_null(made) if "pair" in posts else made)
+    writers = list(dict.fromkeys(writers))
+    # Beside reply_a and reply_b, rating_a and rating_b also give each writer's own `rating`.
+    start = re.sub(r"[^_. ]*$", "", os.path.commonprefix(writers))  # noqa: RUF071
+    ends = {name: name.removeprefix(start) for name in writers}
+    first = next(iter(ends.values()))
+    stems = (name.removesuffix(first) for name in posts.columns if name.endswith(first))
+    alike = {
+        stem[:-1]: stem
+        for stem in stems
+        if re.search(r".[_. ]$", stem) and stem[:-1] not in (*posts.columns, *ROLE_COLUMNS)
+        if len(ends) > 1 and all(stem + end in posts for end in ends.values())
+    }
+    each = [
+        posts.with_columns(id=pl.col("id") + f":{name}", text=batch[name], source=pl.lit(name)).with_columns(
+            posts[stem + ends[name]].alias(new) for new, stem in alike.items()
+        )
+        for name in writers
+    ]
+    return pl.concat(each).sort(PLACE, maintain_order=True)
+
+
+def _digest(row: tuple[str, ...]) -> str:
+    return hashlib.sha256(" ".join(sorted(" ".join(row).split())).encode()).hexdigest()[:8]

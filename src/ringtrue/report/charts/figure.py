@@ -1,10 +1,10 @@
-"""A chart with its title, legend and caption."""
+"""A chart with its title, legend and caption, and a grid of small titled charts."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
 from ringtrue.report.charts import font
-from ringtrue.report.charts.shapes import FAINT, MUTED, OBSERVED, SYNTHETIC, Box, Drawing, Shape, Text, place
+from ringtrue.report.charts.shapes import FAINT, MUTED, OBSERVED, SYNTHETIC, Box, Canvas, Shape, Text, place
 
 SIDES = (("Observed", OBSERVED), ("Synthetic", SYNTHETIC))
 HIGHER_IN = (("Higher in observed", OBSERVED), ("Higher in synthetic", SYNTHETIC))
@@ -15,7 +15,7 @@ _MARGIN = 10
 
 
 class Chart(Protocol):
-    def draw(self, width: float) -> Drawing: ...
+    def draw(self, width: float) -> Canvas: ...
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Figure:
     legend: tuple[tuple[str, str], ...] = ()  # labels and colours
     subject: str = ""  # whose posts: the page says so elsewhere, and a file must say so itself
 
-    def draw(self) -> Drawing:
+    def draw(self) -> Canvas:
         shapes: list[Shape] = [Text(0, 10, font.fitted(self.title, _WIDTH, 11, True), size=11, bold=True)]
         y: float = 14
         for line in font.wrapped(self.subject, _WIDTH, 9):
@@ -46,4 +46,44 @@ class Figure:
             y += 11
             shapes.append(Text(0, y, line, MUTED, size=8))
         visible = (shape for shape in shapes if not isinstance(shape, Text) or shape.text)
-        return Drawing(chart.width + 2 * _MARGIN, y + 2 * _MARGIN, place(visible, _MARGIN, _MARGIN))
+        return Canvas(chart.width + 2 * _MARGIN, y + 2 * _MARGIN, place(visible, _MARGIN, _MARGIN))
+
+
+_GAP = 22
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    chart: Chart
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Panels:
+    panels: list[Panel]
+    columns: int = 4
+
+    def draw(self, width: float) -> Canvas:
+        each = (width - _GAP * (self.columns - 1)) / self.columns
+        heading = 28 if any(panel.detail for panel in self.panels) else 18
+        shapes: list[Shape] = []
+        top: float = 0
+        for start in range(0, len(self.panels), self.columns):
+            tallest: float = 0
+            for column, panel in enumerate(self.panels[start : start + self.columns]):
+                left, drawing = column * (each + _GAP), panel.chart.draw(each)
+                shapes += [
+                    Text(
+                        left,
+                        top + 10,
+                        font.fitted(panel.title, each + _GAP - 6, 8.5, True),
+                        size=8.5,
+                        bold=True,
+                    ),
+                    Text(left, top + 21, panel.detail, MUTED, size=8),
+                    *place(drawing.shapes, left, top + heading),
+                ]
+                tallest = max(tallest, drawing.height)
+            top += heading + tallest + 12
+        return Canvas(width, top - 12, shapes)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ringtrue.core.words import known
 from ringtrue.report.charts import font
-from ringtrue.report.charts.axis import Axis
 from ringtrue.report.charts.shapes import (
     FAINT,
     INK,
@@ -12,9 +11,10 @@ from ringtrue.report.charts.shapes import (
     OBSERVED,
     PAPER,
     SYNTHETIC,
+    Axis,
     Box,
+    Canvas,
     Dot,
-    Drawing,
     Line,
     Shape,
     Strip,
@@ -30,7 +30,7 @@ BOX_CAPTION = (
 
 
 @dataclass(frozen=True)
-class Estimate:
+class PointRange:
     value: _Value
     low: _Value = None
     high: _Value = None
@@ -61,7 +61,7 @@ class Band:
 class Overlay:
     """Estimates that share one line, the last on top."""
 
-    estimates: "tuple[Estimate | Band, ...]"
+    estimates: tuple[PointRange | Band, ...]
 
     def draw(self, axis: Axis, y: float) -> list[Shape]:
         return [shape for estimate in self.estimates for shape in estimate.draw(axis, y)]
@@ -70,10 +70,10 @@ class Overlay:
 def joined(observed: _Value, synthetic: _Value, line: str = FAINT, *, hollow: bool = False) -> Overlay:
     """The two sides' values, with a line from one to the other."""
     ends = (
-        Estimate(observed, colour=OBSERVED, hollow=hollow),
-        Estimate(synthetic, colour=SYNTHETIC, hollow=hollow),
+        PointRange(observed, colour=OBSERVED, hollow=hollow),
+        PointRange(synthetic, colour=SYNTHETIC, hollow=hollow),
     )
-    return Overlay((Estimate(None, observed, synthetic, line), *ends))
+    return Overlay((PointRange(None, observed, synthetic, line), *ends))
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class BoxPlot:
     def draw(self, axis: Axis, y: float) -> list[Shape]:
         if not (known(self.q1) and known(self.median) and known(self.q3)):
             return []
-        whiskers = Estimate(None, self.p05, self.p95, self.colour).draw(axis, y)
+        whiskers = PointRange(None, self.p05, self.p95, self.colour).draw(axis, y)
         return [
             *(line._replace(weight=1) for line in whiskers if isinstance(line, Line)),
             Box(axis.at(self.q1), y - 3.5, axis.at(self.q3), y + 3.5, self.colour),
@@ -114,7 +114,7 @@ class Row:
     """Several marks lie one under another. A row with none is a heading."""
 
     label: str
-    marks: tuple[Estimate | Overlay | Bar | BoxPlot, ...] = ()
+    marks: tuple[PointRange | Overlay | Bar | BoxPlot, ...] = ()
     value: str = ""
     detail: str = ""
 
@@ -129,7 +129,7 @@ class RowChart:
         marks = [mark.draw(self.axis, ROW_HEIGHT / 2 + 9 * index) for index, mark in enumerate(row.marks)]
         return Strip(height, [shape for shapes in marks for shape in shapes])
 
-    def draw(self, width: float) -> Drawing:
+    def draw(self, width: float) -> Canvas:
         labels = min(max(font.width(row.label, 9, not row.marks) for row in self.rows), 0.42 * width)
         values = max(font.width(row.value, 9) for row in self.rows)
         details = max(font.width(row.detail, 8) for row in self.rows)
@@ -160,4 +160,4 @@ class RowChart:
         if self.axis.title:
             shapes.append(Text((left + right) / 2, y + 27, self.axis.title, MUTED, "middle", 9))
         grid = place(self.axis.grid(y), left, 0, right - left)
-        return Drawing(width, y + (32 if self.axis.title else 16), grid + shapes)
+        return Canvas(width, y + (32 if self.axis.title else 16), grid + shapes)

@@ -1,12 +1,15 @@
-"""The shapes that charts are made of, and their colours.
+"""The shapes that charts are made of, their colours, and the axis that places them.
 
 In a strip, x is a fraction of the width, so that the page can stretch it and text keeps its size. `place`
 turns those fractions into points. y is always in points, from the top.
 """
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from ringtrue.core.words import known, plain
 
 # Okabe and Ito's blue and vermilion, which stay apart with every common colour blindness.
 OBSERVED = "#0072b2"
@@ -67,7 +70,7 @@ class Strip:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class Canvas:
     width: float
     height: float
     shapes: list[Shape]
@@ -93,3 +96,41 @@ def side_colour(difference: float) -> str:
 def tint(colour: str, strength: float) -> str:
     channels = bytes.fromhex(colour[1:])
     return "#" + bytes(round(255 - (255 - channel) * strength) for channel in channels).hex()
+
+
+@dataclass(frozen=True)
+class Axis:
+    ticks: list[float]
+    title: str = ""
+    reference: float | None = None  # zero, or chance
+    show: Callable[[float], str] = plain
+
+    def at(self, value: float) -> float:
+        """The fraction of the width at which a value lies."""
+        low, high = self.ticks[0], self.ticks[-1]
+        return min(max((value - low) / (high - low), 0), 1)
+
+    def grid(self, height: float) -> list[Shape]:
+        lines = [(tick, RULE) for tick in self.ticks]
+        if self.reference is not None:
+            lines.append((self.reference, FAINT))
+        return [Line(self.at(value), 0, self.at(value), height, colour) for value, colour in lines]
+
+    def labels(self) -> Strip:
+        return Strip(
+            16, [Text(self.at(tick), 12, self.show(tick), MUTED, "middle", 9) for tick in self.ticks]
+        )
+
+
+def ticks(values: Iterable[float | None], most: int = 6) -> list[float]:
+    """Round numbers that cover the known values in at most `most` steps."""
+    finite = [value for value in values if known(value)] or [0]
+    low, high = min(finite), max(finite)
+    if math.isclose(low, high, abs_tol=1e-9):
+        low, high = low - 1, high + 1
+    power = 10.0 ** math.floor(math.log10((high - low) / most))
+    for step in (power * factor for factor in (1, 2, 5, 10, 20, 50, 100)):
+        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+        if last - first <= most:
+            break
+    return [round(index * step, 12) for index in range(first, last + 1)]

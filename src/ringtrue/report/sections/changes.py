@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ringtrue.comparison.analyses.changes import ACCURACY, CHANGES, CLOSER, COSINE, FARTHER, Change
 from ringtrue.core.words import counted, fixed, label, listed, number, percent, span
 from ringtrue.measures.catalogue import in_a_sentence
-from ringtrue.report.charts import FAINT, OBSERVED, SYNTHETIC, Axis, Estimate, Row, RowChart, ticks
+from ringtrue.report.charts import FAINT, OBSERVED, SYNTHETIC, Axis, PointRange, Row, RowChart, ticks
 from ringtrue.report.page import Block, Figure, Table
 from ringtrue.report.source import Source, dagger, measure_label
 
@@ -62,7 +62,7 @@ def blocks(source: Source) -> Iterator[Block]:
         cells = row["difference"], row["difference_low"], row["difference_high"], row["before"], row["after"]
         value, low, high, before, after = (each and each / row["sd_observed"] for each in cells)
         ends += [value, low, high]
-        mark = Estimate(value, low, high, _COLOURS.get(row["outcome"], FAINT))
+        mark = PointRange(value, low, high, _COLOURS.get(row["outcome"], FAINT))
         path = f"{fixed(before, signed=True)} → {fixed(after, signed=True)}"
         lines.append(Row(_title(row), (mark,), fixed(value, signed=True), path))
     chart = RowChart(

@@ -11,12 +11,12 @@ from ringtrue.report.charts import (
     SIDE_COLOURS,
     SIDES,
     Axis,
-    Estimate,
     Panel,
     Panels,
     Point,
+    PointRange,
     Scatter,
-    Tree,
+    ThreadTree,
     ticks,
 )
 from ringtrue.report.page import Block, Figure, Table, footnotes
@@ -90,7 +90,7 @@ def _trees(source: Source) -> Figure:
         panels += [
             Panel(
                 side.capitalize(),
-                Tree(own, SIDE_COLOURS[side], deepest),
+                ThreadTree(own, SIDE_COLOURS[side], deepest),
                 f"{counted(len(own), 'post')}, depth {max(own)}",
             )
             for side, own in sorted(trees.items())
@@ -112,11 +112,11 @@ def _by_class(rows: list[ByClass], across: str, columns: int) -> Panels | None:
         points, paths, lows = [], [], {float(place): fixed(row["low"], 0) for place, row in enumerate(own)}
         for side, colour in SIDE_COLOURS.items():
             means = {
-                place: Estimate(*(row[f"mean_{side}{end}"] for end in ("", "_low", "_high")))
+                place: PointRange(*(row[f"mean_{side}{end}"] for end in ("", "_low", "_high")))
                 for place, row in enumerate(own)
                 if known(row[f"mean_{side}"])
             }
-            points += [Point(Estimate(place, colour=colour), mean) for place, mean in means.items()]
+            points += [Point(PointRange(place, colour=colour), mean) for place, mean in means.items()]
             paths.append((colour, [(float(place), mean.value or 0) for place, mean in means.items()]))
         if len(own) > 1 and points:
             classes = Axis(list(lows), across, show=lows.__getitem__)

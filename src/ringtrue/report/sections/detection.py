@@ -15,7 +15,7 @@ from ringtrue.report.charts import (
     SIDE_COLOURS,
     Axis,
     Bar,
-    Estimate,
+    PointRange,
     Row,
     RowChart,
     ticks,
@@ -54,12 +54,12 @@ def accuracy_chart(rows: Iterable[tuple[str, Scored | None]]) -> RowChart | None
     return RowChart(axis, lines) if len(lows) > 1 else None
 
 
-def _estimate(row: Scored) -> Estimate:
+def _estimate(row: Scored) -> PointRange:
     value, low, high = row["accuracy"], row["accuracy_low"], row["accuracy_high"]
     if low is None and row["accuracy_sd"] is not None:
         low, high = value - row["accuracy_sd"], value + row["accuracy_sd"]
     is_baseline = row["detector"] in (LENGTH, STYLE) or row.get("comparison") == "floor"
-    return Estimate(value, low, high, FAINT if is_baseline else INK)
+    return PointRange(value, low, high, FAINT if is_baseline else INK)
 
 
 def verdict_chart(source: Source) -> RowChart | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ringtrue.comparison.analyses.gaps import DISTRIBUTIONS, Gap
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import fixed, plain
-from ringtrue.report.charts import SIDES, Bin, Histogram, Panel, Panels
+from ringtrue.report.charts import SIDES, Histogram, HistogramBin, Panel, Panels
 from ringtrue.report.page import Block, Figure, Footnote
 from ringtrue.report.source import Source, measure_names, measure_title
 
@@ -15,11 +15,11 @@ HISTOGRAM_CAPTION = (
 
 
 def histograms(source: Source, height: float, event: str = POOLED) -> dict[str, Histogram]:
-    bins: dict[str, list[Bin]] = {}
+    bins: dict[str, list[HistogramBin]] = {}
     for row in source.rows(DISTRIBUTIONS, event):
         if row["low"] is not None and row["high"] is not None:
             shares = row["observed"] or 0, row["synthetic"] or 0
-            bins.setdefault(row["measure"], []).append(Bin(row["low"], row["high"], *shares))
+            bins.setdefault(row["measure"], []).append(HistogramBin(row["low"], row["high"], *shares))
     return {measure: Histogram(sorted(each), height) for measure, each in bins.items()}
 
 

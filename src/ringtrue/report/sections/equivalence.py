@@ -12,8 +12,8 @@ from ringtrue.report.charts import (
     SYNTHETIC,
     Axis,
     Band,
-    Estimate,
     Overlay,
+    PointRange,
     Row,
     RowChart,
     ticks,
@@ -55,7 +55,7 @@ def _forest(rows: list[Closeness]) -> Figure:
 
 
 def margin_row(title: str, row: Mapping[str, Any]) -> Row:
-    mark = Estimate(row["effect"], row["effect_low90"], row["effect_high90"], _COLOURS[row["outcome"]])
+    mark = PointRange(row["effect"], row["effect_low90"], row["effect_high90"], _COLOURS[row["outcome"]])
     return Row(
         title, (Overlay((Band(row["margin"]), mark)),), fixed(row["effect"], signed=True), row["outcome"]
     )

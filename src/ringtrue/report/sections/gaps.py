@@ -14,12 +14,12 @@ from ringtrue.report.charts import (
     OBSERVED,
     SYNTHETIC,
     Axis,
-    Cell,
-    Estimate,
     Heatmap,
     Overlay,
+    PointRange,
     Row,
     RowChart,
+    TintedCell,
     side_colour,
     ticks,
 )
@@ -109,11 +109,11 @@ def gap_heatmap(name: str, title: str, columns: list[tuple[str, list[Gap]]], rem
     return Figure(name, title, chart, caption + remark, HIGHER_IN)
 
 
-def _cell(row: Gap | None) -> Cell:
+def _cell(row: Gap | None) -> TintedCell:
     if row is None:
-        return Cell(MISSING)
+        return TintedCell(MISSING)
     strength = row["cohens_d"] / 1.5 if is_significant(row["q_value"]) and row["cohens_d"] else None
-    return Cell(fixed(row["cohens_d"], signed=True) + dagger(row), strength)
+    return TintedCell(fixed(row["cohens_d"], signed=True) + dagger(row), strength)
 
 
 def _means(rows: list[Gap]) -> Figure:
@@ -138,12 +138,12 @@ def colour_of(difference: float | None, q_value: float | None) -> str:
     return side_colour(difference) if difference and is_significant(q_value) else FAINT
 
 
-def _in_deviations(row: Gap) -> tuple[Estimate, Estimate]:
+def _in_deviations(row: Gap) -> tuple[PointRange, PointRange]:
     deviation = math.hypot(row["sd_observed"] or 0, row["sd_synthetic"] or 0) / math.sqrt(2)
     values = row["difference_low"], row["difference_high"], row["adjusted_difference"]
     low, high, adjusted = (each / deviation if deviation and each is not None else None for each in values)
-    ring = Estimate(adjusted, colour=colour_of(adjusted, row["adjusted_q_value"]), hollow=True)
-    return Estimate(row["cohens_d"], low, high, colour_of(row["cohens_d"], row["q_value"])), ring
+    ring = PointRange(adjusted, colour=colour_of(adjusted, row["adjusted_q_value"]), hollow=True)
+    return PointRange(row["cohens_d"], low, high, colour_of(row["cohens_d"], row["q_value"])), ring
 
 
 def _spreads(rows: list[Gap]) -> Figure:
@@ -152,7 +152,7 @@ def _spreads(rows: list[Gap]) -> Figure:
         bounds = row["variance_ratio"], row["variance_ratio_low"], row["variance_ratio_high"]
         ratio, low, high = (None if bound is None else math.log10(max(bound, 1e-9)) for bound in bounds)
         beyond_noise = low is not None and high is not None and not low <= 0 <= high
-        mark = Estimate(ratio, low, high, side_colour(bounds[0] - 1) if beyond_noise else FAINT)
+        mark = PointRange(ratio, low, high, side_colour(bounds[0] - 1) if beyond_noise else FAINT)
         reach = max(reach, bounds[0], 1 / bounds[0])
         lines.append(Row(measure_title(row), (mark,), _ratio(bounds[0]), span(*map(_ratio, bounds[1:]))))
     step = next((step for step in (2, 4) if reach <= step**2), 10)

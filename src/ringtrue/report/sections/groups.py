@@ -7,7 +7,18 @@ from ringtrue.comparison.groups.answer import DISTORTIONS, REST
 from ringtrue.comparison.groups.shares import GROUP_SHARES, GroupShare
 from ringtrue.core.words import alike, fixed, known, label, number, p_value, percent, span
 from ringtrue.measures.catalogue import in_a_sentence
-from ringtrue.report.charts import FAINT, INK, SIDES, SYNTHETIC, Axis, Estimate, Row, RowChart, joined, ticks
+from ringtrue.report.charts import (
+    FAINT,
+    INK,
+    SIDES,
+    SYNTHETIC,
+    Axis,
+    PointRange,
+    Row,
+    RowChart,
+    joined,
+    ticks,
+)
 from ringtrue.report.page import Block, Figure, Table, footnotes
 from ringtrue.report.source import Source, measure_names, measure_title
 
@@ -101,7 +112,7 @@ def _worst(source: Source) -> Figure:
         Row(
             label(row["group"], 32),
             (
-                Estimate(
+                PointRange(
                     row["gap"], row["gap_low"], row["gap_high"], SYNTHETIC if row["clearly_worst"] else INK
                 ),
             ),

@@ -13,10 +13,10 @@ from ringtrue.report.charts import (
     SIDES,
     SYNTHETIC,
     Axis,
-    Estimate,
     Panel,
     Panels,
     Point,
+    PointRange,
     Row,
     RowChart,
     Scatter,
@@ -84,7 +84,7 @@ def _means(source: Source, shown: list[Person], rows: list[Person]) -> Figure:
             (own["mean_observed"], own["mean_synthetic"]) for own in means if own["measure"] == row["measure"]
         ]
         scale = ticks([mean for pair in pairs for mean in pair], 4)
-        points = [Point(Estimate(real, colour=INK), Estimate(made)) for real, made in pairs]
+        points = [Point(PointRange(real, colour=INK), PointRange(made)) for real, made in pairs]
         diagonal = FAINT, [(end, end) for end in (scale[0], scale[-1])]
         chart = Scatter(
             Axis(scale, "Real mean"),
@@ -111,13 +111,13 @@ def _attribution(rows: dict[str, Person]) -> Figure:
     chart = None
     if row := rows.get(ATTRIBUTION):
         marks = {
-            "Real posts": Estimate(row["observed"], row["observed_low"], row["observed_high"], OBSERVED),
-            "Simulated posts": Estimate(
+            "Real posts": PointRange(row["observed"], row["observed_low"], row["observed_high"], OBSERVED),
+            "Simulated posts": PointRange(
                 row["synthetic"], row["synthetic_low"], row["synthetic_high"], SYNTHETIC
             ),
         }
         if own := rows.get(BY_PARENT):
-            marks["The messages that they answer"] = Estimate(
+            marks["The messages that they answer"] = PointRange(
                 own["synthetic"], own["synthetic_low"], own["synthetic_high"], FAINT
             )
         axis = Axis(

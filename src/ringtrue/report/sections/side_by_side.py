@@ -9,7 +9,7 @@ from ringtrue.comparison.conversations.tables import CONVERSATIONS
 from ringtrue.comparison.groups.answer import DISTORTIONS
 from ringtrue.comparison.persons.attribution import ATTRIBUTION
 from ringtrue.core.words import percent
-from ringtrue.report.charts import SYNTHETIC, Axis, Estimate, Row, RowChart, ticks
+from ringtrue.report.charts import SYNTHETIC, Axis, PointRange, Row, RowChart, ticks
 from ringtrue.report.page import Block, Figure, Table
 from ringtrue.report.source import Source, flag_mark
 from ringtrue.stats.equivalence import DIFFERENT
@@ -22,7 +22,7 @@ def blocks(named: Sequence[tuple[str, Source]]) -> Iterator[Block]:
     for name, source in named:
         for row in source.rows(PERSONS):
             if row["statistic"] == ATTRIBUTION and row["retained"] is not None:
-                mark = Estimate(row["retained"], row["retained_low"], row["retained_high"], SYNTHETIC)
+                mark = PointRange(row["retained"], row["retained_low"], row["retained_high"], SYNTHETIC)
                 lines.append(Row(name, (mark,), percent(row["retained"])))
                 ends += [row["retained"]]
     chart = RowChart(

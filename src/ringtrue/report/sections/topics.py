@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ringtrue.comparison.analyses.topics import COVERAGE, TOPICS, Topic
 from ringtrue.core.words import alike, counted, label, number, p_value, percent
 from ringtrue.measures.topics import coverage_sentence
-from ringtrue.report.charts import HIGHER_IN, NOISE, Axis, Cell, Estimate, Row, RowChart, Tiles, ticks
+from ringtrue.report.charts import HIGHER_IN, NOISE, Axis, PointRange, Row, RowChart, Tiles, TintedCell, ticks
 from ringtrue.report.page import Block, Figure
 from ringtrue.report.sections.gaps import colour_of
 from ringtrue.report.source import Source
@@ -53,13 +53,13 @@ def _per(rate: float | None) -> float | None:
     return None if rate is None else _PER * rate
 
 
-def topic_cell(row: Topic, text: str | None, largest: float) -> Cell:
+def topic_cell(row: Topic, text: str | None, largest: float) -> TintedCell:
     """Without a text, it shows the difference."""
     amount = number(_per(row["difference"]), 2, signed=True)
     if not (is_significant(row["q_value"]) and row["difference"]):
-        return Cell(text or amount)
+        return TintedCell(text or amount)
     strength = math.copysign(math.sqrt(abs(row["difference"]) / largest), row["difference"])
-    return Cell(text or amount, strength, f"{amount} per {_PER:,} words; q {p_value(row['q_value'])}")
+    return TintedCell(text or amount, strength, f"{amount} per {_PER:,} words; q {p_value(row['q_value'])}")
 
 
 def _largest(rows: list[Topic]) -> Figure:
@@ -68,7 +68,7 @@ def _largest(rows: list[Topic]) -> Figure:
         value, low, high = map(_per, (row["difference"], row["difference_low"], row["difference_high"]))
         values += [value, low, high]
         means = " → ".join(alike(_per(row["mean_observed"]), _per(row["mean_synthetic"])))
-        mark = Estimate(value, low, high, colour_of(value, row["q_value"]))
+        mark = PointRange(value, low, high, colour_of(value, row["q_value"]))
         lines.append(Row(topic_title(row["topic"]), (mark,), number(value, 2, signed=True), means))
     chart = RowChart(Axis(ticks(values), f"Difference per {_PER:,} words", 0), lines)
     caption = "Lines are 95% intervals. Arrows lead from the observed rate to the synthetic one."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ringtrue.comparison.analyses.yardsticks import AUTHORS, SOURCE, TIME, YARDSTICKS, Yardstick
 from ringtrue.core.words import fixed, label, listed, percent, sentence
-from ringtrue.report.charts import OBSERVED, SYNTHETIC, Axis, Estimate, Overlay, Row, RowChart, ticks
+from ringtrue.report.charts import OBSERVED, SYNTHETIC, Axis, Overlay, PointRange, Row, RowChart, ticks
 from ringtrue.report.page import Block, Figure
 from ringtrue.report.source import Source, dagger
 
@@ -33,8 +33,8 @@ def blocks(source: Source) -> Iterator[Block]:
     for row in rows:
         colour = SYNTHETIC if row["yardstick"] == SOURCE else OBSERVED
         marks = (
-            Estimate(row["max_effect"], colour=colour, hollow=True),
-            Estimate(row["median_effect"], colour=colour),
+            PointRange(row["max_effect"], colour=colour, hollow=True),
+            PointRange(row["median_effect"], colour=colour),
         )
         detail = f"detector {percent(row['accuracy'])}"
         title = sentence(_title(row)).removesuffix(".") + dagger(row)

@@ -5,7 +5,7 @@ from itertools import cycle
 
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.words import fixed, listed, percent, span
-from ringtrue.report.charts import INK, Axis, Estimate, Point, Scatter, ticks
+from ringtrue.report.charts import INK, Axis, Point, PointRange, Scatter, ticks
 from ringtrue.report.page import Block, Figure, Table
 from ringtrue.report.sections.detection import accuracy_cells
 from ringtrue.report.source import dagger, flag_mark
@@ -43,8 +43,8 @@ def _trade_off(grid: Grid) -> Iterator[Figure]:
     for row in rows:
         cosine = row["median"], row["median_low"], row["median_high"]
         accuracy = row["accuracy"], row["accuracy_low"], row["accuracy_high"]
-        across = Estimate(*cosine, _COLOURS[row["selection"]], bool(row["optimised"]))
-        points.append(Point(across, Estimate(*accuracy), numbers.get((row["model"], row["recipe"]), "")))
+        across = PointRange(*cosine, _COLOURS[row["selection"]], bool(row["optimised"]))
+        points.append(Point(across, PointRange(*accuracy), numbers.get((row["model"], row["recipe"]), "")))
         cosines, accuracies = [*cosines, *cosine], [*accuracies, *accuracy]
     fidelity = Axis(ticks(cosines, 8), "Fidelity: median cosine to the real reply")
     detectability = Axis(ticks(accuracies, 8), "Detectability: balanced accuracy", CHANCE, percent)

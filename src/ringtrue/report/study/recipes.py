@@ -6,7 +6,7 @@ from typing import cast
 from ringtrue.comparison.analyses.similarity import COSINES, FIDELITY, Similarity
 from ringtrue.comparison.study_tables import HELD_OUT, OVERLAP, STEPS, HeldOut
 from ringtrue.core.words import fixed, percent, span
-from ringtrue.report.charts import FAINT, INK, Axis, Estimate, Row, RowChart, ticks
+from ringtrue.report.charts import FAINT, INK, Axis, PointRange, Row, RowChart, ticks
 from ringtrue.report.page import Block, Figure, Table
 from ringtrue.report.sections.detection import accuracy_figure
 from ringtrue.report.sections.similarity import human_baselines, similarity_figure
@@ -94,7 +94,7 @@ def _steps(grid: Grid, references: list[HeldOut]) -> Figure:
         for row in rows:
             ends = row["difference"], row["difference_low"], row["difference_high"]
             value, low, high = (None if end is None else 100 * end for end in ends)
-            mark = Estimate(value, low, high, INK if is_significant(row["p_value"]) else FAINT)
+            mark = PointRange(value, low, high, INK if is_significant(row["p_value"]) else FAINT)
             name = f"{row['previous']} → {recipe_title(row)}{dagger(row)}"
             lines.append(
                 Row(name, (mark,), fixed(value, 1, signed=True), span(fixed(low, 1), fixed(high, 1)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ringtrue.comparison.analyses.importance import IMPORTANCE, Importance
 from ringtrue.comparison.analyses.topics import TOPICS
 from ringtrue.core.words import MISSING, fixed, listed, percent
-from ringtrue.report.charts import HIGHER_IN, Cell, Heatmap
+from ringtrue.report.charts import HIGHER_IN, Heatmap, TintedCell
 from ringtrue.report.page import Block, Figure
 from ringtrue.report.sections.detection import forest_caption
 from ringtrue.report.sections.topics import topic_cell, topic_title
@@ -39,11 +39,13 @@ def _importance(sources: dict[str, Source], role: str, caption: str) -> Figure:
     }
     most = max((row["impurity"] for row in rows), default=0)
 
-    def cell(row: Importance | None) -> Cell:
+    def cell(row: Importance | None) -> TintedCell:
         if row is None or not most:
-            return Cell(MISSING)
+            return TintedCell(MISSING)
         sign = {"synthetic": 1, "observed": -1}.get(row["higher_in"])
-        return Cell(fixed(row["impurity"]) + dagger(row), sign * row["impurity"] / most if sign else None)
+        return TintedCell(
+            fixed(row["impurity"]) + dagger(row), sign * row["impurity"] / most if sign else None
+        )
 
     names = sorted(totals, key=lambda measure: -totals[measure])[:_SHOWN]
     lines = [(measure_label(name), [cell(own.get(name)) for own in columns.values()]) for name in names]

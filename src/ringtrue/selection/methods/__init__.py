@@ -1,11 +1,14 @@
-"""Every method of selection. `select`, a study and their reports read this tuple, and know none by name."""
+"""Every method of selection. `select`, a study and their reports read `METHODS`, and know none by name."""
 
 from ringtrue.core.errors import InputError
+from ringtrue.selection import pool as pools
 from ringtrue.selection.method import Method
-from ringtrue.selection.methods import cosine, first, forest, population
+from ringtrue.selection.methods import cosine, forest, population
+
+FIRST = Method("first", "the first valid candidate", lambda pool, *_: pools.best(pool), "none")
 
 # From the one that interferes least to the one that sees the answer.
-METHODS = (first.METHOD, forest.METHOD, population.METHOD, cosine.METHOD)
+METHODS = (FIRST, forest.METHOD, population.METHOD, cosine.METHOD)
 NAMES = tuple(method.name for method in METHODS)
 
 

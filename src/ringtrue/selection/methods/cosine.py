@@ -8,7 +8,7 @@ from ringtrue.core.progress import warn
 from ringtrue.core.settings import SIMILARITY
 from ringtrue.measures.embedding import embed
 from ringtrue.selection import pool as pools
-from ringtrue.selection.encoder import model_for
+from ringtrue.selection.block import model_for
 from ringtrue.selection.method import Method, SelectionSettings
 
 

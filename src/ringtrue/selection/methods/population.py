@@ -9,8 +9,7 @@ from ringtrue.core.seeds import derive_seed
 from ringtrue.core.settings import NGRAMS
 from ringtrue.core.words import counted
 from ringtrue.selection import pool as pools
-from ringtrue.selection.block import describe_block
-from ringtrue.selection.encoder import Encoder
+from ringtrue.selection.block import Encoder, describe_block
 from ringtrue.selection.method import LEXICAL_AIMS, Method, SelectionSettings
 from ringtrue.selection.objective import choose
 

@@ -21,13 +21,13 @@ _PROMPT = -1  # the owner of the tokens that every continuation sees
 # on which others happened to be in its batch.
 _MIN_ROWS = 16
 
-_trees: ContextVar[Sequence["Tree"]] = ContextVar("trees")
+_trees: ContextVar[Sequence["PromptTree"]] = ContextVar("trees")
 
 
-class Tree:
+class PromptTree:
     """The keys and values of one prompt and of its continuations, in the order that they were fed."""
 
-    def __init__(self, prompt: Sequence[int], stem: "Tree | None" = None) -> None:
+    def __init__(self, prompt: Sequence[int], stem: "PromptTree | None" = None) -> None:
         """As far as the prompt starts with the tokens that `stem` was fed, it is not read again."""
         self._prompt_length = len(prompt)
         known = sum(takewhile(bool, map(eq, stem.tokens, prompt[:-1]))) if stem else 0
@@ -145,7 +145,7 @@ def sharing_prompts(model: Any) -> Iterator[None]:
 
 
 @torch.inference_mode()
-def forward(model: Any, trees: Sequence[Tree]) -> torch.Tensor:
+def forward(model: Any, trees: Sequence[PromptTree]) -> torch.Tensor:
     """Feed each tree's queued tokens. One row of logits for a prompt, and one for each continuation."""
     tokens: list[int] = []
     positions: list[int] = []
@@ -187,7 +187,7 @@ def shared_token_bytes(model: Any) -> int | None:
     expected = (
         model(input_ids=torch.tensor([[15, 16, 17, 18, 19]], device=model.device)).logits[0, -1].float()
     )
-    other, tree = Tree([11, 12, 13, 14]), Tree([15, 16, 17, 18])
+    other, tree = PromptTree([11, 12, 13, 14]), PromptTree([15, 16, 17, 18])
     try:
         with sharing_prompts(model):
             forward(model, [other, tree])

@@ -1,16 +1,70 @@
-"""Decoding many orders at once: finished continuations leave the batch, and new prompts take their place."""
+"""Decoding many orders at once: finished continuations leave the batch, and new prompts take their place.
+
+Each row brings its own random number, so its neighbours never affect which token it draws.
+"""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
 import torch
 
-from ringtrue.simulation.engines.attention import Tree, forward, shared_token_bytes, sharing_prompts
-from ringtrue.simulation.engines.engine import Completion, Decoding, OrderT, Usage
-from ringtrue.simulation.engines.sampler import Sampler, biased, sample
-from ringtrue.simulation.engines.vocabulary import Vocabulary
+from ringtrue.simulation.engines.attention import PromptTree, forward, shared_token_bytes, sharing_prompts
+from ringtrue.simulation.engines.engine import Bias, Completion, Decoding, OrderT, Usage
+from ringtrue.simulation.engines.tokenizer import PromptTokenizer
+from ringtrue.simulation.settings import Sampling
+
+Sampler = Callable[[torch.Tensor, list[float], Sampling], list[int]]
+
+_LIKELIEST = 1024  # nearly always hold the whole nucleus, which spares sorting the vocabulary
+
+
+def _require_numbers(logits: torch.Tensor) -> None:
+    # A row's maximum is NaN if any of it is. Sampling would go on regardless, and give random words.
+    if not logits.amax(dim=-1).isfinite().all():
+        raise FloatingPointError("the logits are not numbers")
+
+
+def biased(logits: torch.Tensor, bias: Bias | None) -> torch.Tensor:
+    if bias is None:
+        return logits
+    amounts = torch.zeros(logits.shape[-1])
+    amounts[bias.tokens] = torch.from_numpy(bias.amounts).float()
+    return logits + amounts.to(logits.device)
+
+
+def sample(logits: torch.Tensor, uniforms: list[float], sampling: Sampling) -> list[int]:
+    """Temperature, then top-k, then top-p, as transformers applies them."""
+    _require_numbers(logits)
+    if sampling.temperature == 0:
+        return logits.argmax(dim=-1).tolist()
+    vocabulary = logits.shape[-1]
+    scores, tokens = logits.topk(min(sampling.top_k or _LIKELIEST, vocabulary))
+    scores = scores.float() / sampling.temperature
+    if sampling.top_k:
+        probabilities = scores.softmax(dim=-1)
+    else:
+        total = (logits.float() / sampling.temperature).logsumexp(dim=-1, keepdim=True)
+        probabilities = (scores - total).exp()
+        if vocabulary > _LIKELIEST and (probabilities.sum(dim=-1) < sampling.top_p + 1e-4).any():
+            scores, tokens = logits.sort(dim=-1, descending=True)
+            probabilities = (scores.float() / sampling.temperature - total).exp()
+    cumulative = probabilities.cumsum(dim=-1)
+    last = (cumulative < sampling.top_p).sum(dim=-1, keepdim=True).clamp(max=cumulative.shape[-1] - 1)
+    points = torch.tensor(uniforms, device=logits.device)[:, None] * cumulative.gather(1, last)
+    return tokens.gather(1, (cumulative < points).sum(dim=-1, keepdim=True)).flatten().tolist()
+
+
+def sample_unsorted(logits: torch.Tensor, uniforms: list[float], sampling: Sampling) -> list[int]:
+    """The same distribution, though other draws: where nothing is cut, nothing has to be sorted."""
+    if sampling.top_k or sampling.top_p < 1 or sampling.temperature == 0:
+        return sample(logits, uniforms, sampling)
+    _require_numbers(logits)
+    cumulative = (logits.float() / sampling.temperature).softmax(dim=-1).cumsum_(dim=-1)
+    points = torch.tensor(uniforms, device=logits.device)[:, None] * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, points).flatten().tolist()
+
 
 # Tokens in one step. A CPU multiplies at full speed from about 128 rows, and a larger batch only delays
 # the moment at which a message is safe on disk.
@@ -31,7 +85,9 @@ class _Continuation:
 class _Round:
     """The continuations of one prompt that are drawn together."""
 
-    def __init__(self, seeds: list[int], prompt: str, vocabulary: Vocabulary, decoding: Decoding) -> None:
+    def __init__(
+        self, seeds: list[int], prompt: str, vocabulary: PromptTokenizer, decoding: Decoding
+    ) -> None:
         self._vocabulary, self._decoding = vocabulary, decoding
         self._opening = vocabulary.opening(prompt)
         self._prompt_tokens = len(vocabulary.encode(prompt)) if seeds else 0
@@ -64,15 +120,15 @@ class _Round:
 @dataclass
 class _Slot(Generic[OrderT]):
     order: OrderT
-    tree: Tree
+    tree: PromptTree
     round: _Round
     first_logits: torch.Tensor | None = None  # kept, so that a redraw does not read the prompt again
 
 
 class Decoder:
-    def __init__(self, model: Any, vocabulary: Vocabulary, sample: Sampler = sample) -> None:
+    def __init__(self, model: Any, vocabulary: PromptTokenizer, sample: Sampler = sample) -> None:
         self._model, self._vocabulary, self._sample = model, vocabulary, sample
-        self._stem: tuple[str, Tree | None] = "", None
+        self._stem: tuple[str, PromptTree | None] = "", None
         self._token_bytes = shared_token_bytes(model)
         self.shares_prompts = self._token_bytes is not None
 
@@ -90,7 +146,7 @@ class Decoder:
         with sharing_prompts(self._model):
             while True:
                 while _has_room(slots, rows, room, decoding) and (order := next(waiting, None)):
-                    tree = Tree(self._vocabulary.encode(order.prompt), self._read(order.shared))
+                    tree = PromptTree(self._vocabulary.encode(order.prompt), self._read(order.shared))
                     slots.append(_Slot(order, tree, self._round(order, decoding)))
                 if not slots:
                     return
@@ -98,10 +154,10 @@ class Decoder:
                 yield from (slot.order for slot in slots if not slot.round.live)
                 slots = [slot for slot in slots if slot.round.live]
 
-    def _read(self, shared: str) -> Tree | None:
+    def _read(self, shared: str) -> PromptTree | None:
         """Only the latest is kept, since orders that share a start come one after another."""
         if shared != self._stem[0]:
-            tree = Tree(self._vocabulary.encode(shared)) if shared else None
+            tree = PromptTree(self._vocabulary.encode(shared)) if shared else None
             if tree:
                 forward(self._model, [tree])
             self._stem = shared, tree

@@ -15,7 +15,7 @@ import openai
 
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.progress import warn
-from ringtrue.simulation.engines.address import is_this_machine
+from ringtrue.simulation.settings import is_this_machine
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 ATTEMPTS = 8

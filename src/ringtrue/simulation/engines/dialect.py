@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ringtrue.core.surrogates import without_surrogates
+from ringtrue.core.streams import without_surrogates
 from ringtrue.simulation.engines.connection import Connection, Refusal, is_filtered
 from ringtrue.simulation.engines.engine import Usage
 from ringtrue.simulation.settings import Sampling
@@ -38,7 +38,7 @@ class Choice(NamedTuple):
     finish: str | None
 
 
-class Answer(NamedTuple):
+class ServerAnswer(NamedTuple):
     choices: list[Choice]
     usage: Usage
     fingerprint: str | None = None
@@ -80,16 +80,16 @@ class Dialect:
 
     def ask(
         self, prompt: str, sampling: Sampling, seed: int, n: int = 1, stops: tuple[str, ...] = ()
-    ) -> Answer:
+    ) -> ServerAnswer:
         path = "/chat/completions" if self.chat else "/completions"
         try:
             return self.connection.request(path, self.body(prompt, sampling, seed, n, stops), self._parse)
         except Refusal as refusal:
             if _RAN_OUT not in refusal.cause:
                 raise
-            return Answer([Choice("", "", "length")] * n, Usage(requests=1, uncounted_requests=1))
+            return ServerAnswer([Choice("", "", "length")] * n, Usage(requests=1, uncounted_requests=1))
 
-    def negotiate(self, prompt: str, sampling: Sampling) -> Answer:
+    def negotiate(self, prompt: str, sampling: Sampling) -> ServerAnswer:
         """Ask, leaving out each field that the server names in a refusal, until it answers."""
         stops = () if self.chat else ("\n\n\n",)
         while True:
@@ -108,11 +108,11 @@ class Dialect:
                     raise
                 self.refused |= named
 
-    def _parse(self, answer: Any) -> Answer:
+    def _parse(self, answer: Any) -> ServerAnswer:
         listed = sorted(answer["choices"], key=lambda choice: choice.get("index") or 0)
         if not listed:
             raise ValueError("no choices")
-        return Answer(
+        return ServerAnswer(
             list(map(self._choice, listed)),
             _usage(answer.get("usage") or {}),
             answer.get("system_fingerprint"),

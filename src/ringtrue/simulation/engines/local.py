@@ -9,11 +9,10 @@ from typing import Any, Self
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.progress import note
-from ringtrue.models.devices import computing, not_numbers
-from ringtrue.models.files import with_weights
-from ringtrue.models.loading import check_device, load, locate, pick_device
+from ringtrue.models.files import locate, with_weights
+from ringtrue.models.loading import check_device, computing, load, not_numbers, pick_device
 from ringtrue.simulation.engines.engine import Decoding, OrderT
-from ringtrue.simulation.engines.vocabulary import Vocabulary
+from ringtrue.simulation.engines.tokenizer import PromptTokenizer
 from ringtrue.simulation.settings import ModelSettings, SimulateSettings
 
 
@@ -23,7 +22,7 @@ class LocalEngine:
     def __init__(self, settings: ModelSettings) -> None:
         check_device(settings.device)
         self.files = locate(settings.model, weights=False)
-        self.vocabulary = Vocabulary(
+        self.vocabulary = PromptTokenizer(
             self.files,
             kind=settings.kind,
             chat_template=settings.protocol != "paper",
@@ -92,8 +91,7 @@ class LocalEngine:
         return adapted.merge_and_unload() if merges else adapted.get_base_model()
 
     def run(self, orders: Iterable[OrderT], decoding: Decoding) -> Iterator[OrderT]:
-        from ringtrue.simulation.engines.batching import Decoder
-        from ringtrue.simulation.engines.sampler import sample, sample_unsorted
+        from ringtrue.simulation.engines.batching import Decoder, sample, sample_unsorted
 
         model = self.load_model()
         with computing(

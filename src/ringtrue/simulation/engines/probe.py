@@ -1,16 +1,59 @@
 """A few short requests before a run, to learn what a server really does. None holds a real post."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.progress import warn
-from ringtrue.simulation.engines import ollama
-from ringtrue.simulation.engines.connection import Filtered, Refusal
-from ringtrue.simulation.engines.dialect import Answer, Choice, Dialect
+from ringtrue.simulation.engines.connection import Connection, Filtered, Refusal
+from ringtrue.simulation.engines.dialect import Choice, Dialect, ServerAnswer
 from ringtrue.simulation.engines.engine import THINKING_FIX, Usage
 from ringtrue.simulation.settings import ModelSettings, Sampling
+
+_OLLAMA_FINGERPRINT, _OLLAMA_PORT = "fp_ollama", 11434
+_OLLAMA_CONTEXT = 4096  # its default, unless the machine has a large GPU
+
+
+class Ollama(NamedTuple):
+    context: int | None
+    has_template: bool | None  # which it puts around every prompt, even a raw one; None if unknown
+    parameters: dict[str, float] | None  # those that the model's Modelfile sets
+
+
+def _weights(shown: dict[str, Any]) -> set[str]:
+    return set(re.findall(r"^FROM (.+)", str(shown.get("modelfile", "")), re.MULTILINE))
+
+
+def ask_ollama(connection: Connection, model: str) -> Ollama:
+    """The model must have answered once, since Ollama chooses the context when it loads one."""
+    url = urlsplit(connection.url)
+    api = f"{url.scheme}://{url.netloc}{url.path.removesuffix('/v1')}/api"
+    shown, running = connection.look_up(f"{api}/show", {"model": model}), connection.look_up(f"{api}/ps")
+    parameters = {}
+    for line in str(shown.get("parameters", "")).splitlines():
+        with suppress(ValueError):
+            name, value = line.split()
+            parameters[name] = float(value)
+    names = {model.lower(), f"{model.lower()}:latest"}
+    listed = running.get("models") or ()
+    # A copy made from a Modelfile shares its original's weights, and is listed under whichever came first.
+    loaded = [each for each in listed if str(each.get("name")).lower() in names] or [
+        each
+        for each in listed
+        if _weights(shown) & _weights(connection.look_up(f"{api}/show", {"model": each.get("name")}))
+    ]
+    context = (loaded[0].get("context_length") if loaded else None) or parameters.get("num_ctx")
+    added = re.sub(r"\{\{.*?\}\}", "", str(shown.get("template", "")), flags=re.DOTALL).strip()
+    rendered = re.search(r"^RENDERER ", str(shown.get("modelfile", "")), re.MULTILINE)
+    return Ollama(
+        context=int(context) if context else None,
+        has_template=bool(added or rendered or shown.get("system")) if shown else None,
+        parameters=parameters if shown else None,
+    )
+
 
 _OPEN = {True: "Make up six odd words.", False: "Some odd words:"}  # by whether the model chats
 _FEWEST_TOKENS = 16  # OpenAI's reasoning models refuse a lower limit
@@ -19,7 +62,7 @@ _SEED_STEP = 10_007
 
 
 @dataclass
-class Findings:
+class ServerTraits:
     served: dict[str, Any] | None  # what the server says that it runs
     context: int | None
     truncates: bool  # drops the start of a long prompt without a word
@@ -29,7 +72,7 @@ class Findings:
     opens_thinking: bool  # its template writes the opening tag, so the answer has only the closing one
 
 
-def probe(dialect: Dialect, settings: ModelSettings) -> Findings:
+def probe(dialect: Dialect, settings: ModelSettings) -> ServerTraits:
     url, sampling = dialect.connection.url, settings.sampling
     first = _first_answer(dialect, sampling)
     entry = _listed_model(dialect)
@@ -38,11 +81,11 @@ def probe(dialect: Dialect, settings: ModelSettings) -> Findings:
         filter(None, [settings.context, entry.get("max_model_len") or meta.get("n_ctx")]), default=None
     )
     is_ollama = (
-        first.fingerprint == ollama.FINGERPRINT
+        first.fingerprint == _OLLAMA_FINGERPRINT
         or entry.get("owned_by") == "library"
-        or urlsplit(url).port == ollama.PORT
+        or urlsplit(url).port == _OLLAMA_PORT
     )
-    own = ollama.ask_ollama(dialect.connection, dialect.model) if is_ollama else None
+    own = ask_ollama(dialect.connection, dialect.model) if is_ollama else None
     _check_template(dialect, first, own)
     ignored = sorted(dialect.refused & {"temperature", "top_p", "seed"})
     choices = 1
@@ -64,12 +107,16 @@ def probe(dialect: Dialect, settings: ModelSettings) -> Findings:
         )
     if own:
         context = _context_in_ollama(url, context, own)
-    trial = _trial_of_thinking(dialect, context) if dialect.chat else Answer([Choice("", "", None)], Usage())
+    trial = (
+        _trial_of_thinking(dialect, context)
+        if dialect.chat
+        else ServerAnswer([Choice("", "", None)], Usage())
+    )
     said = trial.choices[0]
     facts = {"id": entry.get("id"), "root": entry.get("root")} | {
         name: meta.get(name) for name in ("n_params", "size")
     }
-    return Findings(
+    return ServerTraits(
         served={name: value for name, value in facts.items() if value} or None,
         context=context,
         truncates=is_ollama,
@@ -93,7 +140,7 @@ def require_open_account(dialect: Dialect, filtered: Filtered) -> None:
         ) from None
 
 
-def _first_answer(dialect: Dialect, sampling: Sampling) -> Answer:
+def _first_answer(dialect: Dialect, sampling: Sampling) -> ServerAnswer:
     """Settles which fields to send."""
     try:
         return dialect.negotiate(
@@ -106,7 +153,7 @@ def _first_answer(dialect: Dialect, sampling: Sampling) -> Answer:
         raise ExternalError(f"{refusal}. Check the URL and the model's name{hint}.") from None
 
 
-def _check_template(dialect: Dialect, first: Answer, own: ollama.Ollama | None) -> None:
+def _check_template(dialect: Dialect, first: ServerAnswer, own: Ollama | None) -> None:
     url, has_template = dialect.connection.url, own.has_template if own else None
     if dialect.chat and has_template is False:
         warn(f"{dialect.model} has no chat template in Ollama. If it is a base model, give --kind base.")
@@ -122,10 +169,10 @@ def _check_template(dialect: Dialect, first: Answer, own: ollama.Ollama | None) 
         )
 
 
-def _context_in_ollama(url: str, given: int | None, own: ollama.Ollama) -> int:
+def _context_in_ollama(url: str, given: int | None, own: Ollama) -> int:
     if own.context is None and given is None:
         warn(
-            f"{url} does not tell its context, so {ollama.SMALLEST_CONTEXT:,} tokens are assumed. "
+            f"{url} does not tell its context, so {_OLLAMA_CONTEXT:,} tokens are assumed. "
             "Give --context if it has another."
         )
     elif own.context and given and given > own.context:
@@ -133,12 +180,10 @@ def _context_in_ollama(url: str, given: int | None, own: ollama.Ollama) -> int:
             f"{url} has a context of {own.context:,} tokens, so that applies in place of --context. "
             "To raise it, set OLLAMA_CONTEXT_LENGTH where Ollama starts."
         )
-    return min(filter(None, [given, own.context]), default=ollama.SMALLEST_CONTEXT)
+    return min(filter(None, [given, own.context]), default=_OLLAMA_CONTEXT)
 
 
-def _unset_in_modelfile(
-    dialect: Dialect, sampling: Sampling, own: ollama.Ollama | None
-) -> dict[str, float] | None:
+def _unset_in_modelfile(dialect: Dialect, sampling: Sampling, own: Ollama | None) -> dict[str, float] | None:
     """The settings that Ollama drops from a request, where its Modelfile does not set them as we would."""
     if own is None or own.parameters is None:
         return None
@@ -216,10 +261,10 @@ def _applies_top_k(dialect: Dialect, varied: Sampling) -> bool:
     return _texts(dialect, varied, 1)[0] != texts[0] == _texts(dialect, greedy, 1)[0]
 
 
-def _trial_of_thinking(dialect: Dialect, context: int | None) -> Answer:
+def _trial_of_thinking(dialect: Dialect, context: int | None) -> ServerAnswer:
     tokens = max(_FEWEST_TOKENS, min(400, (context or 800) // 2))
     sampling = _FREE.model_copy(update={"temperature": 0.3, "max_new_tokens": tokens})
     try:
         return dialect.ask("Is snow white? Say yes or no.", sampling, 0)
     except Refusal:
-        return Answer([Choice("", "", None)], Usage())
+        return ServerAnswer([Choice("", "", None)], Usage())

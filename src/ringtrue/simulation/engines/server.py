@@ -12,7 +12,7 @@ from ringtrue.core.errors import ExternalError
 from ringtrue.simulation.engines.connection import Connection, Filtered, Refusal
 from ringtrue.simulation.engines.dialect import FILTERED, Choice, Dialect
 from ringtrue.simulation.engines.engine import Completion, Decoding, Order, OrderT, Usage
-from ringtrue.simulation.engines.probe import Findings, probe, require_open_account
+from ringtrue.simulation.engines.probe import ServerTraits, probe, require_open_account
 from ringtrue.simulation.settings import ModelSettings
 
 _TOO_LONG = re.compile(
@@ -32,7 +32,7 @@ class ServerEngine:
         self._dialect = Dialect(self._connection, settings.model, chat, settings.extra_body | effort)
 
     @cached_property
-    def _findings(self) -> Findings:
+    def _findings(self) -> ServerTraits:
         findings = probe(self._dialect, self._settings)
         self.context = findings.context
         # Where an overlong prompt brings no error, the estimate is all that protects it.

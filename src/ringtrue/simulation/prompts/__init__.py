@@ -1,6 +1,7 @@
-"""Prompt templates. A user's folder may replace any of them, for all platforms or for one."""
+"""Prompt templates, and the platforms that they name. A user's folder may replace any template."""
 
 import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -59,3 +60,38 @@ class Template:
             names = [*values, *(f"attributes[{column!r}]" for column in columns)]
             cause = str(error).replace("'types.SimpleNamespace object' has no attribute", _NO_COLUMN)
             raise InputError(f"{self.path}: {cause}. It can use: {', '.join(names)}.") from error
+
+
+@dataclass(frozen=True)
+class Platform:
+    key: str  # as in a template's name: reply_base.twitter.txt
+    name: str
+    one_line: bool = False
+    max_characters: int | None = None
+
+    def variables(self) -> dict[str, object]:
+        return {"platform": self.name, "one_line": self.one_line, "max_characters": self.max_characters}
+
+
+_PLATFORMS = {
+    platform.key: platform
+    for platform in (
+        Platform("twitter", "Twitter", max_characters=280),
+        Platform("bluesky", "Bluesky", max_characters=300),
+        Platform("reddit", "Reddit"),
+        Platform("youtube", "YouTube"),
+        Platform("telegram", "Telegram"),
+        Platform("forum", "a discussion forum"),
+        Platform("chat", "a chat channel", one_line=True),
+    )
+}
+_ALIASES = {"x": "twitter", "irc": "chat"}
+
+
+def find_platform(name: str | None, *, one_line: bool | None, usually_one_line: bool = False) -> Platform:
+    """Any other name goes into the prompt as it is, and `usually_one_line` says how its posts end."""
+    key = (name or "").lower()
+    platform = _PLATFORMS.get(_ALIASES.get(key, key)) or Platform(
+        key, name or "social media", usually_one_line
+    )
+    return platform if one_line is None else replace(platform, one_line=one_line)

@@ -1,1 +1,0 @@
-"""Writing a posts table, with or without pseudonyms."""

@@ -1,1 +1,0 @@
-"""Selecting one message at a time, inside a simulation that is running."""
