@@ -6,20 +6,23 @@ from pathlib import Path
 from ringtrue.core.errors import InputError
 from ringtrue.core.progress import quietly
 from ringtrue.posts.joining.reading import read_posts
+from ringtrue.posts.opening import TextFile, first_bytes
 from ringtrue.posts.options import ReadOptions
 
 
-def read_dictionary(path: Path) -> dict[str, list[str]]:
-    found = _liwc(path) if path.suffix.lower() == ".dic" else _table(path)
+def read_dictionary(path: Path, encoding: str | None = None) -> dict[str, list[str]]:
+    """Each category's terms. As for posts, `encoding` applies only to a file that is not Unicode."""
+    options = ReadOptions.of({"text": "term", "event": "category", "encoding": encoding})
+    found = _liwc(path, options.encoding) if path.suffix.lower() == ".dic" else _table(path, options)
     if not any(found.values()):
         raise InputError(f"The dictionary {path} holds no term. Check that it is the right file.")
     return found
 
 
-def _table(path: Path) -> dict[str, list[str]]:
+def _table(path: Path, options: ReadOptions) -> dict[str, list[str]]:
     try:
         with quietly(True):
-            rows = read_posts(path, ReadOptions.of({"text": "term", "event": "category"})).posts
+            rows = read_posts(path, options).posts
     except InputError as error:
         cause = re.sub(r" for --\w+", "", str(error))
         raise InputError(
@@ -34,11 +37,9 @@ def _table(path: Path) -> dict[str, list[str]]:
     return found
 
 
-def _liwc(path: Path) -> dict[str, list[str]]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"Cannot read {path}: {error}. Give a dictionary that is saved as UTF-8.") from error
+def _liwc(path: Path, encoding: str | None) -> dict[str, list[str]]:
+    with TextFile.of(path, first_bytes(path), encoding).open() as stream:
+        lines = stream.read().splitlines()
     names: dict[str, str] = {}
     found: dict[str, list[str]] = {}
     fences = 0
