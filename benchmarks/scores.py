@@ -52,7 +52,7 @@ def log_likelihoods(model, prompt, replies):
 
 def likelihoods(run, engine, messages, texts):
     """Given the reply's own message, and how far that is above its likelihood given no message."""
-    model, encode, rows = engine.load_model(), engine.vocabulary.encode, []
+    model, encode, rows = engine.load_model(), engine.tokenizer.encode, []
     for message, own in zip(messages, texts, strict=True):
         replies = [encode(f" {text}\n") for text in own]
         given, alone = (

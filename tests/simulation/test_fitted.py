@@ -79,7 +79,7 @@ def test_a_given_setting_is_kept_even_where_it_is_the_usual_default(simulate):
 @pytest.mark.parametrize(("one_line", "end"), [(True, "\n"), (False, "\nMessage:")])
 def test_the_loss_covers_each_reply_once_with_its_end_and_no_message(replies, tiny, one_line, end):
     run = simulation(replies, tiny["base"], one_line=one_line)
-    decode, own = run.drawing.engine.vocabulary.decode, run.split.training["user0"]
+    decode, own = run.drawing.engine.tokenizer.decode, run.split.training["user0"]
     pages = run.packer.pages({"user0": own})
     taught = "".join(decode([page.tokens[place] for place in page.taught]) for page in pages)
     assert sorted(taught.split(end)[:-1]) == sorted(f" {reply.text}" for reply in own)

@@ -66,7 +66,7 @@ def test_a_local_run_counts_its_tokens(simulate, tiny):
 
 def test_a_lesson_closes_the_thought_that_the_template_opens(folder):
     (folder / "chat_template.jinja").write_text(OPENS)
-    vocabulary = LocalEngine(ModelSettings(model=str(folder))).vocabulary
+    vocabulary = LocalEngine(ModelSettings(model=str(folder))).tokenizer
     lesson = vocabulary.decode(vocabulary.encode("Hi") + vocabulary.encode_answer("Hello.", ""))
     assert lesson == "Hi<think>\n\n</think>\n\nHello."
 
@@ -75,8 +75,8 @@ def test_reasoning_effort_reaches_a_local_template_or_is_said_to_have_no_effect(
     assert "--reasoning-effort has no effect" in str(simulate(folder, reasoning_effort="none", dry_run=True))
     (folder / "chat_template.jinja").write_text(OPTIONAL)
     usual, brief = (LocalEngine(ModelSettings(model=str(folder), reasoning_effort=e)) for e in (None, "none"))
-    assert (usual.vocabulary.thinks, brief.vocabulary.thinks) == (True, False)
-    assert brief.vocabulary.render("Hi").endswith("</think>\n\n")
+    assert (usual.tokenizer.thinks, brief.tokenizer.thinks) == (True, False)
+    assert brief.tokenizer.render("Hi").endswith("</think>\n\n")
     assert brief.describe()["reasoning_effort"] == "none"
 
 

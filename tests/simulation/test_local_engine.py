@@ -84,7 +84,7 @@ def test_greedy_output_equals_transformers(name, engine):
     special = {"eos_token_id": 0, "bos_token_id": 0, "pad_token_id": 0}
     config = transformers.AutoConfig.for_model(name, vocab_size=size, **special, **settings)
     model = transformers.AutoModelForCausalLM.from_config(config).eval()
-    assert assert_greedy_output_is_equal(model, engine.vocabulary, 12).shares_prompts == shares
+    assert assert_greedy_output_is_equal(model, engine.tokenizer, 12).shares_prompts == shares
 
 
 def test_sampled_candidates_equal_those_drawn_without_sharing(engine):
@@ -94,7 +94,7 @@ def test_sampled_candidates_equal_those_drawn_without_sharing(engine):
     ).eval()
     decoding = Decoding(Sampling(max_new_tokens=10), has_ended=lambda text: "o" in text)
     shared, alone = ([Order(prompt, [list(range(8)), [8, 9]]) for prompt in PROMPTS] for _ in range(2))
-    decoder = Decoder(model, engine.vocabulary)
+    decoder = Decoder(model, engine.tokenizer)
     list(decoder.run(shared, decoding))
     for order in alone:
         decoder._run_alone(order, decoding)
@@ -138,7 +138,7 @@ def test_the_sampler_draws_from_transformers_distribution(temperature, top_k, to
 
 
 def test_first_tokens_follow_the_model_over_many_seeds(engine):
-    model, vocabulary = engine.load_model(), engine.vocabulary
+    model, vocabulary = engine.load_model(), engine.tokenizer
     top = model(input_ids=torch.tensor([vocabulary.encode(PROMPTS[0])])).logits[0, -1].detach().topk(5)
     order = Order(PROMPTS[0], [list(range(1000))])
     list(engine.run([order], Decoding(Sampling(temperature=1, top_k=5, top_p=1, max_new_tokens=1))))
@@ -151,9 +151,9 @@ def test_an_instruct_model_gets_its_chat_template_except_under_the_paper_protoco
     default = LocalEngine(ModelSettings(model=tiny["instruct"]))
     paper = LocalEngine(ModelSettings(model=tiny["instruct"], protocol="paper"))
     assert default.instruct and paper.instruct
-    assert default.vocabulary.render("hello") == "<user>hello<end>\n<assistant>"
-    assert paper.vocabulary.render("hello") == "hello"
-    assert not LocalEngine(ModelSettings(model=tiny["instruct"], kind="base")).vocabulary.chat
+    assert default.tokenizer.render("hello") == "<user>hello<end>\n<assistant>"
+    assert paper.tokenizer.render("hello") == "hello"
+    assert not LocalEngine(ModelSettings(model=tiny["instruct"], kind="base")).tokenizer.chat
 
 
 def test_thinking_that_the_template_opened_is_not_ended_by_a_line_break(tiny, tmp_path):

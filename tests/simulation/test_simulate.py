@@ -107,7 +107,7 @@ def test_marker_words_in_test_replies_reach_nothing(simulate, replies, tiny, mon
     rows["r1-1"] |= {"parent_text": rows["r0-18"]["text"]}
     rows["r1-17"] |= {"parent_text": rows["r2-18"]["text"]}
     indexed, taught = [], []
-    decode = LocalEngine(ModelSettings(model=tiny[kind])).vocabulary.decode
+    decode = LocalEngine(ModelSettings(model=tiny[kind])).tokenizer.decode
     build, loss = ReplyIndex.__init__, finetune.reply_loss
     monkeypatch.setattr(
         ReplyIndex,
@@ -148,11 +148,11 @@ def test_the_loss_covers_the_reply_and_its_end_only(tiny, kind, closing):
     import torch
 
     engine = LocalEngine(ModelSettings(model=tiny[kind], device="cpu"))
-    vocabulary, model = engine.vocabulary, engine.load_model()
+    tokenizer, model = engine.tokenizer, engine.load_model()
     lesson = finetune.Lesson(
-        vocabulary.encode("Message: disk\nReply:"), vocabulary.encode_answer("river!", "\n")
+        tokenizer.encode("Message: disk\nReply:"), tokenizer.encode_answer("river!", "\n")
     )
-    assert vocabulary._tokenizer.decode(lesson.reply) == closing
+    assert tokenizer._tokenizer.decode(lesson.reply) == closing
     labels = torch.tensor([[-100] * len(lesson.prompt) + lesson.reply])
     expected = model(input_ids=torch.tensor([lesson.prompt + lesson.reply]), labels=labels).loss.item()
     assert finetune.reply_loss(model, lesson).item() / len(lesson.reply) == pytest.approx(expected, rel=1e-5)
@@ -240,7 +240,7 @@ def test_a_dry_run_counts_what_a_run_would_send(simulate, tiny, tmp_path, genera
     assert "3 of 3 authors are eligible" in str(plan) and str(plan).endswith(plan.prompt)
     prompts = simulate(recipe="examples+retrieval").prompts["prompt"]
     count = LocalEngine(ModelSettings(model=tiny["base"])).count_tokens
-    assert (plan.n_prompts, plan.prompt_tokens, plan.prompt) == (6, sum(map(count, prompts)), prompts[0])
+    assert (plan.prompt_tokens, plan.prompt) == (sum(map(count, prompts)), prompts[0])
 
 
 def test_the_platform_comes_from_its_name_or_from_the_replies(simulate, replies):

@@ -1,4 +1,4 @@
-"""Text that is safe to print or store, even where an encoding lacks its characters, as on Windows."""
+"""Printing text and results, even to a stream whose encoding lacks some characters, as on Windows."""
 
 import codecs
 import io
@@ -39,6 +39,7 @@ def accept_any_text() -> None:
 
 
 def without_surrogates(text: str) -> str:
+    """JSON and Python can carry half of an emoji, which no file or table can."""
     return text.encode(errors="replace").decode()
 
 
@@ -48,6 +49,8 @@ def has_surrogate(text: str) -> bool:
 
 @dataclass(frozen=True, repr=False)
 class Shown:
+    """A result that shows itself as a few lines of text."""
+
     summary: str
 
     def __repr__(self) -> str:

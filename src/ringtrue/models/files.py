@@ -1,6 +1,5 @@
 """Finding a model's files, in a folder, in the Hugging Face cache or on the Hub. Imports no torch."""
 
-import hashlib
 import json
 import os
 import sys
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ringtrue.core.errors import ExternalError, InputError, ModelUnavailableError
-from ringtrue.core.files import cache_folder, expanded, read_record, write_record
+from ringtrue.core.files import cache_folder, expanded, file_digest, read_record, write_record
 from ringtrue.core.progress import note
 from ringtrue.core.seeds import content_key
 
@@ -181,11 +180,7 @@ def _folder_revision(folder: Path) -> str:
     memo = cache_folder() / "folders" / f"{content_key(state)[:32]}.json"
     with suppress(InputError, KeyError):
         return str(read_record(memo)["revision"])
-    digests = {}
-    for file in files:
-        with file.open("rb") as stream:
-            digests[file.name] = hashlib.file_digest(stream, "sha256").hexdigest()
-    revision = content_key(digests)[:40]
+    revision = content_key({file.name: file_digest(file) for file in files})[:40]
     with suppress(ExternalError):
         write_record(memo, {"revision": revision})
     return revision

@@ -146,6 +146,7 @@ _QUOTED = re.compile(r'["“„](.*)["”“][,;]?|\'(.*)\'[,;]?')
 
 
 def read_terms(path: Path, encoding: str | None) -> list[str]:
+    """A list with one entry a line, such as a lexicon, as an editor or a spreadsheet saves it."""
     start = first_bytes(path)
     if is_workbook(start):
         sheet = next(iter(sheets_of(path).values()))

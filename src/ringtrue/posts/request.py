@@ -32,6 +32,11 @@ class Request:
         return {**named, "source": (self.source,) if self.source else ()}
 
     @cached_property
+    def off(self) -> frozenset[str]:
+        """The columns of the posts table that `none` turns off."""
+        return frozenset(role for role, names in self.named.items() if "none" in map(str.lower, names))
+
+    @cached_property
     def asked(self) -> tuple[str, ...]:
         """Every column that an option names."""
         names = [name for names in self.named.values() for name in names if name != "none"]

@@ -21,7 +21,13 @@ from ringtrue.core.seeds import content_key
 from ringtrue.posts.formats.frames import in_memory
 from ringtrue.posts.formats.recognise import locate, scan_file
 from ringtrue.posts.names import PLACE, key, listing
-from ringtrue.posts.opening import TextFile, first_bytes, format_suffix, library_errors
+from ringtrue.posts.opening import (
+    TextFile,
+    first_bytes,
+    format_suffix,
+    is_workbook,
+    sheets_of,
+)
 from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.request import Request
 from ringtrue.rating.tables import ID_LENGTH, ID_LETTERS, KEY
@@ -131,8 +137,10 @@ def _grid(frame: pl.DataFrame) -> Grid:
 def _grids(path: Path, options: ReadOptions) -> tuple[dict[str, Grid], str]:
     """The ways to read a file, which are a workbook's sheets or a text's separators; and its format."""
     start = first_bytes(path)
-    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        return _sheets(path, options.sheet), "Excel"
+    if is_workbook(start):
+        sheets = sheets_of(path)
+        names = [name for name in sheets if options.sheet is None or key(name) == key(options.sheet)]
+        return {name: _grid(sheets[name])[1:] for name in names}, "Excel"
     if format_suffix(path) not in (".csv", ".tsv", ".txt"):
         scan = scan_file(path, Request(ReadOptions.of({"text": "item", "encoding": options.encoding})))
         batches = [batch.drop(PLACE) for batch in scan.batches]
@@ -152,18 +160,6 @@ def _split(text: str, separator: str) -> Grid:
     except csv.Error:
         rows.append(_MISQUOTED)
     return rows
-
-
-def _sheets(path: Path, wanted: str | None) -> dict[str, Grid]:
-    import fastexcel
-
-    with library_errors(f"{path} is a damaged workbook, or a zip archive", "Save it again, or unzip it."):
-        book = fastexcel.read_excel(path.read_bytes())
-        return {
-            name: _grid(book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars())[1:]
-            for name in book.sheet_names
-            if wanted is None or key(name) == key(wanted)
-        }
 
 
 def folded(column: str) -> pl.Expr:

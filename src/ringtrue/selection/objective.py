@@ -195,6 +195,8 @@ class Problem:
 
 
 class _Descent:
+    """Coordinate descent on a `Problem`: one chosen row is exchanged at a time."""
+
     def __init__(self, problem: Problem, rows: Codes) -> None:
         self.problem, self.rows = problem, rows
         self._excess = problem.features[rows].sum(axis=0) - (len(rows) - 1) * problem.target

@@ -9,6 +9,7 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, POST_SCHEMA, RUN
 from ringtrue.core.seeds import content_key
+from ringtrue.posts.rows.cells import columns_of
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Floats
 
@@ -22,10 +23,7 @@ _MIN_REFERENCE = 20
 
 def usable(posts: pl.DataFrame, name: str) -> pl.DataFrame:
     """Those with a text, with `row` (in `posts`), `prepared`, `link_count` and a prepared `parent`."""
-    columns = [*POST_SCHEMA, RUN, BLOCK]
-    table = posts.select(
-        pl.col(c).cast(pl.String) if c in posts else pl.lit(None, pl.String).alias(c) for c in columns
-    )
+    table = columns_of(posts, *POST_SCHEMA, RUN, BLOCK).cast(pl.String)
     parents = prepare(table["parent_text"]).select(
         parent=pl.when(pl.col("dropped").is_null()).then("prepared")
     )

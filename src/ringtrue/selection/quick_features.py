@@ -180,7 +180,10 @@ _SIGN = re.compile(r"[^\n -~‘’“”–—…]|[<\\\[\]]|&\S+;|[:.][a-z]*/|w
 
 
 def prepared(texts: Sequence[str | None]) -> list[str | None]:
-    """None for a text that an audit would leave out."""
+    """None for a text that an audit would leave out.
+
+    Most texts go round `prepare`, whose fixed cost would be half of a choice's time.
+    """
     results = [(text or "").strip() or None for text in texts]
     if places := [place for place, text in enumerate(texts) if text and _SIGN.search(text)]:
         rows = prepare(pl.Series([texts[place] for place in places])).rows()

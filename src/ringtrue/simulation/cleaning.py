@@ -146,7 +146,10 @@ class Screen:
 
 
 def judge_list(completion: Completion, screen: Screen) -> list[Verdict]:
-    """A verdict on each whole object, so that a list which is cut off still gives those before the cut."""
+    """For an answer that lists several posts with their probabilities (arXiv 2510.01171).
+
+    Each whole object gets a verdict, so that a list which is cut off still gives those before the cut.
+    """
     answer = after_thinking(completion.text)
     if answer is None or not answer.strip() or completion.refused:
         return [screen.judge(completion)]

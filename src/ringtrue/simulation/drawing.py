@@ -16,7 +16,7 @@ from ringtrue.simulation.store import Store
 
 
 class Size(NamedTuple):
-    """Of the first round. Rejected completions are drawn again, and add to it."""
+    """What the first round will take, as services charge for it. Redrawing the rejects adds to it."""
 
     requests: int = 0
     prompt_tokens: int = 0  # each request pays for its prompt again

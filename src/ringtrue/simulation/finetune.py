@@ -138,14 +138,14 @@ class Trainer(NamedTuple):
     def lessons(
         self, replies: Sequence[Reply], training: Mapping[str, Sequence[Reply]], personas: Mapping[str, str]
     ) -> list[Lesson]:
-        vocabulary, ending = self.engine.vocabulary, self.drawing.ending
+        tokenizer, ending = self.engine.tokenizer, self.drawing.ending
         closing = "\n" if ending.one_line or not ending.labels else f"\n\n{ending.labels[0]}"
         lessons = []
         for reply, task in zip(replies, self.prompter.tasks(replies, training, personas), strict=True):
             if (cuts := self.drawing.fit(task)) is not None:
-                answer = vocabulary.encode_answer(self.prompter.shown(reply.text), closing)
+                answer = tokenizer.encode_answer(self.prompter.shown(reply.text), closing)
                 answer = answer[: self.drawing.sampling.max_new_tokens]
-                lessons.append(Lesson(vocabulary.encode(task.prompt(cuts)), answer))
+                lessons.append(Lesson(tokenizer.encode(task.prompt(cuts)), answer))
         return lessons
 
 

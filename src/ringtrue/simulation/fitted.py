@@ -185,7 +185,7 @@ _STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 class Leanings:
-    """One adapter serves all authors, and ten examples show little of a person's vocabulary."""
+    """One adapter serves all authors, and ten examples show little of a person's tokenizer."""
 
     def __init__(self, pages: Sequence[Page]) -> None:
         self._written: dict[str, list[int]] = {}

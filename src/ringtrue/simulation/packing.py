@@ -122,7 +122,7 @@ class Packer:
 
     def _page(self, replies: Sequence[Reply]) -> Page:
         document, spans = self._document(replies)
-        tokens, places = self.engine.vocabulary.encode_with_places(document)
+        tokens, places = self.engine.tokenizer.encode_with_places(document)
         taught = [
             place
             for place, (first, last) in enumerate(places)

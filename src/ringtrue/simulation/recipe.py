@@ -36,6 +36,8 @@ def attributes_of(table: AuthorTable, posts: pl.DataFrame) -> pl.DataFrame:
 
 
 class Attributes:
+    """What an author table says of each simulated author: for prompts, and as columns of the output."""
+
     def __init__(self, table: pl.DataFrame | None = None) -> None:
         """`table` is what `attributes_of` gives."""
         self._table = pl.DataFrame(schema={"author": pl.String}) if table is None else table
@@ -64,6 +66,8 @@ class Attributes:
 
 
 class MessageLanguages:
+    """Which language each message is to be answered in."""
+
     def __init__(self, messages: Iterable[str] = ()) -> None:
         """All messages are told together, since a short one says little alone."""
         texts = pl.Series(sorted(set(messages)), dtype=pl.String)
@@ -89,6 +93,8 @@ _FIRST_IDEOGRAPH = "\u3400"
 
 
 class ReplyIndex:
+    """BM25 over one author's training replies."""
+
     def __init__(self, replies: Sequence[Reply], languages: Sequence[Language] = (ENGLISH,)) -> None:
         import bm25s
 

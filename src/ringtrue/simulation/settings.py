@@ -1,4 +1,4 @@
-"""The settings of a simulation, as models that a study file can embed."""
+"""The settings of a simulation and the checks of their values, as models that a study file can embed."""
 
 import ipaddress
 import json

@@ -16,8 +16,8 @@ from ringtrue.core.schema import ROLE_COLUMNS, THREAD
 from ringtrue.core.seeds import content_key
 from ringtrue.core.words import counted
 from ringtrue.measures.copies import Runs, normal_form
+from ringtrue.posts.joining.threads import thread_of
 from ringtrue.posts.options import ReadOptions
-from ringtrue.posts.rows.cells import known
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.simulation.settings import SimulateSettings
 from ringtrue.simulation.store import Store
@@ -69,7 +69,7 @@ def split_replies(posts: pl.DataFrame, settings: SimulateSettings) -> ReplySplit
     authors = sorted(eligible[: settings.n_authors])
     chosen = usable.filter(pl.col("author").is_in(authors))
     replies: dict[str, list[Reply]] = {author: [] for author in authors}
-    for row in chosen.select(*Reply._fields[:-1], _thread(chosen)).iter_rows():
+    for row in chosen.select(*Reply._fields[:-1], thread_of(chosen)).iter_rows():
         replies[row[2]].append(Reply(*row))
 
     threads = _test_threads(chosen, settings.seed) if settings.split == "thread" else set()
@@ -102,12 +102,8 @@ def split_replies(posts: pl.DataFrame, settings: SimulateSettings) -> ReplySplit
 
 def share_with_thread(posts: pl.DataFrame) -> float:
     """Of the replies that have an author and a parent's text."""
-    threads = posts.drop_nulls(["author", "parent_text"]).select(_thread(posts))[THREAD]
+    threads = posts.drop_nulls(["author", "parent_text"]).select(thread_of(posts))[THREAD]
     return threads.count() / max(len(threads), 1)
-
-
-def _thread(posts: pl.DataFrame) -> pl.Expr:
-    return (known(pl.col(THREAD)) if THREAD in posts else pl.lit(None, pl.String)).alias(THREAD)
 
 
 def _test_threads(posts: pl.DataFrame, seed: int) -> set[str]:
@@ -152,7 +148,7 @@ def _usable(posts: pl.DataFrame, settings: SimulateSettings) -> tuple[pl.DataFra
         needs["time"] = "a date, which --split time needs. Name its column with --time"
     if settings.split == "thread":
         needs[THREAD] = "a thread, which --split thread needs. Name its column with --thread"
-        posts = posts.with_columns(_thread(posts))
+        posts = posts.with_columns(thread_of(posts))
     if settings.split == "given":
         needs["training"] = "1 or 0 in a column named training, which --split given needs"
     for column, lack in needs.items():

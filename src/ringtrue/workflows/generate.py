@@ -13,7 +13,7 @@ from ringtrue.core.folders import Folder
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import GENERATION_FILE
-from ringtrue.core.schema import POST_COLUMNS, POST_SCHEMA
+from ringtrue.core.schema import POST_SCHEMA
 from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.public import Batch, Brief, PublicSimulation, read_brief
 from ringtrue.simulation.settings import GenerateSettings, from_keywords, validated
@@ -138,4 +138,4 @@ def _posts(batches: Sequence[Batch], event: str, source: str) -> pl.DataFrame:
         for batch in batches
         for number, verdict in enumerate(valid(batch.drawn), start=1)
     ]
-    return pl.from_dicts(rows, {**POST_SCHEMA, **_FURTHER}).select(*POST_COLUMNS, *_FURTHER)
+    return pl.from_dicts(rows, {**POST_SCHEMA, **_FURTHER})

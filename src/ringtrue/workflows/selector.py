@@ -27,6 +27,7 @@ from ringtrue.core.version import FORMAT_VERSION, VERSION
 from ringtrue.models.scoring import Loaded, keeping
 from ringtrue.posts.joining.reading import read_real
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
+from ringtrue.posts.rows.cells import columns_of
 from ringtrue.selection import pool as pools
 from ringtrue.selection.block import MAX_REFERENCE, Encoder
 from ringtrue.selection.method import SelectionSettings
@@ -164,9 +165,8 @@ class Selector:
         table = pl.DataFrame(chosen, schema, orient="row").with_columns(
             id=pl.format("choice-{}", pl.int_range(1, pl.len() + 1)), source=pl.lit("selector")
         )
-        posts = table.select(
-            *(pl.col(name) if name in table else pl.lit(None, pl.String).alias(name) for name in POST_SCHEMA),
-            (pl.col("block") + 1).cast(pl.String).alias(BLOCK),
+        posts = columns_of(table, *POST_SCHEMA).with_columns(
+            (table["block"] + 1).cast(pl.String).alias(BLOCK),
             pl.lit(self._settings.method).alias(SELECTION),
             pl.lit(aims_of(self._settings), pl.String).alias(OPTIMISED),
         )
@@ -240,6 +240,7 @@ def _is_ours(path: Path) -> bool:
 
 
 def _write_saved(path: Path, record: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    """A zip of JSON and NumPy arrays, none of which can run code when it is read."""
     if path.exists() and not (path.is_file() and not path.stat().st_size):
         if not (path.is_file() and _is_ours(path)):
             raise InputError(

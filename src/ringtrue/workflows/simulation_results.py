@@ -26,7 +26,6 @@ WORK = "work"
 
 @dataclass(frozen=True, repr=False)
 class DryRun(Shown):
-    n_prompts: int
     prompt_tokens: int  # estimated for a server
     prompt: str  # the first, in full
     # For a server that needs a request for each completion, before redrawing. Personas are included.
@@ -81,7 +80,7 @@ def _without_effect(settings: ModelSettings, drawing: Drawing) -> Iterator[str]:
         return
     if settings.extra_body:
         yield "--extra-body has no effect without a server."
-    if settings.reasoning_effort and not engine.vocabulary.takes_effort:
+    if settings.reasoning_effort and not engine.tokenizer.takes_effort:
         yield "--reasoning-effort has no effect, since it changes nothing in this model's prompt."
 
 
@@ -112,7 +111,7 @@ def plan(
         *_fitting(sum(cuts > 0 for _, cuts in fits), len(tasks) - len(fits)),
         f"\nThe first prompt:\n\n{prompts[0]}",
     ]
-    return DryRun("\n".join(lines), len(prompts), tokens, prompts[0], *most)
+    return DryRun("\n".join(lines), tokens, prompts[0], *most)
 
 
 def _on_a_server(fewest: Size, most: Size, *, with_personas: bool) -> Iterator[str]:

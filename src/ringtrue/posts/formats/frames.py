@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,18 +26,20 @@ _BATCH_RECORDS = 10_000
 
 
 def scan_parquet(path: Path, request: Request) -> Scan:
+    reading = partial(library_errors, f"{path} is a damaged or compressed Parquet file", "Write it again.")
+
     def slices() -> Iterator[pl.DataFrame]:
-        with library_errors(f"{path} is a damaged or compressed Parquet file", "Write it again."):
+        with reading():
             for start in range(0, max(rows, 1), _BATCH_ROWS):
                 yield as_strings(table.slice(start, _BATCH_ROWS).collect())
 
     def records() -> Iterator[Record]:
-        with library_errors(f"{path} is a damaged or compressed Parquet file", "Write it again."):
+        with reading():
             for start in range(0, rows, _BATCH_RECORDS):
                 lines = table.slice(start, _BATCH_RECORDS).collect().write_ndjson().split("\n")[:-1]
                 yield from ((n, from_json(line), len(line), False) for n, line in enumerate(lines, start + 1))
 
-    with library_errors(f"{path} is a damaged or compressed Parquet file", "Write it again."):
+    with reading():
         table = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
         rows = table.select(pl.len()).collect().item()
         lists = [name for name, kind in table.collect_schema().items() if kind == pl.List(pl.Struct)]
@@ -120,6 +123,7 @@ def _as_strings(column: pl.Series) -> pl.Series:
 
 @contextmanager
 def _connect(path: Path) -> Iterator[sqlite3.Connection]:
+    """Read-only."""
     # Unless it is told that nothing changes, SQLite writes an index beside a database in WAL mode.
     is_live = any(Path(f"{path.resolve()}{ending}").exists() for ending in ("-wal", "-journal"))
     address = f"{path.resolve().as_uri()}?mode=ro{'' if is_live else '&immutable=1'}"

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.words import counted
 from ringtrue.posts.formats.archives import is_archive, open_archive
 from ringtrue.posts.formats.delimited import scan_delimited
 from ringtrue.posts.formats.frames import scan_database, scan_parquet
@@ -156,7 +157,7 @@ def without_bars(file: TextFile) -> tuple[TextFile, list[str]]:
 
 
 def _noted(note: str, outside: int) -> str:
-    return note + (f", and left out {outside:,} other line{'s' if outside > 1 else ''}." if outside else ".")
+    return f"{note}, and left out {counted(outside, 'other line')}." if outside else f"{note}."
 
 
 def _holding(file: TextFile, text: str, suffix: str | None) -> TextFile:
@@ -240,6 +241,7 @@ _FOREIGN = (
 
 
 def refuse_foreign(path: Path, start: bytes) -> None:
+    """For a file that ringtrue does not open, say how to save it as a table."""
     by_content = (each for each in _FOREIGN if re.match(each.start, start))
     by_name = (each for each in _FOREIGN if format_suffix(path) in each.suffixes)
     if found := next(by_content, None) or next(by_name, None):

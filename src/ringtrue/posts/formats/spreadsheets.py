@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.words import counted
 from ringtrue.posts.formats.scan import Scan
 from ringtrue.posts.names import EVERY_USUAL, PLACE, UNSPACED_SCRIPT, find, key, listing
 from ringtrue.posts.opening import sheets_of
@@ -122,7 +123,7 @@ def layout(rows: Rows, request: Request) -> Layout:
         return _without_header(rows, index, request)
     notes = []
     if titles := sum(1 for row in rows[:index] if filled(row)):
-        notes.append(f"Skipped {titles} row{'s' if titles > 1 else ''} above the header.")
+        notes.append(f"Skipped {counted(titles, 'row')} above the header.")
     if request.options.no_header:
         notes.append("--no-header was not applied, since this file has a header that names its text.")
     seen: Counter[str] = Counter()

@@ -6,7 +6,7 @@ import polars as pl
 
 from ringtrue.core.schema import RUN, THREAD
 from ringtrue.posts.joining.parts import Part
-from ringtrue.posts.rows.cells import known
+from ringtrue.posts.rows.cells import columns_of, known
 
 # Such an id may be no more than a row number, or a counter that each simulation starts again.
 LOCAL_ID = r"^(?:\w+:)?\d{1,8}$"
@@ -14,13 +14,9 @@ IS_OPENING = pl.all_horizontal(pl.col("parent_id", "parent_text", "pair").is_nul
 RESTARTING = 0.1  # of the ids occur twice
 
 
-def _with_run(posts: pl.DataFrame) -> pl.DataFrame:
-    return posts if RUN in posts else posts.with_columns(pl.lit(None, pl.String).alias(RUN))
-
-
 def _clashing(tables: Sequence[pl.DataFrame], column: str) -> float:
     """The largest share of one table's names in `column` that stand for another text in another table."""
-    tables = [_with_run(table).select(column, RUN, "text") for table in tables if table.height]
+    tables = [columns_of(table, column, RUN, "text") for table in tables if table.height]
     if len(tables) < 2:
         return 0
     # Files that hold the same runs, as posts and their comments do, are compared run by run.
@@ -54,7 +50,7 @@ def _are_posts_and_comments(parts: Sequence[Part]) -> bool:
     """Two tables of one database, each of which may be numbered from 1."""
 
     def only_opens(posts: pl.DataFrame) -> bool:
-        threads = _with_run(posts).select(RUN, THREAD) if THREAD in posts else posts.clear()
+        threads = columns_of(posts, RUN, THREAD) if THREAD in posts else posts.clear()
         return not posts["parent_id"].count() and not threads.is_duplicated().any()
 
     return not _are_alike(parts) and {only_opens(part.posts) for part in parts} == {True, False}
@@ -70,7 +66,7 @@ def start_again(parts: Sequence[Part]) -> bool:
 
 def are_runs(parts: Sequence[Part]) -> bool:
     """Of files that start again: whether they are like runs, and no column tells them apart already."""
-    cells = [_with_run(part.posts).select("source", "event", RUN) for part in parts]
+    cells = [columns_of(part.posts, "source", "event", RUN) for part in parts]
     is_pool = any(
         own.with_columns(part.posts["pair"]).drop_nulls("pair").is_duplicated().any()
         for own, part in zip(cells, parts, strict=True)
@@ -99,4 +95,4 @@ def runs_among(parts: Sequence[Part]) -> list[Part]:
 
 def name_as_run(part: Part) -> None:
     run = pl.concat_str(pl.lit(part.label), RUN, separator=":", ignore_nulls=True)
-    part.posts = _with_run(part.posts).with_columns(run.alias(RUN))
+    part.posts = part.posts.with_columns(columns_of(part.posts, RUN)).with_columns(run.alias(RUN))

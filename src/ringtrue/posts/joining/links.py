@@ -1,6 +1,6 @@
 """Which post answers which, among all the rows of the inputs: also those that a filter leaves out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from ringtrue.posts.joining.files import RESTARTING, start_again
 from ringtrue.posts.joining.parts import Part, compact
 from ringtrue.posts.names import SKIP, find
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.cells import filled, known
+from ringtrue.posts.rows.cells import columns_of, filled, known
 from ringtrue.posts.rows.runs import own_column, step_numbers
 from ringtrue.posts.times import certain_times, spelled
 
@@ -53,8 +53,7 @@ def link_posts(sides: Sequence[Sequence[Part]], request: Request, *, by_source: 
 def _columns(posts: pl.DataFrame, request: Request) -> pl.DataFrame:
     if request.group and (column := own_column(request.group, posts)):
         posts = posts.with_columns(filled(posts[column]).alias(GROUP))
-    absent = (pl.lit(None, pl.String).alias(name) for name in _COLUMNS if name not in posts)
-    return posts.with_columns(absent).select(_COLUMNS)
+    return columns_of(posts, *_COLUMNS)
 
 
 def left_out(part: Part, request: Request) -> pl.DataFrame | None:
@@ -62,20 +61,12 @@ def left_out(part: Part, request: Request) -> pl.DataFrame | None:
     asked = (find(condition.column, part.posts.columns) for condition in request.options.where)
     where = [name for name in dict.fromkeys(asked) if name and name not in _COLUMNS]
 
-    def batches() -> Iterator[pl.DataFrame]:
-        for posts in part.unfiltered():
-            further = (
-                posts[name] if name in posts else pl.lit(None, pl.String).alias(name)
-                for name in (SKIP, *where)
-            )
-            yield compact(_columns(posts, request).with_columns(further))
-
     frames, count = [], 0
-    for batch in batches():
-        if (count := count + batch.height) > MAX_POSTS:
+    for posts in part.unfiltered():
+        if (count := count + posts.height) > MAX_POSTS:
             part.record["notes"] += [] if _TOO_MANY in part.record["notes"] else [_TOO_MANY]
             return None
-        frames.append(batch)
+        frames.append(compact(_columns(posts, request).with_columns(columns_of(posts, SKIP, *where))))
     rows = pl.concat(frames)
     # A repost or a notice belongs to a conversation only if someone answers it.
     rows = rows.filter(pl.col(SKIP).is_null() | pl.col("id").is_in(pl.col("parent_id").implode()))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from ringtrue.core.words import counted, listed
-from ringtrue.posts.joining.parts import Part
+from ringtrue.posts.joining.parts import Part, by_part
 from ringtrue.posts.names import SKIP
 from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.platforms.declaration import NOTHING
@@ -129,8 +129,7 @@ def mark_simulated(parts: Sequence[Part], real: pl.DataFrame, real_sources: Sequ
     for (source,), own in posts.with_row_index().group_by("source") if posts[SKIP].count() else ():
         if source not in real_sources:
             stays.scatter(own["index"], _is_fault(own, real, DELETED) | _is_fault(own, real, RETWEET))
-    for part in parts:
-        kept, stays = stays[: part.posts.height], stays[part.posts.height :]
+    for part, kept in by_part(parts, stays):
         why = "since the real posts have far fewer, and the simulation may have written them"
         _say(part, part.posts[SKIP].filter(kept), why)
         part.posts = part.posts.with_columns(part.posts[SKIP].set(kept, None))

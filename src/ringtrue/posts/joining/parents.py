@@ -14,9 +14,9 @@ from ringtrue.posts.joining.files import (
     start_again,
 )
 from ringtrue.posts.joining.own_words import without_deleted
-from ringtrue.posts.joining.parts import Part, compact
+from ringtrue.posts.joining.parts import Part, by_part, compact
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.cells import known
+from ringtrue.posts.rows.cells import columns_of, known
 
 
 def join_threads(parts: Sequence[Part], request: Request) -> None:
@@ -40,7 +40,7 @@ def join_threads(parts: Sequence[Part], request: Request) -> None:
             texts[number] = _filled(part, own, pl.concat(within_reach))
     for part, text in zip(parts, texts, strict=True):
         part.posts = part.posts.with_columns(parent_text=without_deleted(part, text))
-    is_off = request.is_pool or "none" in map(str.lower, request.options.run)
+    is_off = request.is_pool or RUN in request.off
     if are_apart and not is_off and are_runs(parts):
         for part in parts:
             name_as_run(part)
@@ -62,8 +62,7 @@ def _drop_repeats(parts: Sequence[Part]) -> None:
             .select(~pl.struct("id", RUN).is_last_distinct())
             .to_series()
         )
-        for part in parts:
-            rows, is_repeat = is_repeat[: part.posts.height], is_repeat[part.posts.height :]
+        for part, rows in by_part(parts, is_repeat):
             part.drop(rows, "repeated id")
 
 
@@ -72,11 +71,7 @@ def _orphans(posts: pl.DataFrame) -> pl.Series:
 
 
 def _scoped(posts: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    scope = (
-        pl.col(name) if name in posts else pl.lit(None, pl.String).alias(name)
-        for name in ("event", "source", RUN)
-    )
-    return posts.select(*columns, *scope)
+    return columns_of(posts, *columns, "event", "source", RUN)
 
 
 def _parents(part: Part, wanted: pl.Series) -> pl.DataFrame:

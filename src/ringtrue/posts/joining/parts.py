@@ -58,6 +58,13 @@ class Part:
             self.posts = self.posts.filter(~rows)
 
 
+def by_part(parts: Sequence[Part], values: pl.Series) -> Iterator[tuple[Part, pl.Series]]:
+    """Each part with its share of `values`, which start with the rows of all parts, in order."""
+    for part in parts:
+        own, values = values[: part.posts.height], values[part.posts.height :]
+        yield part, own
+
+
 def too_many(name: str) -> InputError:
     return InputError(
         f"{name}: over the limit of {MAX_POSTS:,} posts (10 million). Keep fewer, with --where, --since, "
@@ -139,11 +146,11 @@ def _runs_and_steps(
         found[RUN] = RUN
     elif column := next(filter(None, named), None):
         found[RUN] = column
-    elif "none" in map(str.lower, options.run):
+    elif RUN in request.off:
         found[RUN] = None
     elif column := find_run(posts, request, scan.notes, is_export=scan.global_ids):
         found[RUN] = column
-    if "none" in map(str.lower, options.time) and "time" not in shaper.roles:
+    if "time" in request.off and "time" not in shaper.roles:
         found[STEP] = None
     elif column := find_step(posts, scan.notes):
         found[STEP] = column

@@ -6,6 +6,7 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import RUN, STEP
+from ringtrue.posts.rows.cells import columns_of
 from ringtrue.posts.times import ISO
 
 _CALENDAR = {"hour": "%Y-%m-%d %Hh", "day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
@@ -16,11 +17,8 @@ def cut_into_periods(sides: Sequence[pl.DataFrame], period: str) -> list[pl.Data
 
     The sides are cut together so that their periods are spelled alike.
     """
-    columns = ["time", "event", "source", RUN, STEP]
     clocks = pl.concat(
-        side.select(
-            *(pl.col(name) if name in side else pl.lit(None, pl.String).alias(name) for name in columns)
-        ).with_columns(side=number)
+        columns_of(side, "time", "event", "source", RUN, STEP).with_columns(side=number)
         for number, side in enumerate(sides)
     ).with_columns(
         pl.col("time").str.to_datetime(ISO, time_unit="ms", strict=False),

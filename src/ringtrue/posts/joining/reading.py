@@ -16,7 +16,7 @@ from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, THREAD
 from ringtrue.core.words import counted
 from ringtrue.posts.joining.own_words import DELETED, RETWEET, leave_out_marked, mark_real, say_kept
 from ringtrue.posts.joining.parents import join_threads
-from ringtrue.posts.joining.parts import Part, add_own_columns, names_of, read_part, too_many
+from ringtrue.posts.joining.parts import Part, add_own_columns, by_part, names_of, read_part, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
 from ringtrue.posts.joining.threads import apart_by_run, find_whole_threads, name_whole_threads, with_threads
 from ringtrue.posts.names import ACCOUNT, SKIP, find, listing
@@ -33,13 +33,12 @@ class Reading:
     inputs: list[InputRecord]
 
 
-def read_posts(data: Data, options: ReadOptions, *, needs_time: bool = False) -> Reading:
-    """With `needs_time`, a date that cannot be read is an error and not a note."""
-    return read_request(data, Request(options, needs_time=needs_time))
+def read_posts(data: Data, options: ReadOptions) -> Reading:
+    return read_request(data, Request(options))
 
 
 def read_real(data: Data, options: ReadOptions, *, needs_time: bool = False) -> Reading:
-    """The posts that a simulation is to imitate."""
+    """The posts that a simulation is to imitate. With `needs_time`, an unreadable date is an error."""
     request = Request(options, needs_time=needs_time)
     return _reading(as_real(read_parts(data, "posts", request)), request)
 
@@ -179,12 +178,11 @@ def assemble(parts: Sequence[Part], request: Request) -> pl.DataFrame:
     join_threads(parts, request)
     if request.options.drop_duplicates and any(part.posts.height for part in parts):
         is_repeat = repeats(pl.concat(part.posts.select("text", "source", "event") for part in parts))
-        for part in parts:
-            rows, is_repeat = is_repeat[: part.posts.height], is_repeat[part.posts.height :]
+        for part, rows in by_part(parts, is_repeat):
             part.drop(rows & part.posts[SKIP].is_null() if SKIP in part.posts else rows, "duplicate")
     posts = pl.concat((part.posts for part in parts), how="diagonal")
     has_own_id = pl.concat(pl.repeat(part.has_own_ids, part.posts.height, eager=True) for part in parts)
-    if "none" not in map(str.lower, request.options.thread) or THREAD in posts:
+    if THREAD not in request.off or THREAD in posts:
         posts = apart_by_run(with_threads(posts, has_own_id))
     posts = leave_out_marked(posts, parts)
     if posts.is_empty() and any(part.record["rows"] for part in parts):
@@ -246,7 +244,7 @@ def tell_namesakes_apart(parts: Sequence[Part]) -> None:
 
 
 def read_reference(data: Data, options: ReadOptions) -> tuple[pl.DataFrame, list[InputRecord]]:
-    """The names of the columns apply to it, and no filter does."""
+    """Further real posts of the audited authors. The columns' names apply to them, and no filter does."""
     columns = {role: getattr(options, role) for role in ROLES}
     request = Request(
         replace(ReadOptions(encoding=options.encoding, protocol=options.protocol), **columns), lean=True

@@ -10,7 +10,7 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import MAX_POSTS, STEP
+from ringtrue.core.schema import MAX_POSTS, RUN, STEP
 from ringtrue.posts.joining.authors import Grouping
 from ringtrue.posts.joining.files import name_as_run, runs_among
 from ringtrue.posts.joining.links import link_posts
@@ -173,7 +173,7 @@ def _name_sources(sources: list[_Source], request: Request) -> list[list[Part]]:
     for name, parts in sources:
         for part in parts:
             _name(part, name or part.label, f"{name}/" if name else "", request)
-        for part in () if "none" in map(str.lower, request.options.run) else runs_among(parts):
+        for part in () if RUN in request.off else runs_among(parts):
             name_as_run(part)
     files = [parts[0] for name, parts in sources if not name]
     counts = Counter(source for part in files for source in part.sources)

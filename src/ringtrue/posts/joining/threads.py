@@ -12,25 +12,25 @@ from scipy import sparse
 from ringtrue.core.schema import RUN, THREAD
 from ringtrue.posts.joining.files import IS_OPENING, LOCAL_ID, start_again
 from ringtrue.posts.joining.links import left_out
-from ringtrue.posts.joining.parts import Part
+from ringtrue.posts.joining.parts import Part, by_part
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.cells import known
 
 _PARENT = known(pl.col("parent_id"))
 
 
-def _thread(posts: pl.DataFrame) -> pl.Expr:
-    return known(pl.col(THREAD)) if THREAD in posts else pl.lit(None, pl.String)
+def thread_of(posts: pl.DataFrame) -> pl.Expr:
+    return (known(pl.col(THREAD)) if THREAD in posts else pl.lit(None, pl.String)).alias(THREAD)
 
 
 def thread_key(posts: pl.DataFrame) -> pl.Expr:
     """A number that a thread has in any file. Where no parent is at hand, its id names the thread."""
-    name = pl.coalesce(_thread(posts), _PARENT).cast(pl.String)
+    name = pl.coalesce(thread_of(posts), _PARENT).cast(pl.String)
     return pl.when(name.is_not_null()).then(name.hash())
 
 
 def lacks_threads(posts: pl.DataFrame) -> bool:
-    return bool(posts.select((_PARENT.is_not_null() & _thread(posts).is_null()).any()).item())
+    return bool(posts.select((_PARENT.is_not_null() & thread_of(posts).is_null()).any()).item())
 
 
 def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
@@ -41,7 +41,7 @@ def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
     if posts["parent_id"].null_count() == posts.height:
         return posts
     scope = [name for name in ("event", "source", RUN) if name in posts]
-    links = posts.select(*scope, id=pl.when(has_own_id).then("id"), parent=_PARENT, given=_thread(posts))
+    links = posts.select(*scope, id=pl.when(has_own_id).then("id"), parent=_PARENT, given=thread_of(posts))
     if not links["given"].has_nulls():
         return posts
     links = links.with_row_index("row")
@@ -78,7 +78,7 @@ def apart_by_run(posts: pl.DataFrame) -> pl.DataFrame:
     is_numbered = pl.col(THREAD).str.contains(LOCAL_ID) & IS_OPENING.any().over("source", RUN)
     is_opened = IS_OPENING.any().over("source", RUN, THREAD)
     is_own = posts.select(
-        (is_opened | is_numbered) & _thread(posts).is_not_null() & pl.col(RUN).is_not_null()
+        (is_opened | is_numbered) & thread_of(posts).is_not_null() & pl.col(RUN).is_not_null()
     ).to_series()
     if not posts.filter(is_own).select("source", RUN, THREAD).unique().drop(RUN).is_duplicated().any():
         return posts
@@ -94,11 +94,11 @@ def in_real_threads(made: pl.DataFrame, real: pl.DataFrame) -> pl.DataFrame:
     answered = real.filter(pl.col("id").is_in(outside.implode())).unique("id", keep="none")
     if answered.is_empty():
         return made
-    root = pl.coalesce(_thread(made), _PARENT)
+    root = pl.coalesce(thread_of(made), _PARENT)
     if RUN in made:
         root = pl.coalesce(root.str.strip_prefix(pl.col(RUN) + ":"), root)
     inherited = root.replace_strict(answered["id"], answered[THREAD], default=None)
-    return made.with_columns(pl.coalesce(inherited, _thread(made)).alias(THREAD))
+    return made.with_columns(pl.coalesce(inherited, thread_of(made)).alias(THREAD))
 
 
 # Apart from `THREAD` until the inputs are joined, since a row is known again by the thread that it gave.
@@ -108,7 +108,7 @@ _LINKS = ("id", "parent_id", "event", "source", RUN, THREAD)
 
 def find_whole_threads(parts: Sequence[Part], request: Request) -> None:
     options = request.options
-    if options.threads_after_filters or "none" in map(str.lower, options.thread):
+    if options.threads_after_filters or THREAD in request.off:
         return
     loses_posts = options.drop_duplicates or any(part.sieve.may_have_dropped_parents for part in parts)
     if loses_posts and any(lacks_threads(part.posts) for part in parts):
@@ -129,8 +129,7 @@ def _find_together(parts: Sequence[Part], request: Request) -> None:
     if not (links["id"] == "0").any():  # some exports give an opening post the parent 0
         links = links.with_columns(pl.col("parent_id").replace("0", None))
     if THREAD in (links := with_threads(links, links["has_id"])) and links[THREAD].count():
-        for part in parts:
-            own, links = links[THREAD].head(part.posts.height), links.slice(part.posts.height)
+        for part, own in by_part(parts, links[THREAD]):
             part.posts = part.posts.with_columns(own.alias(_WHOLE))
 
 

@@ -140,6 +140,7 @@ def _is_telegram(record: dict[str, Any]) -> bool:
 
 
 def _telegram_posts(record: dict[str, Any]) -> Iterator[Row]:
+    """Of one chat, or of a whole account."""
     groups = [record[name]["list"] for name in ("chats", "left_chats") if name in record]
     for chat in [chat for group in groups for chat in group] if groups else [record]:
         yield from (_telegram_post(message, chat) for message in chat["messages"])

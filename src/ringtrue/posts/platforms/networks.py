@@ -16,6 +16,8 @@ _TAG = re.compile(
 
 
 def from_html(text: str) -> str:
+    """The text as its author typed it."""
+
     def link(match: re.Match[str]) -> str:
         address, label = match.groups()
         return label if "://" in label else address if label.rstrip(".…") in address else f"{label} {address}"
@@ -177,19 +179,17 @@ def _is_bluesky(record: dict[str, Any]) -> bool:
         return True
     if isinstance(record.get("record"), dict):
         return str(record.get("uri")).startswith("at://")
-    return any(
-        isinstance(item, dict) and _is_bluesky(item) for item in _within(record, _BLUESKY_WRAPPERS)[:3]
-    )
+    return any(isinstance(item, dict) and _is_bluesky(item) for item in _views(record, _BLUESKY_WRAPPERS)[:3])
 
 
-def _within(record: dict[str, Any], names: tuple[str, ...]) -> list[Any]:
+def _views(record: dict[str, Any], names: tuple[str, ...]) -> list[Any]:
     values = (record[name] for name in names if record.get(name))
     return [item for value in values for item in (value if isinstance(value, list) else [value])]
 
 
 def _bluesky_posts(record: dict[str, Any]) -> Iterator[Row]:
     if "time_us" in record:
-        yield _from_event(record)
+        yield _from_jetstream(record)
     elif "record" in record:
         author = record["author"]
         # Every account whose handle cannot be verified goes by this one.
@@ -202,22 +202,22 @@ def _bluesky_posts(record: dict[str, Any]) -> Iterator[Row]:
     elif record.keys().isdisjoint(_BLUESKY_WRAPPERS):
         raise KeyError("record")
     else:
-        for item in _within(record, _BLUESKY_WRAPPERS):
+        for item in _views(record, _BLUESKY_WRAPPERS):
             yield from _bluesky_posts(item)
 
 
 def _with_context(view: dict[str, Any]) -> Iterator[Row]:
     """An item of a feed comes with its parent's text; a thread with its ancestors and replies."""
-    for ancestor in _within(view, ("parent",)):
+    for ancestor in _views(view, ("parent",)):
         yield from _bluesky_posts(ancestor)
     parent = (view.get("reply") or {}).get("parent") or {}
     for row in _bluesky_posts(view["post"]):
         yield {**row, "parent_text": (parent.get("record") or {}).get("text")}
-    for reply in _within(view, ("replies",)):
+    for reply in _views(view, ("replies",)):
         yield from _bluesky_posts(reply)
 
 
-def _from_event(event: dict[str, Any]) -> Row:
+def _from_jetstream(event: dict[str, Any]) -> Row:
     commit = event.get("commit") or {}
     if commit.get("collection") != _BLUESKY_POST or "record" not in commit:
         return {SKIP: "not a post"}
@@ -274,7 +274,7 @@ def _youtube_post(comment: dict[str, Any], parent: str | None, video: str | None
     channel = (snippet.get("authorChannelId") or {}).get("value")
     return {
         "id": comment["id"],
-        "text": snippet.get("textOriginal") or _without_markup(snippet["textDisplay"]),
+        "text": snippet.get("textOriginal") or _without_youtube_markup(snippet["textDisplay"]),
         "author": snippet.get("authorDisplayName") or channel,
         ACCOUNT: channel,
         "parent_id": parent,
@@ -284,7 +284,7 @@ def _youtube_post(comment: dict[str, Any], parent: str | None, video: str | None
     }
 
 
-def _without_markup(display: str) -> str:
+def _without_youtube_markup(display: str) -> str:
     # Only the tags that YouTube writes: with textFormat=plainText, any other `<` is the author's.
     return html.unescape(
         re.sub(r"</?(?:a|b|i|s|del)(?: [^<>]*=[^<>]*)?>", "", re.sub(r"<br ?/?>", "\n", display))

@@ -23,6 +23,7 @@ def _is_chat(record: dict[str, Any]) -> bool:
 
 
 def _chat_posts(record: dict[str, Any]) -> Iterator[Row]:
+    """A record holds the real reply, the chosen replies and the pool."""
     # By content, so that the files of several models agree on it.
     pair = content_key(record["user"], record["reply_to"], record["original_message"])[:16]
     shared = {"author": record["user"], "parent_text": record["reply_to"], "pair": pair}
@@ -60,6 +61,7 @@ def _is_convokit(record: dict[str, Any]) -> bool:
 
 
 def _convokit_posts(record: dict[str, Any]) -> Iterator[Row]:
+    """Older corpora say `user` and `root`."""
     parent = record.get("reply-to", record.get("reply_to"))
     speaker = record.get("speaker", record.get("user"))
     row = {
@@ -83,6 +85,7 @@ def _convokit_posts(record: dict[str, Any]) -> Iterator[Row]:
 
 CONVOKIT = Coded("ConvoKit", "The corpus folder or zip", _is_convokit, _convokit_posts, global_ids=False)
 
+# Under a survey's header stand further rows of it, such as the questions' wording and ids.
 IMPORT_ID = r"^\{\W?ImportId"
 
 QUALTRICS = Declared(

@@ -39,6 +39,7 @@ def _is_oasis(schema: Schema) -> bool:
 
 
 def _oasis_posts(connection: sqlite3.Connection, schema: Schema) -> Iterator[Row]:
+    """Posts and comments are numbered apart, so ids say which."""
     has_users = "user_id" in schema.get("user", set())
     users = list(map(dict, connection.execute("SELECT * FROM user"))) if has_users else []
     names, agents = _oasis_names(users), _attributes(users, "user_id", ("user_name", "created_at"))
@@ -96,6 +97,7 @@ def _is_ysocial(schema: Schema) -> bool:
 
 
 def _ysocial_posts(connection: sqlite3.Connection, schema: Schema) -> Iterator[Row]:
+    """Its clock counts the hours of simulated days."""
     users = {str(user["id"]): dict(user) for user in connection.execute("SELECT * FROM user_mgmt")}
     agents = _attributes(list(users.values()), "id", _YSOCIAL_BOOKKEEPING)
     links = connection.execute("SELECT id, comment_to FROM post")

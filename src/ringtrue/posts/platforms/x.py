@@ -32,6 +32,7 @@ def _is_tweet(record: dict[str, Any]) -> bool:
 
 
 def _v2_posts(record: dict[str, Any]) -> Iterator[Row]:
+    """Of a page (`data`, `includes`), or of a tweet that twarc flattened."""
     if "text" in record:
         yield _v2_post(record, {}, {})
     elif "data" in record or not ("meta" in record or "errors" in record):  # a page may have no results

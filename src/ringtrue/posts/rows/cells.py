@@ -20,6 +20,12 @@ _NO_VALUE = (
 _PLACEHOLDER = rf"(?i)^[\s\[<(*_-]*(?:{_NO_VALUE})?[\s\]>)*_.?-]*$|^-1$"
 
 
+def columns_of(posts: pl.DataFrame, *names: str) -> pl.DataFrame:
+    """These columns. One that the table lacks is empty."""
+    lacking = (pl.lit(None, pl.String).alias(name) for name in names if name not in posts)
+    return posts.with_columns(lacking).select(names)
+
+
 def known(cells: pl.Expr) -> pl.Expr:
     """With null for each placeholder. Two posts that share such a cell have nothing in common."""
     return pl.when(~cells.str.contains(_PLACEHOLDER)).then(cells)

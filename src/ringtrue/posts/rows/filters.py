@@ -180,6 +180,8 @@ _ADDRESS = re.compile(r"\w[./]\w|://")
 
 
 class _Lexicon:
+    """Finds its terms in posts, however either is typed or encoded."""
+
     def __init__(self, terms: Sequence[str]) -> None:
         prepared = normalised(prepare(pl.Series(terms, dtype=pl.String))["prepared"])
         # Preparing removes links, so a term that may be part of one is also sought in the text as written.

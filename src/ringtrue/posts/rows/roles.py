@@ -45,7 +45,7 @@ def find_roles(
             continue
         if column := next((found for given in names if (found := find(given, table.columns))), None):
             roles[role] = column
-        elif "none" in map(str.lower, names):
+        elif role in request.off:
             off.add(role)
     if request.wide:
         off |= {"text", "source"}

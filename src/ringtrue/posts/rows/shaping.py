@@ -47,7 +47,6 @@ class Shaper:
         self.empty_rows = 0
         self.export = Export(scan, request)
         self._title: str | None = None
-        self._off = {role for role, names in request.named.items() if "none" in map(str.lower, names)}
 
     @property
     def taken(self) -> dict[str, str]:
@@ -73,7 +72,7 @@ class Shaper:
     def posts(self, batch: pl.DataFrame) -> pl.DataFrame:
         if self._scan.format in SPREADSHEETS:
             batch = self._without_empty_rows(batch, _cells(batch))
-        batch = self.export.applied(batch).drop(map(given, self._off), strict=False)
+        batch = self.export.applied(batch).drop(map(given, self._request.off), strict=False)
         cells, filled = _cells(batch), [role for role in ROLE_COLUMNS if given(role) in batch]
         if not self.columns or not set(cells) <= self.columns.keys() or not set(filled) <= self.roles.keys():
             has_both = SKIP in batch and batch[SKIP].has_nulls()
@@ -205,7 +204,9 @@ class Shaper:
         inner = {path: values for column in unused.values() for path, values in paths_in(column).items()}
         in_cells = {path: values for path, values in inner.items() if "[0]" in path}
         inner = {path: values for path, values in {**inner, **self._scan.nested}.items() if "[" not in path}
-        off = self._off | {role for role, paths in (declared.fields if declared else {}).items() if not paths}
+        off = request.off | {
+            role for role, paths in (declared.fields if declared else {}).items() if not paths
+        }
         empty = [role for role in ROLE_COLUMNS if role not in (*self.roles, *off, *request.stamps)]
         if declared:
             empty = [role for role in empty if role in ("author", "time") and role in declared.fields]

@@ -85,12 +85,10 @@ class _Continuation:
 class _Round:
     """The continuations of one prompt that are drawn together."""
 
-    def __init__(
-        self, seeds: list[int], prompt: str, vocabulary: PromptTokenizer, decoding: Decoding
-    ) -> None:
-        self._vocabulary, self._decoding = vocabulary, decoding
-        self._opening = vocabulary.opening(prompt)
-        self._prompt_tokens = len(vocabulary.encode(prompt)) if seeds else 0
+    def __init__(self, seeds: list[int], prompt: str, tokenizer: PromptTokenizer, decoding: Decoding) -> None:
+        self._tokenizer, self._decoding = tokenizer, decoding
+        self._opening = tokenizer.opening(prompt)
+        self._prompt_tokens = len(tokenizer.encode(prompt)) if seeds else 0
         self.continuations = [_Continuation(seed) for seed in seeds]
         self.live = list(range(len(seeds)))
         self.depth = 0
@@ -103,10 +101,10 @@ class _Round:
         at_limit = self.depth >= self._decoding.sampling.max_new_tokens
         for index, token in zip(self.live, tokens, strict=True):
             continuation = self.continuations[index]
-            ended = token in self._vocabulary.end_tokens
+            ended = token in self._tokenizer.end_tokens
             continuation.tokens += [] if ended else [token]
-            text = self._opening + self._vocabulary.decode(continuation.tokens)
-            ended = ended or (self._vocabulary.is_answer(text) and self._decoding.has_ended(text))
+            text = self._opening + self._tokenizer.decode(continuation.tokens)
+            ended = ended or (self._tokenizer.is_answer(text) and self._decoding.has_ended(text))
             if ended or at_limit:
                 read = self._prompt_tokens if index == 0 else 0
                 usage = Usage(prompt_tokens=read, completion_tokens=self.depth)
@@ -126,8 +124,8 @@ class _Slot(Generic[OrderT]):
 
 
 class Decoder:
-    def __init__(self, model: Any, vocabulary: PromptTokenizer, sample: Sampler = sample) -> None:
-        self._model, self._vocabulary, self._sample = model, vocabulary, sample
+    def __init__(self, model: Any, tokenizer: PromptTokenizer, sample: Sampler = sample) -> None:
+        self._model, self._tokenizer, self._sample = model, tokenizer, sample
         self._stem: tuple[str, PromptTree | None] = "", None
         self._token_bytes = shared_token_bytes(model)
         self.shares_prompts = self._token_bytes is not None
@@ -146,7 +144,7 @@ class Decoder:
         with sharing_prompts(self._model):
             while True:
                 while _has_room(slots, rows, room, decoding) and (order := next(waiting, None)):
-                    tree = PromptTree(self._vocabulary.encode(order.prompt), self._read(order.shared))
+                    tree = PromptTree(self._tokenizer.encode(order.prompt), self._read(order.shared))
                     slots.append(_Slot(order, tree, self._round(order, decoding)))
                 if not slots:
                     return
@@ -157,14 +155,14 @@ class Decoder:
     def _read(self, shared: str) -> PromptTree | None:
         """Only the latest is kept, since orders that share a start come one after another."""
         if shared != self._stem[0]:
-            tree = PromptTree(self._vocabulary.encode(shared)) if shared else None
+            tree = PromptTree(self._tokenizer.encode(shared)) if shared else None
             if tree:
                 forward(self._model, [tree])
             self._stem = shared, tree
         return self._stem[1]
 
     def _round(self, order: OrderT, decoding: Decoding) -> _Round:
-        return _Round(order.seeds(), order.prompt, self._vocabulary, decoding)
+        return _Round(order.seeds(), order.prompt, self._tokenizer, decoding)
 
     def _step(self, slots: list[_Slot[OrderT]], decoding: Decoding) -> None:
         logits = forward(self._model, [slot.tree for slot in slots])
@@ -188,10 +186,10 @@ class Decoder:
         """For any other architecture: the model's own `generate`, steered by our sampler."""
         from transformers import GenerationConfig
 
-        end = min(self._vocabulary.end_tokens, default=0)
+        end = min(self._tokenizer.end_tokens, default=0)
         # Nothing of the model's own generation settings may apply, and our rounds say when a row ends.
         self._model.generation_config = GenerationConfig(pad_token_id=end)
-        prompt = torch.tensor([self._vocabulary.encode(order.prompt)], device=self._model.device)
+        prompt = torch.tensor([self._tokenizer.encode(order.prompt)], device=self._model.device)
         while (current := self._round(order, decoding)).live:
             prompts = prompt.repeat(len(current.live), 1)
             self._model.generate(

@@ -22,14 +22,14 @@ class LocalEngine:
     def __init__(self, settings: ModelSettings) -> None:
         check_device(settings.device)
         self.files = locate(settings.model, weights=False)
-        self.vocabulary = PromptTokenizer(
+        self.tokenizer = PromptTokenizer(
             self.files,
             kind=settings.kind,
             chat_template=settings.protocol != "paper",
             effort=settings.reasoning_effort,
         )
-        self._effort = settings.reasoning_effort if self.vocabulary.takes_effort else None
-        self.instruct = self.vocabulary.instruct
+        self._effort = settings.reasoning_effort if self.tokenizer.takes_effort else None
+        self.instruct = self.tokenizer.instruct
         self.context = min(filter(None, [settings.context, self._positions()]), default=None)
         self._device, self._asked_dtype = settings.device, settings.dtype
         self._adapter: Path | None = None
@@ -63,17 +63,17 @@ class LocalEngine:
             "model": self.files.name,
             "revision": self.files.revision,
             "adapter": weights and hashlib.sha256(weights).hexdigest(),
-            "chat_template": self.vocabulary.chat,
+            "chat_template": self.tokenizer.chat,
             "context": self.context,
             # Each kind of device has its own precision.
             "device": self.device.partition(":")[0],
             **({"dtype": self._dtype} if self._dtype != "auto" else {}),
             **({"reasoning_effort": self._effort} if self._effort else {}),
-            "observed": {"thinks": self.vocabulary.thinks},
+            "observed": {"thinks": self.tokenizer.thinks},
         }
 
     def count_tokens(self, prompt: str) -> int:
-        return len(self.vocabulary.encode(prompt))
+        return len(self.tokenizer.encode(prompt))
 
     def load_model(self) -> Any:
         if self.files.read_json("config.json").get("is_encoder_decoder"):
@@ -98,7 +98,7 @@ class LocalEngine:
             f"{self.device} ran out of memory with {self.files.name}. Finished messages are kept. "
             "Free the device, lower --n-candidates or --context, or use --server."
         ):
-            decoder = Decoder(model, self.vocabulary, sample_unsorted if self._is_quick else sample)
+            decoder = Decoder(model, self.tokenizer, sample_unsorted if self._is_quick else sample)
             if not decoder.shares_prompts:
                 note(f"{self.files.name} cannot share a prompt among candidates, so it is much slower.")
             try:

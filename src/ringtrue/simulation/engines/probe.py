@@ -18,6 +18,8 @@ _OLLAMA_CONTEXT = 4096  # its default, unless the machine has a large GPU
 
 
 class Ollama(NamedTuple):
+    """What Ollama does behind its OpenAI-compatible API, which only its own API tells."""
+
     context: int | None
     has_template: bool | None  # which it puts around every prompt, even a raw one; None if unknown
     parameters: dict[str, float] | None  # those that the model's Modelfile sets

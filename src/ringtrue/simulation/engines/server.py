@@ -32,28 +32,28 @@ class ServerEngine:
         self._dialect = Dialect(self._connection, settings.model, chat, settings.extra_body | effort)
 
     @cached_property
-    def _findings(self) -> ServerTraits:
-        findings = probe(self._dialect, self._settings)
-        self.context = findings.context
+    def _traits(self) -> ServerTraits:
+        traits = probe(self._dialect, self._settings)
+        self.context = traits.context
         # Where an overlong prompt brings no error, the estimate is all that protects it.
-        self._bytes_per_token = 3 if findings.truncates else 4
-        return findings
+        self._bytes_per_token = 3 if traits.truncates else 4
+        return traits
 
     def describe(self) -> dict[str, Any]:
-        findings = self._findings
+        traits = self._traits
         request = self._dialect.body("", self._settings.sampling, 0, 1, ())
         return {
             "model": self._settings.model,
             "server": self._settings.server,
-            "served": findings.served,
+            "served": traits.served,
             "chat_template": self._dialect.chat,
             "context": self.context,
             "refused": sorted(self._dialect.refused),
             **({"added_fields": self._dialect.fields} if self._dialect.fields else {}),
             "observed": {
-                "thinks": findings.thinks,
-                "not_applied": findings.ignored,
-                "choices_per_request": findings.choices,
+                "thinks": traits.thinks,
+                "not_applied": traits.ignored,
+                "choices_per_request": traits.choices,
                 "fields_sent": sorted(request),
             },
         }
@@ -108,7 +108,7 @@ class ServerEngine:
         while len(completions) < len(seeds):
             if self._connection.stopping.is_set():
                 raise ExternalError("The run was stopped.")
-            seed, n = seeds[len(completions)], min(self._findings.choices, len(seeds) - len(completions))
+            seed, n = seeds[len(completions)], min(self._traits.choices, len(seeds) - len(completions))
             try:
                 answer = self._dialect.ask(order.prompt, decoding.sampling, seed, n, decoding.stops)
             except Filtered as filtered:
@@ -129,11 +129,11 @@ class ServerEngine:
     def _completion(self, choice: Choice, seed: int) -> Completion:
         text, cut_off = choice.text, choice.finish in ("length", "abort", "error")
         if "</think>" in text and "<think>" not in text:
-            self._findings.opens_thinking = True
+            self._traits.opens_thinking = True
         # Tokens that ran out and left no text at all went into thinking, though the server hides it.
-        thinks = choice.reasoning or self._findings.thinks or (choice.finish == "length" and not text)
+        thinks = choice.reasoning or self._traits.thinks or (choice.finish == "length" and not text)
         if cut_off and not text.strip() and thinks:
             text = f"<think>{choice.reasoning}"
-        elif cut_off and self._findings.opens_thinking:
+        elif cut_off and self._traits.opens_thinking:
             text = f"<think>{text}"
         return Completion(text, seed, cut_off, refused=choice.finish == FILTERED)
