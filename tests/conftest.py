@@ -1,9 +1,12 @@
 import os
+import signal
 import subprocess
 import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from ringtrue.cli.main import main
 
 pytest_plugins = ["fixtures.replies", "fixtures.language_models", "fixtures.faulty_server"]
 
@@ -31,5 +34,24 @@ def ringtrue_command(tmp_path):
     def run(*arguments, **options):
         command = [sys.executable, "-m", "ringtrue", *map(str, arguments)]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, **options)
+
+    return run
+
+
+@pytest.fixture
+def command_in_process(tmp_path, monkeypatch, capsys):
+    """As `ringtrue_command`, without the seconds that a new process spends on imports."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        on_interrupt = signal.getsignal(signal.SIGINT)
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
+            patch.chdir(tmp_path)
+            patch.setattr(sys, "argv", ["ringtrue", *map(str, arguments)])
+            try:
+                main()
+            finally:
+                signal.signal(signal.SIGINT, on_interrupt)
+        return subprocess.CompletedProcess(arguments, ended.value.code or 0, *capsys.readouterr())
 
     return run

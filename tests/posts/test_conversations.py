@@ -58,10 +58,10 @@ def test_synthetic_replies_to_a_real_post_are_in_its_thread():
     assert sides.synthetic["thread"].to_list() == ["a", "a"]
 
 
-def test_a_simulation_keeps_the_threads(make_replies, tiny, tmp_path):
+def test_a_simulation_keeps_the_threads(make_replies, server, tmp_path):
     replies = make_replies(2, 10).with_columns(thread_id="t" + pl.col("author"))
-    options = {"n_replies": 1, "n_candidates": 1, "max_new_tokens": 24, "quiet": True}
-    result = ringtrue.simulate(replies, model=tiny["base"], out=tmp_path / "out", **options)
+    options = {"n_replies": 1, "n_candidates": 1, "server": server.url, "quiet": True}
+    result = ringtrue.simulate(replies, model="model", out=tmp_path / "out", **options)
     assert set(result.observed["thread"]) == set(result.candidates["thread"]) == {"tuser0", "tuser1"}
 
 

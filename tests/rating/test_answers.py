@@ -175,12 +175,12 @@ def test_accuracy_is_balanced_and_unsure_is_half_right():
     assert judged(table, observed="people").judges["accuracy"][1] == 0.75
 
 
-def test_the_commands_write_one_folder_that_loads(ringtrue_command, made, filled, tmp_path):
+def test_the_commands_write_one_folder_that_loads(command_in_process, made, filled, tmp_path):
     made.save(tmp_path / "out")
     for name, sheet in filled.items():
         sheet.with_columns(rater=pl.lit(f"=<b>{name}")).write_csv(tmp_path / "out/sheets" / f"{name}.csv")
     sheets = sorted((tmp_path / "out/sheets").iterdir())
-    done = ringtrue_command("rate", "--answers", *sheets, "--key", "out/key.csv", "--out", "out")
+    done = command_in_process("rate", "--answers", *sheets, "--key", "out/key.csv", "--out", "out")
     assert done.returncode == 0 and "3 raters reached an accuracy of 80%" in done.stdout, done.stderr
     page, result = (tmp_path / "out/report.html").read_text(encoding="utf-8"), ringtrue.load(tmp_path / "out")
     assert "Quick detector" in page and "=<b>" not in page and "helps!" not in page

@@ -31,14 +31,14 @@ def release(request, tmp_path):
 @pytest.fixture
 def offline(release, tmp_path, monkeypatch):
     """Commands then find the archive's model."""
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
 
 @pytest.fixture
-def rerun(offline, ringtrue_command):
+def rerun(offline, command_in_process):
     def run(name):
-        done = ringtrue_command(*COMMANDS[name].split())
+        done = command_in_process(*COMMANDS[name].split())
         assert done.returncode == 0, done.stderr
         return done
 
@@ -83,19 +83,19 @@ def test_a_simulation_resumes_without_writing_anything_new(rerun, tmp_path):
 
 
 def test_an_unfinished_simulation_keeps_its_random_split_and_other_replies_do_not(
-    offline, ringtrue_command, tmp_path
+    offline, command_in_process, tmp_path
 ):
     folder = tmp_path / "simulation"
     before = pl.read_csv(folder / "observed.csv")["id"]
     for path in [*folder.glob("*.*"), min(folder.glob("work/messages/*"))]:
         path.unlink()
     command = COMMANDS["simulation"].split()
-    run = ringtrue_command(*command)
+    run = command_in_process(*command)
     assert "at random, to resume" in run.stderr and "Writing 1 message " in run.stderr
     assert pl.read_csv(folder / "observed.csv")["id"].equals(before)
-    assert "at random, to resume" in ringtrue_command(*command, "--dry-run").stdout
+    assert "at random, to resume" in command_in_process(*command, "--dry-run").stdout
     pl.read_csv(tmp_path / "replies.csv").slice(1).write_csv(tmp_path / "replies.csv")
-    assert "split by thread" in ringtrue_command(*command, "--dry-run").stdout
+    assert "split by thread" in command_in_process(*command, "--dry-run").stdout
 
 
 def test_a_selection_is_audited_with_its_marks_and_can_be_replaced(rerun, tmp_path):

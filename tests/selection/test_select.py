@@ -70,10 +70,10 @@ def test_with_embeddings_population_still_matches(data):
     assert "similarity" in found["optimised"][0].split()
 
 
-def test_the_command_reports_overlap_against_chance(data, ringtrue_command, tmp_path):
+def test_the_command_reports_overlap_against_chance(data, command_in_process, tmp_path):
     data[0].write_csv(tmp_path / "pool.csv")
     data[1].write_csv(tmp_path / "real.csv")
-    run = ringtrue_command(
+    run = command_in_process(
         "select", "pool.csv", "--reference", "real.csv", "--method", "forest", "--out", "c.csv"
     )
     assert "0.0% of 100 messages; chance is 16.7%" in run.stderr

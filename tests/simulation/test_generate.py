@@ -100,9 +100,9 @@ def test_a_model_that_writes_nothing_usable_keeps_the_earlier_posts(generate, se
     assert posts.read_bytes() == before
 
 
-def test_a_dry_run_contacts_no_server(ringtrue_command, server, tmp_path):
+def test_a_dry_run_contacts_no_server(command_in_process, server, tmp_path):
     (tmp_path / "bridge.toml").write_text(BRIEF)
-    done = ringtrue_command(
+    done = command_in_process(
         "generate", "bridge.toml", "--model", "model", "--server", server.url, "--dry-run"
     )
     assert "30 posts about bridge" in done.stdout and "You are a commuter. Your stance" in done.stdout

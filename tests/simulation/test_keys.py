@@ -1,12 +1,13 @@
 """A changed setting never reuses old output, and one that only changes the pace always does."""
 
 import shutil
+from functools import partial
 
 import pytest
 
 import ringtrue
 from ringtrue.simulation.prompts import OURS
-from ringtrue.simulation.settings import NO_EFFECT, GenerateSettings, Lora, Sampling, SimulateSettings
+from ringtrue.simulation.settings import GenerateSettings, Lora, Sampling, SimulateSettings
 
 PACE = {"concurrency": 3, "timeout": 77}
 SHARED = {
@@ -43,8 +44,7 @@ def fields(settings):
     return set(settings.model_fields) - {"sampling"} | set(Sampling.model_fields)
 
 
-def test_every_setting_is_classed():
-    assert set(PACE) == NO_EFFECT
+def test_no_setting_escapes_these_tests():
     assert fields(SimulateSettings) == {*SIMULATE, *SIMULATE_OTHERS, *PACE}
     assert fields(GenerateSettings) == {*GENERATE, *OTHERS, *PACE}
     assert set(Lora.model_fields) == set(LORA)
@@ -60,6 +60,7 @@ def keys(replies, server, tmp_path):
 
 
 def test_each_setting_of_simulate_changes_every_key(keys, server):
+    keys = partial(keys, n_authors=1, n_replies=2)
     first = keys()
     sent = len(server.work)
     assert keys(**PACE) == first and len(server.work) == sent

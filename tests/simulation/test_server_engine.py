@@ -285,24 +285,27 @@ def test_the_key_is_sent_and_never_stored(simulate, server, monkeypatch):
     assert not any(KEY.encode() in path.read_bytes() for path in result.folder.rglob("*") if path.is_file())
 
 
-def test_a_wrong_key_and_a_dead_server_exit_with_3(ringtrue_command, replies, server, tmp_path):
+def test_a_wrong_key_and_a_dead_server_exit_with_3(
+    command_in_process, replies, server, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
     replies.write_csv(tmp_path / "replies.csv")
     server.fault = lambda body, answer: error(401, f"Incorrect key: {KEY}")
     arguments = ("simulate", "replies.csv", "--model", "model", "--quiet", "--server")
-    wrong = ringtrue_command(*arguments, server.url, env=os.environ | {"OPENAI_API_KEY": KEY})
+    wrong = command_in_process(*arguments, server.url)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
-        dead = ringtrue_command(*arguments, f"http://127.0.0.1:{silent.getsockname()[1]}")
+        dead = command_in_process(*arguments, f"http://127.0.0.1:{silent.getsockname()[1]}")
     assert (wrong.returncode, dead.returncode) == (3, 3)
     assert "refused the key in OPENAI_API_KEY" in wrong.stderr and KEY not in wrong.stderr
     assert dead.stderr.startswith("Error: Cannot reach") and dead.stderr.count("\n") == 1
     assert not (tmp_path / "ringtrue-simulate").exists()
 
 
-def test_the_command_passes_its_flags_on(ringtrue_command, replies, server, tmp_path):
+def test_the_command_passes_its_flags_on(command_in_process, replies, server, tmp_path):
     replies.rename({"author": "who"}).write_csv(tmp_path / "replies.csv")
     flags = ["--author", "who", "--n-candidates", 1, "--top-k", 7, "--multi-line", "--lora", "r=4"]
-    done = ringtrue_command("simulate", "replies.csv", "--model", "model", "--server", server.url, *flags)
+    done = command_in_process("simulate", "replies.csv", "--model", "model", "--server", server.url, *flags)
     assert done.returncode == 0 and "Wrote 12 candidates" in done.stdout
     settings = json.loads((tmp_path / "ringtrue-simulate/simulation.json").read_text())["settings"]
     assert (settings["sampling"]["top_k"], settings["one_line"], settings["lora"]["r"]) == (7, False, 4)

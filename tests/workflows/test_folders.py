@@ -73,10 +73,10 @@ def test_a_second_audit_into_one_folder_is_refused(out, ringtrue_command):
     assert not list(out.glob(".*"))
 
 
-def test_an_input_among_the_tables_is_refused_in_the_shell_and_in_python(out, ringtrue_command, tmp_path):
+def test_an_input_among_the_tables_is_refused_in_the_shell_and_in_python(out, command_in_process, tmp_path):
     table = out / "tables/examples.csv"
     before = table.read_bytes()
-    run = ringtrue_command("audit", "real.csv", table, "--no-models", "--out", "out")
+    run = command_in_process("audit", "real.csv", table, "--no-models", "--out", "out")
     assert run.returncode == 2 and "is an input" in run.stderr and "Read " not in run.stderr
     audited = ringtrue.audit(tmp_path / "real.csv", table, source="source", no_models=True, quiet=True)
     with pytest.raises(ringtrue.InputError, match="is an input"):
@@ -91,7 +91,7 @@ def test_convert_spares_a_simulations_pool(replies, server, tmp_path):
         ringtrue.read(replies, out=pool, quiet=True)
 
 
-def test_the_next_run_clears_what_a_killed_one_staged(out, ringtrue_command, tmp_path):
+def test_the_next_run_clears_what_a_killed_one_staged(out, command_in_process, tmp_path):
     process = start(tmp_path, *AUDIT, "--no-examples")
     while process.poll() is None and not list(out.glob(".*.partial.stage/tables/examples.csv")):
         time.sleep(0.002)
@@ -99,7 +99,7 @@ def test_the_next_run_clears_what_a_killed_one_staged(out, ringtrue_command, tmp
     assert process.wait() == -signal.SIGKILL
     post = (tmp_path / "real.csv").read_text().splitlines()[1].split(",")[4].encode()
     assert not any(post in path.read_bytes() for path in out.glob(".*.partial.stage/*/*"))
-    assert ringtrue_command(*AUDIT).returncode == 0
+    assert command_in_process(*AUDIT).returncode == 0
     assert not list(tmp_path.rglob(".*"))
 
 
