@@ -8,7 +8,6 @@ from markupsafe import Markup, escape
 
 from ringtrue.core.words import listed, printable
 from ringtrue.report.charts import font
-from ringtrue.report.charts.font import has_font, typeset
 from ringtrue.report.charts.shapes import PAPER, SYNTHETIC, Box, Canvas, Dot, Line, Shape, Text
 from ringtrue.report.writing import han_language, in_order, reads_from_right, script
 
@@ -78,7 +77,7 @@ def to_pdf(drawing: Canvas, title: str, name: str) -> bytes:
     page = f'viewBox="0 0 {drawing.width} {height}" stroke-linecap="round"'
     text = "".join(label.text for label in labels)
     installed = not _is_plain(text)
-    return typeset(
+    return font.typeset(
         han_language(text) if installed else "en",
         installed,
         title=printable(title),
@@ -93,9 +92,9 @@ def without_font(drawing: Canvas) -> list[str]:
     """The parts of its labels that no font on this machine can show."""
     parts = dict.fromkeys(part for label in _labels(drawing) for part in _parts(label.text))
     others = [part for part in parts if not _is_plain(part)]
-    if not others or has_font(" ".join(others)):
+    if not others or font.has_font(" ".join(others)):
         return []
-    return [part for part in others if not has_font(part)]
+    return [part for part in others if not font.has_font(part)]
 
 
 def scripts_of(parts: list[str]) -> str:
