@@ -26,72 +26,75 @@ def dense(matrix: Any) -> Floats:
 
 
 class Way:
-    """One way of clustering. Lists hold the even cells' part (observed), then the odd cells'."""
+    """One way of clustering. Pairs hold the even cells' part (observed), then the odd cells'."""
 
     def __init__(self, cells: Codes, coefficients: Floats, clusters: Codes) -> None:
-        sizes = np.bincount(cells, minlength=len(coefficients))
-        shape = (clusters.max() + 1, len(coefficients))
-        members = sparse.csr_array((np.ones(len(cells)), (clusters, cells)), shape=shape)
-        # For each observation, the share of its cell that lies outside its cluster.
-        outside = 1 - members[clusters, cells] / sizes[cells]
-        self._estimable = np.bincount(cells[outside == 0] % 2, minlength=2) == 0
-        outside[outside == 0] = 1
-        plain = (coefficients / np.maximum(sizes, 1))[cells]
-        self.scores, self.loadings, self.deletions, working = [], [], [], []
-        # Each side's variance for values of variance 1, were those of a cluster all equal.
-        self.if_equal = np.array(
-            [(np.bincount(clusters, plain * (cells % 2 == s)) ** 2).sum() for s in (0, 1)]
-        )
-        for side in (0, 1):
-            rows = np.flatnonzero(cells % 2 == side)
-            weight = plain[rows] / np.sqrt(outside[rows])
-            by_row = (clusters[rows].astype(np.int32), rows.astype(np.int32)), (shape[0], len(cells))
-            self.scores.append(own := sparse.csc_array((weight, by_row[0]), shape=by_row[1]))
-            self.deletions.append(
-                sparse.csc_array(
-                    (np.abs(plain[rows]) / outside[rows], own.indices, own.indptr), shape=own.shape
-                )
-            )
-            self.loadings.append(sparse.csr_array((weight, (clusters[rows], cells[rows])), shape=shape))
-            low_rank = self.loadings[side] * (1 / np.sqrt(np.maximum(sizes, 1)))
-            working.append((np.bincount(clusters[rows], weight**2, minlength=shape[0]), low_rank.tocsr()))
-        self._find_traces(working)
+        sizes = np.maximum(np.bincount(cells, minlength=len(coefficients)), 1)
+        self._n_clusters = n_clusters = int(clusters.max()) + 1
+        # A unit is what a cluster has of a cell. Its observations all weigh the same.
+        units = sparse.csr_array((np.ones(len(cells)), (clusters, cells)), shape=(n_clusters, len(sizes)))
+        counts, unit_cells = units.data, units.indices
+        score_rows = unit_cells % 2 * n_clusters + np.repeat(np.arange(n_clusters), np.diff(units.indptr))
 
-    def _find_traces(self, working: list[tuple[Any, Any]]) -> None:
-        """For independent errors of variance 1, a side's scores have the covariance G = diag(D) − BB'."""
-        lengths = [(b * b).sum(axis=1) for _, b in working]
-        self.trace = np.array(
-            [d.sum() - length.sum() for (d, _), length in zip(working, lengths, strict=True)]
+        def by_unit(values: Any) -> Any:
+            return sparse.csr_array((values, unit_cells, units.indptr), shape=units.shape)
+
+        def by_cluster(values: Floats) -> Floats:
+            return np.bincount(score_rows, values, 2 * n_clusters).reshape(2, -1)
+
+        outside = 1 - counts / sizes[unit_cells]  # the share of the cell that lies outside the cluster
+        self._estimable = np.bincount(unit_cells[outside == 0] % 2, minlength=2) == 0
+        outside[outside == 0] = 1
+        plain = (coefficients / sizes)[unit_cells]
+        weights = plain / np.sqrt(outside)
+        # Each side's variance for values of variance 1, were those of a cluster all equal.
+        self.if_equal = (by_cluster(counts * plain) ** 2).sum(axis=1)
+
+        unit_of = by_unit(np.arange(len(counts), dtype=np.int32))[clusters, cells]
+        places = score_rows.astype(np.int32).take(unit_of), np.arange(len(cells) + 1, dtype=np.int32)
+        self._scores, self._deletions = (
+            sparse.csc_array((each.take(unit_of), *places), shape=(2 * n_clusters, len(cells)))
+            for each in (weights, np.abs(plain) / outside)
         )
-        self.product_trace = np.empty((2, 2))
-        for i, j in ((0, 0), (0, 1), (1, 1)):
-            (d_i, b_i), (d_j, b_j) = working[i], working[j]
-            trace = d_i @ d_j - d_i @ lengths[j] - d_j @ lengths[i] + ((b_i.T @ b_j).data ** 2).sum()
-            self.product_trace[i, j] = self.product_trace[j, i] = trace
+        self._loadings = by_unit(counts * weights)
+        self._overlaps = (self._loadings.T @ self._loadings).tocoo()
+
+        # For independent errors of variance 1, a side's scores have the covariance diag(D) − BB', where B is
+        # the loadings over the root of the cells' sizes.
+        diagonals = by_cluster(counts * weights**2)
+        lengths = by_cluster(self._loadings.data**2 / sizes[unit_cells])
+        first, second = self._overlaps.coords
+        low_rank = self._overlaps.data**2 / sizes[first] / sizes[second]
+        mixed = diagonals @ lengths.T
+        self.trace = diagonals.sum(axis=1) - lengths.sum(axis=1)
+        self.product_trace = diagonals @ diagonals.T - mixed - mixed.T
+        self.product_trace += np.bincount(first % 2 * 2 + second % 2, low_rank, 4).reshape(2, 2)
 
     @property
     def side_degrees(self) -> Floats:
         """Of each side alone, for independent errors. About its effective number of clusters, less one."""
         return np.nan_to_num(divide(self.trace**2, np.diag(self.product_trace))) * self._estimable
 
-    def covariance(self, values: Any, means: Floats | None) -> Floats:
-        """Of the two sides' parts, 2 × 2 × columns. Sparse values are centred by algebra, to stay sparse."""
-        sums = [scores @ values for scores in self.scores]
+    def covariance(self, values: Any, means: Floats) -> Floats:
+        """Of the two sides' parts, 2 × 2 × columns. Dense values come centred, and sparse ones do not."""
+        if not sparse.issparse(values):
+            sums = (self._scores @ values).reshape(2, self._n_clusters, -1)
+            return np.einsum("igm,jgm->ijm", sums, sums)
+        sums = self._scores.tocsr() @ values
+        sums = sums[: self._n_clusters], sums[self._n_clusters :]
+        own_means = [means * (np.arange(len(means)) % 2 == side)[:, None] for side in (0, 1)]
+        loaded = [dense(self._loadings.T.tocsr() @ each) for each in sums]
         result = np.empty((2, 2, values.shape[1]))
         for i, j in ((0, 0), (0, 1), (1, 1)):
-            total = _column_products(sums[i], sums[j])
-            if means is not None:
-                b_i, b_j, scale = self.loadings[i], self.loadings[j], np.abs(total)
-                total += _column_products(
-                    means, (b_i.T @ b_j) @ means - dense(b_i.T @ sums[j] + b_j.T @ sums[i])
-                )
-                total[np.abs(total) < ROUNDING * scale] = 0
-            result[i, j] = result[j, i] = total
+            uncentred = _column_products(sums[i], sums[j])
+            total = uncentred + _column_products(own_means[i], self._overlaps @ own_means[j] - loaded[j])
+            total -= _column_products(own_means[j], loaded[i])
+            result[i, j] = result[j, i] = np.where(np.abs(total) < ROUNDING * np.abs(uncentred), 0, total)
         return result
 
     def log_jackknife(self, residuals: Floats) -> Floats:
         """As `covariance`, for the log of each side's mean, which is 1, by leaving out each cluster."""
-        remaining = np.stack([1 - deletions @ residuals for deletions in self.deletions])
+        remaining = 1 - (self._deletions @ residuals).reshape(2, self._n_clusters, -1)
         changes = np.log(np.where(remaining > 1e-9, remaining, np.nan))
         changes[0] *= -1
         return np.einsum("igm,jgm->ijm", changes, changes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -87,6 +87,7 @@ class Contrast:
         )
         # Each side's variance for independent values of variance 1.
         self._if_independent = (coefficients**2 / np.maximum(sizes, 1)).reshape(-1, 2).sum(axis=0)
+        self._square_weights = coefficients**2 / np.maximum(sizes - 1, 1)
         kept = crossing(clusterings) or [rows.astype(np.intp)]
         self._ways = signed_ways(cells, coefficients, kept)
         self._main = [way for _, way in self._ways[: len(kept)]]
@@ -100,17 +101,13 @@ class Contrast:
 
     def estimate(self, values: Any) -> Estimate:
         """`values` is a vector, or a dense or sparse matrix with a row for each observation."""
-        means, covariance = self._covariance(values)
-        estimate = self._combine(means, covariance)
-        if self._borrows:
-            spreads = _by_side(covariance(self._singly)) / self._if_independent[:, None]
-            lent = self._like(0, covariance, _USUAL_CORRELATION)[1] * spreads.max(axis=0)
-            estimate = self._with_loan(estimate, lent)
-        return self._with_runs(estimate, covariance)
+        return self._estimate(*self._centre(values))[0]
 
-    def design_variances(self, values: Floats, side: int) -> Floats:
-        """Each side's variance for values of variance 1 that cluster as those of `side` do."""
-        return self._like(side, self._covariance(values)[1], 0)
+    def estimate_like(self, values: Floats, side: int) -> tuple[Estimate, Floats]:
+        """With each side's variance for values of variance 1 that cluster as those of `side` do."""
+        means, residuals = self._centre(values)
+        estimate, covariance = self._estimate(means, residuals)
+        return estimate, self._like(side, covariance, self._unclustered(means, residuals), 0)
 
     def expected(self) -> tuple[float, float]:
         """The variance and the degrees of freedom that the design alone leads one to expect.
@@ -130,30 +127,36 @@ class Contrast:
     def log_ratio(self, values: Floats) -> Estimate:
         """The error of log(odd side's mean / even side's), for values scaled to a mean of 1 on each side."""
         means, residuals = self._centre(values)
-
-        def covariance(way: Way) -> Floats:
-            return way.log_jackknife(residuals)
-
+        covariance = partial(Way.log_jackknife, residuals=residuals)
         return self._with_runs(self._combine(means, covariance), covariance)
 
-    @cached_property
-    def _singly(self) -> Way:
-        return Way(self._cells, self._coefficients, np.arange(len(self._cells)))
-
-    def _centre(self, values: Floats) -> tuple[Floats, Floats]:
+    def _centre(self, values: Any) -> tuple[Floats, Any]:
+        """The cells' means, and the residuals. Sparse values come back as they are."""
+        if sparse.issparse(values):
+            return dense(self._averager @ values), values
         matrix = np.asarray(values, dtype=float).reshape(len(self._cells), -1)
         means = self._averager @ matrix
-        residuals = matrix - means[self._cells]
+        residuals = matrix - means.take(self._cells, axis=0)
         # A constant such as 0.1 must leave no residual, or its rounding error is tested.
-        residuals[np.abs(residuals) <= 1e-10 * np.abs(matrix)] = 0
+        residuals[np.abs(residuals) <= (1e-10 * np.abs(means)).take(self._cells, axis=0)] = 0
         return means, residuals
 
-    def _covariance(self, values: Any) -> tuple[Floats, Callable[[Way], Floats]]:
-        if sparse.issparse(values):
-            means = dense(self._averager @ values)
-            return means, lambda way: way.covariance(values, means)
-        means, residuals = self._centre(values)
-        return means, lambda way: way.covariance(residuals, None)
+    def _estimate(self, means: Floats, residuals: Any) -> tuple[Estimate, Callable[[Way], Floats]]:
+        covariance = cache(partial(Way.covariance, values=residuals, means=means))
+        estimate = self._combine(means, covariance)
+        if self._borrows:
+            alone = self._unclustered(means, residuals)
+            spreads = alone / self._if_independent[:, None]
+            lent = self._like(0, covariance, alone, _USUAL_CORRELATION)[1] * spreads.max(axis=0)
+            estimate = self._with_loan(estimate, lent)
+        return self._with_runs(estimate, covariance), covariance
+
+    def _unclustered(self, means: Floats, residuals: Any) -> Floats:
+        """Each side's variance, were every observation a cluster of its own."""
+        squares = dense(self._averager @ (residuals * residuals))
+        if sparse.issparse(residuals):
+            squares = np.where(squares - means**2 < ROUNDING * squares, 0, squares - means**2)
+        return (self._square_weights[:, None] * squares).reshape(-1, 2, squares.shape[1]).sum(axis=0)
 
     def _combine(self, means: Floats, covariance: Callable[[Way], Floats]) -> Estimate:
         value = self._coefficients @ means
@@ -167,13 +170,14 @@ class Contrast:
         degrees = np.min([way.degrees_of_freedom(each) for way, each in main], axis=0)
         return Estimate(value, variance, degrees, np.maximum(_by_side(total), _by_side(covariances[0])))
 
-    def _like(self, side: int, covariance: Callable[[Way], Floats], least: float) -> Floats:
-        """`design_variances`, with a correlation of at least `least` within each kind of cluster."""
-        alone, independent = covariance(self._singly)[side, side], self._if_independent
-        variances = np.outer(independent, np.ones(len(alone)))
+    def _like(self, side: int, covariance: Callable[[Way], Floats], alone: Floats, least: float) -> Floats:
+        """As in `estimate_like`, with a correlation of at least `least` within each kind of cluster."""
+        independent = self._if_independent
+        variances = np.outer(independent, np.ones(alone.shape[1]))
         for way in self._main:
             room = way.if_equal / independent - 1
-            seen = divide(divide(covariance(way)[side, side], alone) - 1, room[side] * (room[side] > 1e-9))
+            excess = divide(covariance(way)[side, side], alone[side]) - 1
+            seen = divide(excess, room[side] * (room[side] > 1e-9))
             variances += np.outer(room * independent, np.clip(np.nan_to_num(seen), least, 1))
         return variances
 

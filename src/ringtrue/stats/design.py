@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
 from ringtrue.stats.contrast import Contrast
@@ -38,6 +40,10 @@ class Design:
         return 2 * self.events + self.synthetic
 
     @cached_property
+    def event_rows(self) -> list[Codes]:
+        return [np.flatnonzero(self.events == event) for event in range(self.n_events)]
+
+    @cached_property
     def sizes(self) -> Codes:
         """Observations by event (rows) and side (observed, synthetic)."""
         return np.bincount(self.cells).reshape(-1, 2)
@@ -46,6 +52,17 @@ class Design:
     def weights(self) -> Floats:
         """They add up to 1 on each side."""
         return 1 / (self.n_events * self.sizes.ravel()[self.cells])
+
+    @cached_property
+    def squared_weights(self) -> Floats:
+        """Their sum on each side, which is 1 over its effective size."""
+        return self.means(self.weights)
+
+    @cached_property
+    def _averager(self) -> Any:
+        # Several times quicker than `np.bincount`, which waits for each sum before it adds the next value.
+        places = self.synthetic.astype(np.int32), np.arange(len(self.events) + 1, dtype=np.int32)
+        return sparse.csc_array((self.weights, *places), shape=(2, len(self.events))).tocsr()
 
     @cached_property
     def difference(self) -> Contrast:
@@ -67,7 +84,11 @@ class Design:
 
     def means(self, values: Floats) -> Floats:
         """The observed and the synthetic mean."""
-        return np.bincount(self.synthetic, self.weights * values, minlength=2).astype(float)
+        return self._averager @ values
+
+    def of_side(self, pair: Floats) -> Floats:
+        """For each observation, the one of two values that belongs to its side."""
+        return np.where(self.synthetic, pair[1], pair[0])
 
     def within(self, classes: Codes) -> tuple[Mask, Contrast] | None:
         """The difference among observations of the same class, and the rows that it uses.
@@ -79,8 +100,10 @@ class Design:
         cells = 2 * strata + self.synthetic
         usable = np.ones(strata.max() + 1, dtype=bool)
         for codes in self.clusterings or (np.arange(len(cells)),):
-            first = np.unique(cross(cells, codes), return_index=True)[1]
-            usable &= (np.bincount(cells[first], minlength=2 * len(usable)).reshape(-1, 2) > 1).all(axis=1)
+            some_cluster = np.empty(2 * len(usable), dtype=codes.dtype)
+            some_cluster[cells] = codes
+            in_others = np.bincount(cells, codes != some_cluster[cells], len(some_cluster))
+            usable &= in_others.reshape(-1, 2).all(axis=1)
         rows = usable[strata]
         if not rows.any():
             return None

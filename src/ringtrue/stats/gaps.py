@@ -58,18 +58,19 @@ def share_difference(design: Design, marked: Mask) -> Estimate:
     A few authors who all happen to be of one kind show no variance of their own.
     """
     values = marked.astype(float)
-    estimate, shares = design.difference.estimate(values), design.means(values)
+    shares = design.means(values)
     varied, common = int(np.argmax(shares * (1 - shares))), shares.mean()
-    if_alike = common * (1 - common) * design.difference.design_variances(values, varied).sum(axis=0)
+    estimate, variances = design.difference.estimate_like(values, varied)
+    if_alike = common * (1 - common) * variances.sum(axis=0)
     return estimate.widened(np.maximum(if_alike - estimate.sides.sum(axis=0), 0))
 
 
 def moments(design: Design, values: Floats) -> tuple[Floats, Floats]:
     """Each side's mean and unbiased variance."""
     means = design.means(values)
-    spread = design.means((values - means[design.synthetic.astype(int)]) ** 2)
+    spread = design.means((values - design.of_side(means)) ** 2)
     spread[spread <= (1e-10 * means) ** 2] = 0
-    return means, divide(spread, 1 - design.means(design.weights))
+    return means, divide(spread, 1 - design.squared_weights)
 
 
 def cohens_d(means: Floats, variances: Floats) -> float:
@@ -83,14 +84,13 @@ def variance_ratio(design: Design, values: Floats) -> Interval:
     ratio = float(divide(variances[1], variances[0]))
     if not ratio > 0:
         return Interval(ratio, np.nan, np.nan)
-    side = design.synthetic.astype(int)
-    squares = (values - means[side]) ** 2
-    squares /= design.means(squares)[side]
+    squares = (values - design.of_side(means)) ** 2
+    squares /= design.of_side(design.means(squares))
     estimate = design.difference.log_ratio(squares)
     # A sample that missed a heavy tail also understates its own error, so each side is given
     # at least the other's kurtosis.
     kurtoses = design.means(squares**2)
-    unseen = (kurtoses.max() - kurtoses) @ design.means(design.weights)
+    unseen = (kurtoses.max() - kurtoses) @ design.squared_weights
     degrees = np.minimum(estimate.degrees_of_freedom, design.expected_degrees)
     margin = replace(estimate.widened(unseen), degrees_of_freedom=degrees).margin.item()
     return Interval(ratio, ratio * np.exp(-margin), ratio * np.exp(margin))
@@ -112,7 +112,7 @@ def bootstrap(design: Design, values: Floats, rng: np.random.Generator) -> tuple
     differences = difference + first[1] - first[0]
     beyond = min((differences <= 1e-12).sum(), (differences >= -1e-12).sum())
     p_value = min(1.0, 2 * (beyond + 1) / (_RESAMPLES + 1))
-    spread = (second - first**2) / (1 - design.means(design.weights))[:, None]
+    spread = (second - first**2) / (1 - design.squared_weights)[:, None]
     spread[spread <= 1e-12 * variances[:, None]] = 0
     low, high = np.quantile(differences, [0.025, 0.975])
     ratio_low, ratio_high = np.quantile(divide(spread[1], spread[0]), [0.025, 0.975])

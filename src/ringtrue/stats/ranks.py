@@ -33,7 +33,7 @@ def mann_whitney(distributions: Distributions) -> float:
     design, n_levels = distributions.design, len(distributions.levels)
     same_mix = (design.sizes * design.sizes.sum(axis=0)[::-1]).std(axis=1).max() == 0
     keys = 2 * distributions.codes + design.synthetic
-    strata = [keys] if same_mix else [keys[design.events == event] for event in range(design.n_events)]
+    strata = [keys] if same_mix else map(keys.take, design.event_rows)
     shift = variance = step = 0.0
     for stratum in strata:
         observed, synthetic = np.bincount(stratum, minlength=2 * n_levels).reshape(-1, 2).T.astype(float)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
-from ringtrue.stats.arrays import Codes, Floats, distinct_codes, recode
+from ringtrue.stats.arrays import Codes, Floats, recode
 from ringtrue.stats.design import Design
 
 _MAX_BINS = 30
-_FEW_LEVELS = 5000  # among so few, looking each value up is quicker than sorting the posts
+_SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def quantiles(levels: Floats, mass: Floats, n: float, probabilities: Sequence[float] | Floats) -> Floats:
@@ -25,6 +25,20 @@ def quantiles(levels: Floats, mass: Floats, n: float, probabilities: Sequence[fl
     return (covered / covered.sum(axis=1, keepdims=True)) @ levels
 
 
+def _levels(values: Floats) -> tuple[Floats, Codes]:
+    """As `np.unique` with its inverse, but most values repeat, so a hash table leaves few to sort."""
+    bits = (len(values) // 4 + 1).bit_length()
+    slots = (values.view(np.uint64) * _SCRAMBLER >> np.uint64(64 - bits)).view(np.int64)
+    table, slot_codes = np.full(1 << bits, np.nan), np.empty(1 << bits, dtype=np.intp)
+    table[slots] = values
+    filled, displaced = np.flatnonzero(~np.isnan(table)), np.flatnonzero(table.take(slots) != values)
+    levels, found = np.unique(np.concatenate([table[filled], values[displaced]]), return_inverse=True)
+    slot_codes[filled] = found[: len(filled)]
+    codes = slot_codes.take(slots)
+    codes[displaced] = found[len(filled) :]
+    return levels, codes
+
+
 @dataclass(frozen=True)
 class Distributions:
     """Both sides of a design, over the distinct values that either takes."""
@@ -36,15 +50,13 @@ class Distributions:
 
     @classmethod
     def of(cls, design: Design, values: Floats) -> "Distributions":
-        levels = np.unique(values)
-        is_few = len(levels) < _FEW_LEVELS
-        codes = np.searchsorted(levels, values) if is_few else np.unique(values, return_inverse=True)[1]
+        levels, codes = _levels(np.ascontiguousarray(values, dtype=float))
         mass = np.bincount(2 * codes + design.synthetic, design.weights, minlength=2 * len(levels))
         return cls(design, levels, codes, mass.reshape(-1, 2).astype(float))
 
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
         """Side × probability."""
-        sizes = 1 / self.design.means(self.design.weights)
+        sizes = 1 / self.design.squared_weights
         return np.stack([quantiles(self.levels, self.mass[:, s], sizes[s], probabilities) for s in (0, 1)])
 
     def bin_edges(self) -> Floats:
@@ -91,21 +103,17 @@ class Floor:
         for event in range(design.n_events):
             rows = np.flatnonzero(design.events[self._observed] == event)
             for side, size in enumerate(design.sizes[event]):
-                grouped = (
-                    not shared and len(distinct_codes(clusters[design.cells == 2 * event + side])) < size
-                )
+                grouped = not shared and np.bincount(clusters[design.cells == 2 * event + side]).max() > 1
                 units = recode(clusters[self._observed[rows]]) if grouped else np.arange(len(rows))
                 columns = slice(side * self._draws, (side + 1) * self._draws)
-                self._weights[rows, columns] = self._resample(units, size, rng).T / design.n_events
+                self._weights[rows, columns] = self._resample(units, size, rng) / design.n_events
 
     def _resample(self, units: Codes, size: int, rng: np.random.Generator) -> Floats:
         n_units = int(units.max()) + 1
         picks = max(1, round(size * n_units / len(units)))
-        counts = [
-            np.bincount(rng.integers(n_units, size=picks), minlength=n_units) for _ in range(self._draws)
-        ]
-        weights = np.stack(counts)[:, units]
-        return weights / weights.sum(axis=1, keepdims=True)
+        draws = (rng.integers(n_units, size=picks) for _ in range(self._draws))
+        counts = np.stack([np.bincount(drawn, minlength=n_units) for drawn in draws])
+        return (counts.T / (counts @ np.bincount(units))).take(units, axis=0)
 
     def distances(self, distributions: Distributions, edges: Floats) -> tuple[float, float]:
         n = len(self._observed)

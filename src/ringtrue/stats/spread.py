@@ -38,19 +38,19 @@ class Spread:
 
 def spread(design: Design, values: Floats) -> Spread | None:
     """Values are first pulled in to the outer of the two sides' 2.5th and 97.5th percentiles."""
-    ends = [np.quantile(values[design.synthetic == side], (TAIL, 1 - TAIL)) for side in (0, 1)]
-    values, side = np.clip(values, np.min(ends), np.max(ends)), design.synthetic.astype(int)
+    ends = [np.quantile(values[side], (TAIL, 1 - TAIL)) for side in (~design.synthetic, design.synthetic)]
+    values = np.clip(values, np.min(ends), np.max(ends))
     means, variances = moments(design, values)
     if not (np.isfinite(variances).all() and variances.any()):
         return None
     wider = int(variances.argmax())
     ratio = float(divide(variances[1 - wider], variances[wider]))
-    squares = (values - means[side]) ** 2 / variances[wider]
+    squares = (values - design.of_side(means)) ** 2 / variances[wider]
     # The error is that which the sides would have at the limit, if they are beyond it.
-    squares[side == wider] *= max(ratio, _LIMIT)
-    estimate = design.difference.estimate(squares)
+    np.multiply(squares, max(ratio, _LIMIT), out=squares, where=design.synthetic == bool(wider))
+    estimate, if_alike = design.difference.estimate_like(squares, wider)
     # A side that missed a tail understates its own error, so the narrower has at least that of the wider.
-    own = design.difference.design_variances(squares, wider)[1 - wider] * moments(design, squares)[1][wider]
+    own = if_alike[1 - wider] * moments(design, squares)[1][wider]
     estimate = estimate.widened(np.maximum(own - estimate.sides[1 - wider], 0))
     value = np.array([1 - ratio if wider else ratio - 1])
 
