@@ -44,7 +44,7 @@ def test_work_on_the_counts_leaves_the_words_in_order():
 
 
 def test_strings_whose_hashes_collide_keep_their_own_ids(monkeypatch):
-    monkeypatch.setattr(pl.Series, "hash", lambda strings: strings.str.len_bytes().cast(pl.UInt64))
+    monkeypatch.setattr(pl.Series, "hash", lambda strings, seed: strings.str.len_bytes().cast(pl.UInt64))
     rows = [["a", "b", "cc", "a"], ["dd", "b", "e", "cc"]]
     words = Words.of(pl.Series(rows))
     assert spelled(words) == rows

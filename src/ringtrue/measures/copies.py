@@ -132,6 +132,6 @@ def diversity(words: Words, n_words: int) -> dict[str, float]:
     ids, posts = words.ids[:n_words], words.rows[:n_words]
     result = {}
     for size, (_, hashes) in enumerate(runs(ids, posts, (1, 2, 3)), start=1):
-        result[f"distinct_{size}"] = len(np.unique(hashes)) / len(hashes) if len(hashes) else np.nan
+        result[f"distinct_{size}"] = pl.Series(hashes).n_unique() / len(hashes) if len(hashes) else np.nan
     text = " ".join(words.vocabulary.gather(ids)).encode()
     return result | {"compression_ratio": len(text) / len(zlib.compress(text, 6))}

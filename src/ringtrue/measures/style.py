@@ -120,16 +120,15 @@ def _count_listed(words: Words, sentence_starts: NDArray[np.bool_], entries: tup
 
 
 def _variety(words: Words) -> _Columns:
-    # Sorted by word and then by place, the uses of one word in one post form a run.
-    keys = np.sort(words.ids.astype(np.int64) << 32 | np.arange(len(words.ids)))
-    places = keys & 0xFFFFFFFF
-    posts = words.rows.take(places)
-    is_first = np.ones(len(keys) + 1, bool)
-    ids = keys >> 32
-    is_first[1:-1] = (ids[1:] != ids[:-1]) | (posts[1:] != posts[:-1])
+    # Column by column, the uses of one word in one post form a run. Transposing is quicker than sorting.
+    by_word = words.matrix(np.arange(len(words.ids), dtype=np.int32), words.ids).tocsc()
+    places, posts = by_word.data, by_word.indices
+    is_first = np.ones(len(places) + 1, bool)
+    is_first[1:-1] = posts[1:] != posts[:-1]
+    is_first[by_word.indptr] = True
     runs = np.flatnonzero(is_first)
     uses = np.diff(runs)
-    is_repeated = np.zeros(len(keys), bool)
+    is_repeated = np.zeros(len(places), bool)
     is_repeated[places[~(is_first[:-1] & is_first[1:])]] = True
 
     several = np.flatnonzero(uses > 1)

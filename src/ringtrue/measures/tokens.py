@@ -80,7 +80,7 @@ class Words:
         rows = np.asarray(rows)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
         # SciPy gathers rows in one pass, without an index for every token.
-        taken = self._matrix(np.zeros(len(self.ids), bool), self.ids)[rows]
+        taken = self.matrix(np.zeros(len(self.ids), bool), self.ids)[rows]
         ids = taken.indices.astype(np.int32, copy=False)
         return type(self)(ids, taken.indptr.astype(np.int64), self.vocabulary)
 
@@ -97,9 +97,10 @@ class Words:
     def counts(self) -> csr_array:
         """Rows × vocabulary, for products. A repeated token is stored once for each occurrence."""
         # A copy of the ids, since many of SciPy's operations sort a matrix's indices in place.
-        return self._matrix(np.ones(len(self.ids), np.int32), self.ids.copy())
+        return self.matrix(np.ones(len(self.ids), np.int32), self.ids.copy())
 
-    def _matrix(self, data: NDArray, ids: NDArray[np.int32]) -> csr_array:
+    def matrix(self, data: NDArray, ids: NDArray[np.int32]) -> csr_array:
+        """Rows × vocabulary, with one of `data` for each token."""
         offsets = self.offsets.astype(np.int32 if len(ids) < 2**31 else np.int64)
         return csr_array((data, ids, offsets), shape=(len(self), len(self.vocabulary)))
 
@@ -137,7 +138,7 @@ def tokenise(text: pl.Series, language: Language = ENGLISH) -> Tokens:
     pieces = split.keep(is_piece)
     breaks = np.flatnonzero((split.vocabulary == _LINE_BREAK).to_numpy().take(split.ids))
     before_break = np.zeros(len(pieces.ids) + 1, bool)
-    before_break[np.searchsorted(np.flatnonzero(is_piece.take(split.ids)), breaks)] = True
+    before_break[breaks - np.searchsorted(np.flatnonzero((~is_piece).take(split.ids)), breaks)] = True
     plain = Words(pieces.ids, pieces.offsets, normalised(pieces.vocabulary))
     # Sorted, so that sums over a post's words run in one order, whatever else the chunk holds.
     piece_words = Words.concatenate([Words.unmerged(_in_pieces(plain.vocabulary, language))])
@@ -155,20 +156,17 @@ def _in_pieces(pieces: pl.Series, language: Language) -> pl.Series:
 def _number(strings: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
     """An id for each string, and the distinct strings.
 
-    One sort of hashes, each with its string's place in the low bits, is several times quicker than a cast
-    to Categorical. Strings whose hashes collide are found by comparison, and numbered again.
+    Each string is put in the slot of a table that its hash names, which is several times quicker than a cast
+    to Categorical. Those that lost their slot to another string are found by comparison, and numbered again.
     """
-    bits = np.uint64(len(strings).bit_length())
-    keys = strings.hash().to_numpy() << bits
-    keys |= np.arange(len(strings), dtype=np.uint64)
-    keys.sort()
-    hashes = keys >> bits
-    places = (keys ^ hashes << bits).view(np.int64)
-    is_first = np.ones(len(keys), bool)
-    is_first[1:] = hashes[1:] != hashes[:-1]
-    ids = np.empty(len(keys), np.int32)
-    ids[places] = np.cumsum(is_first, dtype=np.int32) - 1
-    distinct = strings.gather(places[is_first])
+    places = np.arange(len(strings), dtype=np.int32)
+    table = np.empty(1 << len(strings).bit_length(), np.int32)
+    # With another seed in each round, strings that collided part ways.
+    slots = strings.hash(len(strings)).to_numpy().view(np.int64) & (len(table) - 1)
+    table[slots] = places
+    holders = np.flatnonzero(table.take(slots) == places)
+    table[slots[holders]] = places[: len(holders)]
+    ids, distinct = table.take(slots), strings.gather(holders)
     collided = (distinct.gather(ids) != strings).arg_true().to_numpy()
     if len(collided):
         more_ids, more = _number(strings.gather(collided))

@@ -55,4 +55,5 @@ def _bytes_of(texts: pl.Series, pattern: str) -> np.ndarray:
 
 def in_other_scripts(texts: pl.Series) -> int:
     """How many texts hold a word in another script than Latin. Quick enough for every post."""
-    return int(texts.str.contains(r"[\u0370-\u1cff\u3040-\ud7af]{4}").sum())
+    beyond_ascii = texts.filter(texts.str.len_bytes() > texts.str.len_chars())
+    return int(beyond_ascii.str.contains(r"[\u0370-\u1cff\u3040-\ud7af]{4}").sum())
