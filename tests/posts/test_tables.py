@@ -1,3 +1,5 @@
+import csv
+import io
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -104,6 +106,19 @@ def test_no_header_with_two_texts_asks(saved):
 def test_ambiguous_tables_are_refused(saved, content, message):
     with pytest.raises(InputError, match=message):
         read(saved("posts.csv", content))
+
+
+@pytest.mark.parametrize("block_bytes", [30, 10_000])
+@pytest.mark.parametrize("last", ["9,the end", '9,a "quote" in a bare cell\n10,the end\n'])
+def test_rows_and_their_lines_are_the_same_wherever_a_block_ends(saved, monkeypatch, block_bytes, last):
+    monkeypatch.setattr("ringtrue.posts.formats.delimited.BATCH_CHARACTERS", block_bytes)
+    content = "id,text\n" + '1,"two\r\nlines, ""é"""\r\n2,\n3,""\n4,"old\rMac"\n5, #x \n6,"a\n\nb"\n' + last
+    expected = [text for _, text in csv.reader(io.StringIO(content, newline=""))][1:]
+    assert read(saved("posts.csv", content))["text"].to_list() == expected
+    with pytest.raises(InputError, match="line 12 has 3 cells"):
+        read(saved("posts.csv", content.replace("9,", "9,one,")))
+    with pytest.raises(InputError, match="line 9: a post is over the limit"):
+        read(saved("posts.csv", content.replace("b", "b" * 100_000, 1)))
 
 
 def test_text_file_is_one_post_a_line(saved):

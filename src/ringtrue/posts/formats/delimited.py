@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -29,6 +30,7 @@ from ringtrue.posts.request import Request
 
 _SEPARATORS = "\t,;|"
 _ONE_COLUMN = "\uffff"  # not a character, so it splits no post
+_QUICK_COLUMNS = 200  # with more, the pattern of a row grows too large
 
 
 def scan_delimited(file: TextFile, request: Request) -> Scan:
@@ -129,11 +131,12 @@ class _Table:
     skipped: int  # lines above the data
     needed: int  # a row may leave out the empty cells after this many
     _size: int = 0
+    _regular_lines: int = 0  # below those, that Polars has read
     _last_short: tuple[int, int] = (0, 0)  # its last line, and its cells
 
-    def _reader(self, stream: Any) -> Any:
+    def _reader(self, stream: Any, done: int) -> Any:
         def counted() -> Iterator[str]:
-            for line in islice(lines(stream), self.skipped, None):
+            for line in islice(lines(stream), done, None):
                 self._size += len(line)
                 yield line
 
@@ -141,14 +144,19 @@ class _Table:
 
     def batches(self) -> Iterator[pl.DataFrame]:
         width = len(self.layout.columns)
+        is_plain = self.file.encoding in ("utf-8", "utf-8-sig") and not self.padded
+        is_narrow = self.separator != _ONE_COLUMN and 1 < width <= _QUICK_COLUMNS
+        if is_plain and is_narrow and (yield from self._regular_batches()):
+            return
         cells: list[str] = []
         places: list[int] = []
-        line = self.skipped + 1
+        done = self.skipped + self._regular_lines
+        line = done + 1
         with self.file.open() as stream:
-            reader = self._reader(stream)
+            reader = self._reader(stream, done)
             try:
                 for row in reader:
-                    end = self.skipped + reader.line_num
+                    end = done + reader.line_num
                     if len(row) == width or (row := self._fitted(row, line, end)):
                         cells += row
                         places.append(line)
@@ -159,6 +167,45 @@ class _Table:
             except csv.Error as error:
                 raise self._misquoted(error, line) from error
         yield self._frame(cells, places)
+
+    def _regular_batches(self) -> Generator[pl.DataFrame, None, bool]:
+        """Polars reads several times faster than `csv`, but guesses where a row is malformed.
+
+        So it gets only blocks of rows that follow RFC 4180. Returns whether the file ended with those.
+        """
+        cell = rf'(?:[^"{self.separator}\r\n]*|"(?:[^"]|"")*")'
+        rows = rf"\A(?:{cell}(?:[{self.separator}]{cell}){{{len(self.layout.columns) - 1}}}\r?\n)*"
+        above = "".join(islice(io.StringIO(self.file.head, newline=""), self.skipped))
+        header, rest, has_rows = above.encode(self.file.encoding), b"", False
+        with self.file.open() as stream, suppress(pl.exceptions.PolarsError):
+            if stream.buffer.read(len(header)) != header:
+                return False
+            while more := stream.buffer.read(BATCH_CHARACTERS) + stream.buffer.readline(MAX_LINE):
+                is_last = len(more) < BATCH_CHARACTERS
+                block = rest + more + (b"\n" if is_last and not more.endswith(b"\n") else b"")
+                rest = pl.Series([block]).cast(pl.String).str.replace(rows, "").item().encode()
+                if len(rest) > (0 if is_last else MAX_POST_CHARACTERS):  # more than a row that was cut
+                    return False
+                yield from self._parsed(block[: len(block) - len(rest)]).iter_slices(BATCH_ROWS)
+                has_rows = True
+            return has_rows and not rest
+        return False
+
+    def _parsed(self, block: bytes) -> pl.DataFrame:
+        # Under an empty line, since Polars would drop a leading mark of byte order, or unpack "x^".
+        cells = pl.read_csv(
+            b"\n" + block,
+            has_header=False,
+            skip_lines=1,
+            separator=self.separator,
+            schema={str(place): pl.String for place in range(len(self.layout.columns))},
+            empty_string_is_null=False,
+        )
+        n_lines = cells.select(1 + pl.sum_horizontal(pl.all().str.count_matches(r"\r\n?|\n"))).to_series()
+        ends = n_lines.cast(pl.Int64).cum_sum() + self._regular_lines
+        self._regular_lines = ends[-1]
+        cells.columns = self.layout.columns
+        return cells.insert_column(0, (self.skipped + ends - n_lines + 1).alias(PLACE))
 
     def _frame(self, cells: list[str], places: list[int]) -> pl.DataFrame:
         names = self.layout.columns
