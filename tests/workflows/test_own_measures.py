@@ -9,6 +9,7 @@ from fixtures.forum import forum
 from polars.testing import assert_frame_equal
 
 import ringtrue
+from ringtrue.core.tables import Frame
 
 EXAMPLE = Path(__file__).parents[2] / "examples/dictionary.csv"
 QUIET = {"no_models": True, "quiet": True}
@@ -65,6 +66,15 @@ def test_numbers_are_read_as_written_or_refused(tmp_path, cells, expected):
             scored(tmp_path / "p.csv", measure="my_rating")
     else:
         assert scored(tmp_path / "p.csv", measure="my_rating")["my_rating"].to_list() == expected
+
+
+def test_a_table_goes_to_pandas_alike_without_pyarrow(monkeypatch):
+    table = Frame({"n": [1, 2], "some": [1, None], "x": [0.5, None], "text": ["a", None], "is": [True, None]})
+    with_pyarrow = table.to_pandas()
+    monkeypatch.setattr("ringtrue.core.tables.find_spec", lambda name: None)
+    monkeypatch.delattr(pl.DataFrame, "to_pandas")
+    assert table.to_pandas().equals(with_pyarrow)
+    assert ringtrue.read(["a post"], quiet=True).to_pandas()["text"].tolist() == ["a post"]
 
 
 def test_score_keeps_numbers_as_numbers_and_goes_to_pandas():

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any, Generic, NotRequired, TypeAlias, TypedDict, TypeVar, get_args, get_type_hints
 
 import polars as pl
@@ -48,6 +49,17 @@ class Table(Generic[AnyRow]):
     def in_an_audit(self) -> pl.Schema:
         own = {name: kind for name, kind in self.in_a_study.items() if name not in _OF_A_CELL}
         return pl.Schema([*own.items(), ("oracle", pl.Boolean)])
+
+
+class Frame(pl.DataFrame):
+    """A table that is handed to the user. Polars' own `to_pandas` needs pyarrow, which takes 190 MB."""
+
+    def to_pandas(self, **options: Any) -> Any:
+        if options or find_spec("pyarrow"):
+            return super().to_pandas(**options)
+        import pandas as pd
+
+        return pd.DataFrame({column.name: column.to_numpy() for column in self})
 
 
 def table_of(rows: Sequence[Mapping[str, Any]], schema: pl.Schema) -> pl.DataFrame:

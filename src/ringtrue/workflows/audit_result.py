@@ -14,6 +14,7 @@ from ringtrue.core.files import expanded
 from ringtrue.core.folders import Folder
 from ringtrue.core.record import AUDIT_FILE, AuditRecord, Findings
 from ringtrue.core.streams import encodable
+from ringtrue.core.tables import Frame
 from ringtrue.report.html import notebook_html, write_report
 from ringtrue.report.terminal import summary
 from ringtrue.workflows.stored import Tabled, file_names, saving, stored
@@ -30,9 +31,8 @@ class AuditResult(Tabled, tables=AUDIT_TABLES):
     @property
     def scores(self) -> pl.DataFrame:
         """A row for each post. It has none unless the audit was run with `keep_scores`."""
-        return self._findings.tables.get(
-            "scores", pl.DataFrame(schema=scores_schema(self.record["measures"]))
-        ).clone()
+        empty = pl.DataFrame(schema=scores_schema(self.record["measures"]))
+        return Frame(self._findings.tables.get("scores", empty))
 
     def save(self, folder: str | os.PathLike[str], *, latex: bool = False) -> Path:
         """Write the report, figures and tables, over no files but an audit's. Returns the report's path."""

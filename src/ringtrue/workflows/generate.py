@@ -14,6 +14,7 @@ from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import GENERATION_FILE
 from ringtrue.core.schema import POST_SCHEMA
+from ringtrue.core.tables import Frame
 from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.public import Batch, Brief, PublicSimulation, read_brief
 from ringtrue.simulation.settings import GenerateSettings, from_keywords, validated
@@ -121,7 +122,8 @@ def run_generation(
     ]
     if short := counts["wanted"] - posts.height:
         lines.append(f"That is {short:,} fewer than asked for, so roles and stances may miss their shares.")
-    return GenerationResult("\n".join(lines), folder, record, **tables)
+    frames = {name: Frame(table) for name, table in tables.items()}
+    return GenerationResult("\n".join(lines), folder, record, **frames)
 
 
 def _posts(batches: Sequence[Batch], event: str, source: str) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from ringtrue.core.files import expanded
 from ringtrue.core.folders import Folder
 from ringtrue.core.record import JUDGES_FILE, SHEETS_FILE
 from ringtrue.core.table_files import read_table
+from ringtrue.core.tables import Frame
 from ringtrue.rating.sheets import KEY_FILE, files_of, sheets_of
 from ringtrue.rating.tables import KEY, RATING_TABLES, RatingRecord, Ratings, SheetsRecord
 from ringtrue.report import judges
@@ -32,12 +33,13 @@ class RatingSheets:
 
     @property
     def key(self) -> pl.DataFrame:
-        return self._key.clone()
+        return Frame(self._key)
 
     @property
     def sheets(self) -> dict[str, pl.DataFrame]:
         """Each rater's sheet, with its answers empty."""
-        return sheets_of(self._key, self._record["settings"]["n_raters"])
+        sheets = sheets_of(self._key, self._record["settings"]["n_raters"])
+        return {rater: Frame(sheet) for rater, sheet in sheets.items()}
 
     @property
     def record(self) -> Mapping[str, Any]:

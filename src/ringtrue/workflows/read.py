@@ -13,6 +13,7 @@ from ringtrue.core.files import expanded
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.schema import POST_COLUMNS
+from ringtrue.core.tables import Frame
 from ringtrue.posts import pseudonyms
 from ringtrue.posts.joining.reading import files_of, read_request
 from ringtrue.posts.names import find
@@ -63,7 +64,7 @@ def read(
         if out is not None:
             write_table(posts, out, inputs=files_of(data))
             note(f"Wrote {posts.height:,} posts to {out}.")
-    return posts
+    return Frame(posts)
 
 
 def _stamps(given: object) -> dict[str, str]:

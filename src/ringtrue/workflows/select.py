@@ -14,6 +14,7 @@ from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, OPTIMISED, SELECTION
 from ringtrue.core.settings import ProtocolName
+from ringtrue.core.tables import Frame
 from ringtrue.posts.joining.parts import Part
 from ringtrue.posts.joining.periods import cut_into_periods
 from ringtrue.posts.joining.reading import (
@@ -90,7 +91,7 @@ def select(
         if destination:
             write_table(chosen, destination, inputs=inputs, marks=_MARKS)
             note(f"Wrote {destination}.")
-    return chosen
+    return Frame(chosen)
 
 
 def _read(

@@ -23,6 +23,7 @@ from ringtrue.core.schema import BLOCK, OPTIMISED, POST_SCHEMA, REFERENCE, SELEC
 from ringtrue.core.seeds import derive_seed
 from ringtrue.core.settings import ProtocolName
 from ringtrue.core.streams import has_surrogate
+from ringtrue.core.tables import Frame
 from ringtrue.core.version import FORMAT_VERSION, VERSION
 from ringtrue.models.scoring import Loaded, keeping
 from ringtrue.posts.joining.reading import read_real
@@ -171,7 +172,8 @@ class Selector:
             pl.lit(aims_of(self._settings), pl.String).alias(OPTIMISED),
         )
         learned = self._reference if self._steering else self._reference.clear()
-        return posts.with_columns(reference_cells(learned, posts.clear(), posts["text"]).alias(REFERENCE))
+        cells = reference_cells(learned, posts.clear(), posts["text"])
+        return Frame(posts.with_columns(cells.alias(REFERENCE)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, from which `load` goes on exactly here. It holds the reference's text."""

@@ -15,6 +15,7 @@ from ringtrue.core.folders import Folder
 from ringtrue.core.options import flag, with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.record import SIMULATION_FILE, InputRecord
+from ringtrue.core.tables import Frame
 from ringtrue.posts.joining.authors import AuthorTable
 from ringtrue.posts.joining.reading import files_of, read_real
 from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
@@ -206,7 +207,8 @@ def run_simulation(
         }
         runs.save_run(output, tables, record)
     lines = *_summarise(counts, folder), *runs.describe_usage(counts, record["personas"])
-    return SimulationResult("\n".join(lines), folder, record, **tables)
+    frames = {name: Frame(table) for name, table in tables.items()}
+    return SimulationResult("\n".join(lines), folder, record, **frames)
 
 
 def _describe(simulation: UserSimulation) -> Iterator[str]:

@@ -220,7 +220,7 @@ def log_tables(outcomes: Sequence[Drawn], name: str) -> dict[str, pl.DataFrame]:
 
 
 def library_versions(settings: ModelSettings) -> dict[str, str]:
-    names = ("openai",) if settings.server else ("torch", "transformers", "peft")
+    names = ("httpx2",) if settings.server else ("torch", "transformers", "peft")
     return {name: version(name) for name in names if find_spec(name)}
 
 

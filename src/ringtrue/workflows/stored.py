@@ -12,6 +12,7 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.folders import Folder
 from ringtrue.core.record import Findings, StudyFindings
 from ringtrue.core.table_files import read_tables, write_tables
+from ringtrue.core.tables import Frame
 from ringtrue.rating.tables import Ratings
 
 
@@ -21,7 +22,7 @@ class Tabled:
     def __init_subclass__(cls, tables: Iterable[str] = ()) -> None:
         def attribute(name: str) -> property:
             # A copy, so that the result cannot be changed through it.
-            return property(lambda self: self._findings.tables[name].clone())
+            return property(lambda self: Frame(self._findings.tables[name]))
 
         for name in tables:
             setattr(cls, name, attribute(name))

@@ -11,10 +11,11 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
-import openai
+import httpx2
 
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.progress import warn
+from ringtrue.core.version import VERSION
 from ringtrue.simulation.settings import is_this_machine
 
 KEY_VARIABLE = "OPENAI_API_KEY"
@@ -60,10 +61,14 @@ class Connection:
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
-        # Neither a redirect nor a proxy may take posts that are meant for this machine somewhere else.
-        http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_this_machine(url))
-        self._client = openai.OpenAI(
-            base_url=url, api_key=self._key or "none", timeout=timeout, max_retries=0, http_client=http
+        self._client = httpx2.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {self._key or 'none'}", "User-Agent": f"ringtrue/{VERSION}"},
+            timeout=timeout,
+            limits=httpx2.Limits(max_connections=None),  # --concurrency sets the limit
+            # Neither a redirect nor a proxy may take posts that are meant for this machine somewhere else.
+            follow_redirects=False,
+            trust_env=not is_this_machine(url),
         )
         self._has_answered = False
         self.stopping = threading.Event()
@@ -77,10 +82,10 @@ class Connection:
             except _Failure as error:
                 failure = self._transient(error.status, error.body)
                 wait = max(wait, _retry_after(error.retry_after))
-            except openai.APITimeoutError:
+            except httpx2.TimeoutException:
                 failure = f"no answer in {self._timeout:g} s; raise --timeout or lower --concurrency"
-            except openai.APIConnectionError as error:
-                failure = self._plain(str(error.__cause__ or error))
+            except httpx2.HTTPError as error:
+                failure = self._plain(str(error))
                 if not self._has_answered and attempt == 3:
                     raise ExternalError(
                         f"Cannot reach {self.url}: {failure}. Check that the server is running, and its URL."
@@ -100,22 +105,17 @@ class Connection:
 
     def look_up(self, path: str, body: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """What a server says about itself, or nothing. Many have no such page, so it is asked once."""
-        with suppress(_Failure, openai.APIError, ValueError):
+        with suppress(_Failure, httpx2.HTTPError, ValueError):
             if isinstance(answer := self._send(path, body), dict):
                 return answer
         return {}
 
     def _send(self, path: str, body: Mapping[str, Any] | None) -> Any:
-        try:
-            if body is None:
-                text = self._client.get(path, cast_to=str)
-            else:
-                text = self._client.post(path, body=body, cast_to=str)
-        except openai.APIStatusError as error:
-            self._has_answered = True
-            raise _Failure(error.status_code, error.body, error.response.headers.get("retry-after")) from None
+        response = self._client.request("GET" if body is None else "POST", path, json=body)
         self._has_answered = True
-        answer = json.loads(self._without_key(text))
+        if not response.is_success:
+            raise _Failure(response.status_code, _error(response.text), response.headers.get("retry-after"))
+        answer = json.loads(self._without_key(response.text))
         # OpenRouter has already sent 200 when the provider behind it fails.
         if isinstance(answer, dict) and (inner := answer.get("error")) and not answer.get("choices"):
             code = inner.get("code") if isinstance(inner, dict) else None
@@ -151,6 +151,14 @@ class Connection:
         return " ".join("".join(char if char.isprintable() else " " for char in message).split())[
             :400
         ].rstrip(".")
+
+
+def _error(text: str) -> object:
+    """What a server wrote with a failure's status, which need not be JSON."""
+    with suppress(ValueError, RecursionError):
+        body = json.loads(text)
+        return body.get("error", body) if isinstance(body, dict) else body
+    return text
 
 
 def _reason(body: object) -> str:
