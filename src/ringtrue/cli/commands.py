@@ -7,14 +7,22 @@ import typer
 from typer import Argument
 
 import ringtrue
-from ringtrue.cli.flags import with_flags
+from ringtrue.cli.flags import Command, Group, with_flags
 from ringtrue.core import options
 from ringtrue.core.version import VERSION
 from ringtrue.posts.options import READING, conditions
 
 
+def _load_early() -> None:
+    """The language identifier takes half a second, which another core can spend during the imports."""
+    from ringtrue.posts.text.language import load_identifier
+
+    load_identifier()
+
+
 def demo(**given: Any) -> None:
     """Audit the bundled example: invented posts, model-written on both sides."""
+    _load_early()
     from ringtrue.workflows.audit_result import audit_folder
 
     with audit_folder(given.pop("out")) as out:
@@ -27,11 +35,13 @@ def audit(
         Path, Argument(metavar="OBSERVED", help="Real posts or, with --source, a file with both sides.")
     ],
     synthetic: Annotated[
-        list[Path] | None, Argument(help="Generated posts. Each file is a source, named by its stem.")
+        list[Path] | None,
+        Argument(metavar="SYNTHETIC", help="Generated posts. Each file is a source, named by its stem."),
     ] = None,
     **given: Any,
 ) -> None:
     """Compare synthetic posts with real ones, and write a report."""
+    _load_early()
     from ringtrue.workflows.audit_result import audit_folder
 
     latex = given.pop("latex")
@@ -45,7 +55,7 @@ def audit(
 def rate(
     files: Annotated[
         list[Path] | None,
-        Argument(metavar="OBSERVED SYNTHETIC...", help="Real posts, then a file for each synthetic source."),
+        Argument(metavar="OBSERVED SYNTHETIC", help="Real posts, then a file for each synthetic source."),
     ] = None,
     **given: Any,
 ) -> None:
@@ -60,7 +70,7 @@ def rate(
 
 
 def score(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Posts, in any readable format.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Posts, in any readable format.")],
     **given: Any,
 ) -> None:
     """Write every measure of every row, in input order."""
@@ -71,7 +81,8 @@ def score(
 
 def convert(
     files: Annotated[
-        list[Path], Argument(help="Tables, platform exports or simulators' databases.", readable=False)
+        list[Path],
+        Argument(metavar="FILE", help="Tables, platform exports or simulators' databases.", readable=False),
     ],
     **given: Any,
 ) -> None:
@@ -81,7 +92,8 @@ def convert(
 
 def simulate(
     replies: Annotated[
-        list[Path], Argument(help="Real replies, each with its author and its parent's text.")
+        list[Path],
+        Argument(metavar="REPLIES", help="Real replies, each with its author and its parent's text."),
     ],
     **given: Any,
 ) -> None:
@@ -91,7 +103,9 @@ def simulate(
 
 
 def generate(
-    brief: Annotated[Path, Argument(help="A TOML file that describes the event and its public.")],
+    brief: Annotated[
+        Path, Argument(metavar="BRIEF", help="A TOML file that describes the event and its public.")
+    ],
     **given: Any,
 ) -> None:
     """Have a model write a public's posts about an event, from its description."""
@@ -122,24 +136,28 @@ def study(
 
 
 def download(
-    study: Annotated[Path | None, Argument(help="A study file. Without one, an audit's models.")] = None,
+    study: Annotated[
+        Path | None, Argument(metavar="STUDY", help="A study file. Without one, an audit's models.")
+    ] = None,
     **given: Any,
 ) -> None:
     """Fetch the models now, so that later runs need no internet access."""
     ringtrue.download(study, **given)
 
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(with_flags(demo, (options.DEMO_OUT, options.DEMO_MODELS, options.SEED, options.QUIET)))
-app.command()(with_flags(audit, (options.AUDIT_OUT, options.LATEX, *options.AUDIT, *READING)))
-app.command()(with_flags(rate, (*options.RATE, *READING)))
-app.command()(with_flags(score, (*options.SCORE, *READING)))
-app.command()(with_flags(convert, (*options.READ, *READING)))
-app.command()(with_flags(simulate, (*options.SIMULATE, *READING)))
-app.command()(with_flags(generate, options.GENERATE))
-app.command()(with_flags(select, (*options.SELECT, *READING)))
-app.command()(with_flags(study, options.STUDY))
-app.command()(with_flags(download, options.DOWNLOAD))
+app = typer.Typer(cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command(cls=Command)(
+    with_flags(demo, (options.DEMO_OUT, options.DEMO_MODELS, options.SEED, options.QUIET))
+)
+app.command(cls=Command)(with_flags(audit, (options.AUDIT_OUT, options.LATEX, *options.AUDIT, *READING)))
+app.command(cls=Command)(with_flags(rate, (*options.RATE, *READING)))
+app.command(cls=Command)(with_flags(score, (*options.SCORE, *READING)))
+app.command(cls=Command)(with_flags(convert, (*options.READ, *READING)))
+app.command(cls=Command)(with_flags(simulate, (*options.SIMULATE, *READING)))
+app.command(cls=Command)(with_flags(generate, options.GENERATE))
+app.command(cls=Command)(with_flags(select, (*options.SELECT, *READING)))
+app.command(cls=Command)(with_flags(study, options.STUDY))
+app.command(cls=Command)(with_flags(download, options.DOWNLOAD))
 
 
 def _print_version(wanted: bool) -> None:

@@ -6,8 +6,23 @@ from inspect import Parameter, signature
 from typing import Annotated, Any, get_origin
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from ringtrue.core.options import REQUIRED, Option, Usual, flag
+
+
+class Command(TyperCommand):
+    """Its help shows no Python types, such as the `<bool>` that Typer puts beside a switch."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)
+        for parameter in parameters:
+            parameter.display_type = lambda ctx: ""
+        return parameters
+
+
+class Group(TyperGroup, Command):
+    """The same for the page that lists the commands."""
 
 
 def _parameter(option: Option) -> Parameter:

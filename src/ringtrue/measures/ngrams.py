@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ringtrue.posts.text.language import with_gaps
-from ringtrue.stats.arrays import Codes
+from ringtrue.stats.arrays import Codes, recode
 
 # Style shows early, and this bounds the work on very long posts.
 MAX_CHARACTERS = 2000
@@ -18,6 +18,7 @@ MAX_CHARACTERS = 2000
 Hashes = NDArray[np.uint64]
 
 _BITS = 22
+_FEW_CELLS = 200_000  # sorting so few is quicker than making a table of all buckets
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _TOKEN = r"[\w']+|\n| {2,}|\S"
 
@@ -45,10 +46,12 @@ def _counts(symbols: NDArray[Any], sizes: NDArray[Any], lengths: range) -> Any:
     ]
     cells, counts = np.unique(np.concatenate(keys), return_counts=True)
     buckets = cells & ((1 << _BITS) - 1)
-    frequency = np.bincount(buckets, minlength=1 << _BITS)
+    if len(buckets) < _FEW_CELLS:
+        buckets = recode(buckets)
+    frequency = np.bincount(buckets)
     common = np.flatnonzero(frequency > 1)
     # Frequent n-grams side by side stay in the processor's cache.
-    columns = np.full(1 << _BITS, -1, dtype=np.int32)
+    columns = np.full(len(frequency), -1, dtype=np.int32)
     columns[common[np.argsort(-frequency[common], kind="stable")]] = np.arange(len(common))
     keep = columns[buckets] >= 0
     starts = np.searchsorted(cells[keep] >> _BITS, np.arange(len(sizes) + 1)).astype(np.int32)

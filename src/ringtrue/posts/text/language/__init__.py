@@ -3,7 +3,12 @@
 from ringtrue.posts.text.language.cutting import UNSPACED_LETTER, composed, with_gaps, words
 from ringtrue.posts.text.language.detection import Languages, detect, language_of, read_as_english, taken_for
 from ringtrue.posts.text.language.entries import ENGLISH, UNDETERMINED, Language, codes, language
-from ringtrue.posts.text.language.identifier import in_other_language, known_languages, languages
+from ringtrue.posts.text.language.identifier import (
+    in_other_language,
+    known_languages,
+    languages,
+    load_identifier,
+)
 from ringtrue.posts.text.language.scripts import in_other_scripts
 
 __all__ = [
@@ -21,6 +26,7 @@ __all__ = [
     "language",
     "language_of",
     "languages",
+    "load_identifier",
     "read_as_english",
     "taken_for",
     "with_gaps",

@@ -1,6 +1,7 @@
 """The statistical identifier, py3langid. It takes most of a second to load, and 0.2 ms for a post."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -13,10 +14,15 @@ CLEAR_MARGIN = 10.0  # in log-likelihood
 
 
 @cache
-def _identifier() -> Any:
+def load_identifier() -> Future[Any]:
+    """On another core, so that a caller who asks early need not wait."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    return ThreadPoolExecutor(1).submit(LanguageIdentifier.from_model_file, MODEL_FILE)
+
+
+def _identifier() -> Any:
+    return load_identifier().result()
 
 
 def known_languages() -> list[str]:
