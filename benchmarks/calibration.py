@@ -30,8 +30,8 @@ from ringtrue.core.options import DEFAULT_MARGIN
 from ringtrue.core.settings import AuditSettings
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import mean_difference, variance_ratio
-from ringtrue.stats.ranks import mann_whitney
 from ringtrue.stats.shape import Distributions
+from ringtrue.stats.significance import mann_whitney
 
 PAPER_MEASURES = ("word_count", "uppercase_ratio", "punctuation_ratio")
 

@@ -9,8 +9,8 @@ from ringtrue.comparison.detectors.quick import LengthDetector
 from ringtrue.stats.accuracy import balanced_accuracy, credit, training_inflation
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import mean_difference, variance_ratio
-from ringtrue.stats.ranks import mann_whitney
 from ringtrue.stats.shape import Distributions
+from ringtrue.stats.significance import mann_whitney
 
 SCHEMES = {
     "halves": ([20] * 25, [20] * 25),

@@ -12,9 +12,8 @@ from ringtrue.stats.accuracy import auc, balanced_accuracy, credit
 from ringtrue.stats.design import Design
 from ringtrue.stats.folds import assign_folds, link
 from ringtrue.stats.gaps import bootstrap, cohens_d, moments, variance_ratio
-from ringtrue.stats.multiplicity import q_values
-from ringtrue.stats.ranks import mann_whitney, rank_sums
 from ringtrue.stats.shape import Distributions, Floor
+from ringtrue.stats.significance import mann_whitney, q_values, rank_sums
 
 samples = st.lists(st.integers(0, 40).map(lambda value: value / 4), min_size=3, max_size=60).filter(np.ptp)
 

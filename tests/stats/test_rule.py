@@ -6,10 +6,10 @@ from scipy import stats
 
 from ringtrue.comparison import rule
 from ringtrue.stats.design import Design
+from ringtrue.stats.equivalence import spread
 from ringtrue.stats.gaps import mean_difference, share_difference
 from ringtrue.stats.planning import Precision, plan
-from ringtrue.stats.spread import spread
-from ringtrue.stats.tails import p_outsized
+from ringtrue.stats.significance import p_outsized
 
 
 def design_of(real, made, *clusterings, runs=None):

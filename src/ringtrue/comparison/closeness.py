@@ -12,10 +12,9 @@ from ringtrue.core.tables import Row
 from ringtrue.core.words import fixed, listed, sentence
 from ringtrue.stats.arrays import Floats, divide
 from ringtrue.stats.design import Design
-from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED, interval90, is_inside
+from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, SPREAD, UNDECIDED, interval90, is_inside, spread
 from ringtrue.stats.gaps import Interval
 from ringtrue.stats.planning import Precision
-from ringtrue.stats.spread import SPREAD, spread
 
 MEAN, LOG_MEAN, LARGEST, WIDTH = "mean", "mean on a log scale", "largest value", "spread"  # ways to differ
 MIN_POSTS = 30  # a side; fewer can pass by happening to be alike

@@ -11,8 +11,7 @@ from scipy import special, stats
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.stats.accuracy import symmetric_accuracy
 from ringtrue.stats.arrays import Codes, Floats, Mask, divide
-from ringtrue.stats.gaps import moments
-from ringtrue.stats.means import class_means
+from ringtrue.stats.gaps import class_means, moments
 
 # Five or so real people a side, dealt by lot, reach these: the fewest that are allowed for.
 _MOST_ERROR, _MOST_ACCURACY = 0.17, 0.92

@@ -15,7 +15,7 @@ from ringtrue.core.tables import Row
 from ringtrue.core.words import label
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM, Estimate, satterthwaite
 from ringtrue.stats.equivalence import p_beyond
-from ringtrue.stats.multiplicity import q_values
+from ringtrue.stats.significance import q_values
 
 NOT_SHOWN, UNTESTED = "not_shown", "untested"
 EVENT, RUN = "event", "run"

@@ -7,7 +7,7 @@ from ringtrue.comparison.analyses.gaps import Gap
 from ringtrue.core.words import alike, counted, fixed, label, number, percent, sentence
 from ringtrue.measures.catalogue import MEASURES, describe
 from ringtrue.report.source import Source, measure_names
-from ringtrue.stats.multiplicity import is_significant
+from ringtrue.stats.significance import is_significant
 
 _SHOWN = 5
 _NEGLIGIBLE = 0.05  # Cohen's d; a large sample finds such gaps, but nobody would call them large

@@ -17,7 +17,7 @@ from ringtrue.measures.catalogue import LEXICAL, in_a_sentence
 from ringtrue.posts.text.language import language
 from ringtrue.report.society_methods import predates_rule, rule_sentences, society_sentences
 from ringtrue.report.source import kept_posts
-from ringtrue.stats.spread import SPREAD, TAIL
+from ringtrue.stats.equivalence import SPREAD, TAIL
 
 _FILTERS = {
     "where": "column values",

@@ -14,7 +14,6 @@ from ringtrue.posts.joining.authors import AuthorTable
 from ringtrue.posts.names import USUAL, key
 from ringtrue.posts.text.language import ENGLISH, UNDETERMINED, Language, detect, words
 from ringtrue.posts.text.prepare import prepare
-from ringtrue.posts.text.stop_words import UNSEARCHED
 from ringtrue.simulation.cleaning import Ending
 from ringtrue.simulation.drawing import Task
 from ringtrue.simulation.prompts import Platform, Template
@@ -26,6 +25,11 @@ _TAKEN = {
     *map(key, (*ROLE_COLUMNS, RUN, BLOCK, SELECTION, OPTIMISED, REFERENCE)),
     *(key(name) for names in USUAL.values() for name in names),
 }
+# Retrieval ignores only these. Others would change the prompts, and so disown all stored replies.
+_UNSEARCHED = frozenset(
+    "a an and are as at be but by for if in into is it no not of on or such that the their then there these "  # noqa: SIM905
+    "they this to was will with".split()
+)
 
 
 def attributes_of(table: AuthorTable, posts: pl.DataFrame) -> pl.DataFrame:
@@ -99,7 +103,7 @@ class ReplyIndex:
         import bm25s
 
         self._ignored = {
-            word for one in languages for word in (UNSEARCHED if one.is_english else one.stop_words)
+            word for one in languages for word in (_UNSEARCHED if one.is_english else one.stop_words)
         }
         self._replies = replies
         documents = [self._terms(reply.text) for reply in replies]

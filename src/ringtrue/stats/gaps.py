@@ -1,4 +1,4 @@
-"""Differences of means and ratios of variances, with their intervals."""
+"""Means, their differences and the ratios of variances, with their intervals."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ringtrue.stats.arrays import Floats, Mask, divide
+from ringtrue.stats.arrays import Codes, Floats, Mask, cross, divide
 from ringtrue.stats.contrast import Estimate
 from ringtrue.stats.design import Design
 
@@ -117,3 +117,15 @@ def bootstrap(design: Design, values: Floats, rng: np.random.Generator) -> tuple
     low, high = np.quantile(differences, [0.025, 0.975])
     ratio_low, ratio_high = np.quantile(divide(spread[1], spread[0]), [0.025, 0.975])
     return Interval(difference, low, high, p_value), Interval(ratio, ratio_low, ratio_high)
+
+
+def class_means(classes: Codes, clusters: Codes, values: Floats, n_classes: int) -> Estimate:
+    """Many means at once, for a picture. The errors are CR2, on the effective clusters less one."""
+    cells, counts = cross(classes, clusters), np.bincount(classes, minlength=n_classes).astype(float)
+    means = divide(np.bincount(classes, values, n_classes).astype(float), counts)
+    owner = np.empty(cells.max(initial=-1) + 1, dtype=np.intp)
+    owner[cells] = classes
+    shares = np.bincount(cells) / counts[owner]
+    scores = np.bincount(cells, values - means[classes]) / counts[owner]
+    variances = np.bincount(owner, divide(scores**2, 1 - shares), n_classes).astype(float)
+    return Estimate(means, variances, divide(1, np.bincount(owner, shares**2, n_classes).astype(float)) - 1)

@@ -19,7 +19,7 @@ from ringtrue.stats.contrast import Contrast, Estimate
 from ringtrue.stats.design import Design
 from ringtrue.stats.equivalence import UNDECIDED, absolute_change
 from ringtrue.stats.gaps import Interval, mean_difference, moments
-from ringtrue.stats.multiplicity import is_significant
+from ringtrue.stats.significance import is_significant
 
 CLOSER, FARTHER = "closer", "farther"
 ACCURACY, COSINE = "accuracy", "cosine"

@@ -25,7 +25,7 @@ from ringtrue.core.tables import Row
 from ringtrue.core.words import listed
 from ringtrue.stats.arrays import Codes, Mask
 from ringtrue.stats.equivalence import EQUIVALENT
-from ringtrue.stats.multiplicity import q_values
+from ringtrue.stats.significance import q_values
 from ringtrue.stats.trees import NONE
 
 _DRIFTING = "word_count", "sentiment"

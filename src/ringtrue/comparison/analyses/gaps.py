@@ -14,9 +14,8 @@ from ringtrue.stats.arrays import Codes, Floats, divide
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import Interval, bootstrap, cohens_d, mean_difference, moments, variance_ratio
-from ringtrue.stats.multiplicity import q_values
-from ringtrue.stats.ranks import mann_whitney
 from ringtrue.stats.shape import Distributions, Floor
+from ringtrue.stats.significance import mann_whitney, q_values
 
 
 class Gap(Keys):

@@ -29,8 +29,8 @@ from ringtrue.core.words import counted
 from ringtrue.stats.arrays import Floats
 from ringtrue.stats.contrast import Contrast
 from ringtrue.stats.gaps import Interval
-from ringtrue.stats.multiplicity import is_significant
 from ringtrue.stats.ratios import fieller
+from ringtrue.stats.significance import is_significant
 
 _MIN_OCCURRENCES = 10
 _TOO_FEW = f"It needs {MIN_AUTHORS} authors in the group and in the rest, on each side."

@@ -11,7 +11,8 @@ from ringtrue.core.words import counted, listed
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.measures.classifier import parse_classifiers
 from ringtrue.measures.validity import TOPICS, where_it_applies
-from ringtrue.posts.text.language import Languages, chinese, detect, languages, read_as_english
+from ringtrue.posts.text.language import Languages, detect, languages, read_as_english
+from ringtrue.posts.text.language.scripts import SIMPLIFIED, TRADITIONAL, chinese_forms
 from ringtrue.stats.arrays import Mask
 
 _JUDGED = 150  # posts a side and event
@@ -92,11 +93,11 @@ def _chinese_forms(sample: Comparison, told: Languages, message: str) -> Finding
     """Only if the sides differ. The values are the shares in traditional characters."""
     is_chinese = np.array([one.code == "zh" for one in told.found])[told.of_post]
     forms = np.zeros(len(is_chinese), dtype=np.intp)
-    forms[is_chinese] = chinese.forms(sample.corpus.texts(sample.rows[is_chinese]))
+    forms[is_chinese] = chinese_forms(sample.corpus.texts(sample.rows[is_chinese]))
     # Short posts often show no form, so counting them would compare lengths.
     if not (shows := sample.design.both_sides(forms != 0)).any():
         return None
-    posts, is_traditional = sample.take(shows), forms[shows] == chinese.TRADITIONAL
+    posts, is_traditional = sample.take(shows), forms[shows] == TRADITIONAL
     if not any(stands_out(posts, is_traditional, side, by=0.05, times=1) for side in (0, 1)):
         return None
     observed, synthetic = side_shares(posts, is_traditional)
@@ -105,7 +106,7 @@ def _chinese_forms(sample: Comparison, told: Languages, message: str) -> Finding
         "observed ones are in traditional characters, and the others in simplified ones. Detectors and "
         "markers may be finding that. If the simulation is not at fault, convert both sides to one form."
     )
-    overused = chinese.TRADITIONAL if synthetic > observed else chinese.SIMPLIFIED
+    overused = TRADITIONAL if synthetic > observed else SIMPLIFIED
     return Finding((observed, synthetic), True, message, (forms == overused) & sample.design.synthetic)
 
 

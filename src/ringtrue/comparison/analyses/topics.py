@@ -9,8 +9,7 @@ from ringtrue.core.tables import Keys, Mark, Number, Row, Table
 from ringtrue.measures.topics import coverage, is_too_low, topic_names
 from ringtrue.stats.arrays import Floats
 from ringtrue.stats.gaps import mean_difference
-from ringtrue.stats.multiplicity import q_values
-from ringtrue.stats.ranks import rank_sums
+from ringtrue.stats.significance import q_values, rank_sums
 
 
 class Topic(Keys):

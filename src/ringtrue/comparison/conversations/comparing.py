@@ -17,9 +17,8 @@ from ringtrue.core.tables import Row
 from ringtrue.stats.arrays import Codes, Floats, Mask, divide, recode
 from ringtrue.stats.design import Design
 from ringtrue.stats.equivalence import EQUIVALENT, UNDECIDED
-from ringtrue.stats.gaps import Interval
-from ringtrue.stats.means import class_means
-from ringtrue.stats.tails import p_outsized
+from ringtrue.stats.gaps import Interval, class_means
+from ringtrue.stats.significance import p_outsized
 
 _UNITS = {THREAD: "threads", "reply": "replies", "tie": "ties"}
 _TOO_FEW = "No interval: the values come from too few threads, or mostly from one. Give more threads."

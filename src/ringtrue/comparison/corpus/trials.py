@@ -19,7 +19,7 @@ from ringtrue.stats.arrays import Codes, Mask
 from ringtrue.stats.design import Design
 from ringtrue.stats.folds import assign_folds, link
 from ringtrue.stats.gaps import mean_difference
-from ringtrue.stats.multiplicity import is_significant
+from ringtrue.stats.significance import is_significant
 
 BY_ROW = "row"
 

@@ -9,8 +9,7 @@ from ringtrue.comparison.corpus.sides import SIDES, Comparison, by_side, interva
 from ringtrue.comparison.persons.lineup import MIN_AUTHORS
 from ringtrue.core.tables import Row
 from ringtrue.stats.arrays import Floats, Mask, recode
-from ringtrue.stats.components import People, attainable_correlation, correlation
-from ringtrue.stats.ratios import Jackknife
+from ringtrue.stats.ratios import Jackknife, People, attainable_correlation, correlation
 
 BETWEEN_AUTHORS, AUTHOR_CORRELATION = "between_authors", "author_correlation"
 SHOWN_AUTHORS = 100

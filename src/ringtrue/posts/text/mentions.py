@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterable
 import polars as pl
 
 from ringtrue.posts.names import UNSPACED_SCRIPT
-from ringtrue.posts.text.stop_words import NOBODYS_NAME
 
 # For Polars and for `re`. A dotted handle ends in a lower-case domain; `\B` rules out e-mail addresses.
 MENTION = r"\B@(?:(?:[A-Za-z0-9][A-Za-z0-9-]*\.)+[a-z]{2,}\b|\w+)|\b[uU]/[A-Za-z0-9_-]{2,}"
@@ -30,6 +29,14 @@ _PLACES = re.compile(
     rf"|(?P<did>\bdid:(?:plc|web):[\w-]+(?:\.[\w-]+)*)|{_WORD.pattern}"
 )
 _CORE = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)
+# Someone on every large platform has taken each of these as a name. In a sentence they name nobody.
+# It leaves out stop words that are also first names, such as "will" and "may".
+_NOBODYS_NAME = frozenset(
+    "about all also and any are because been but can com could did does for from had has have her here him "  # noqa: SIM905
+    "his how http https into its just like more not now one only org our out she should some than that the "
+    "their them then there these they this too very was were what when where which who why with would www "
+    "yes you your".split()
+)
 
 
 def identity(name: str) -> str:
@@ -59,7 +66,7 @@ class NameFinder:
         for name in sorted(self._known, key=lambda name: (-len(name), name)):
             core = match[0] if (match := _CORE.search(name)) else ""
             shortest = 6 if core.isdigit() else 2 if _SHORT_NAME.match(core) else 3
-            if len(core) >= shortest and core not in NOBODYS_NAME:
+            if len(core) >= shortest and core not in _NOBODYS_NAME:
                 self._by_first_word[_first_word(core)].append((core, name))
 
     def rewrite(self, text: str, replacement: Callable[[str], str | None]) -> str:

@@ -20,7 +20,7 @@ from ringtrue.report.charts import (
 )
 from ringtrue.report.page import Block, Figure, Table, footnotes
 from ringtrue.report.source import Source, measure_names, measure_title
-from ringtrue.stats.spread import SPREAD
+from ringtrue.stats.equivalence import SPREAD
 
 _COLOURS = {"equivalent": OBSERVED, "undecided": INK, "different": SYNTHETIC, "untested": FAINT}
 

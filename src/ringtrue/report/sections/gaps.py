@@ -25,7 +25,7 @@ from ringtrue.report.charts import (
 )
 from ringtrue.report.page import Block, Figure, Table, footnotes
 from ringtrue.report.source import DAGGER, Source, dagger, measure_label, measure_names, measure_title
-from ringtrue.stats.multiplicity import is_significant
+from ringtrue.stats.significance import is_significant
 
 FLOOR_CAPTION = "A floor is what noise alone would give, if the sides did not differ."
 

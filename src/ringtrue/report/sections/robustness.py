@@ -8,7 +8,7 @@ from ringtrue.comparison.analyses.robustness import ROBUSTNESS, Variant
 from ringtrue.core.words import MISSING, number
 from ringtrue.report.page import Block, Table
 from ringtrue.report.source import Source, measure_names, measure_title
-from ringtrue.stats.multiplicity import is_significant
+from ringtrue.stats.significance import is_significant
 
 _VARIANTS = {
     "equal_size": "On equal samples",

@@ -11,7 +11,7 @@ from ringtrue.report.charts import HIGHER_IN, NOISE, Axis, PointRange, Row, RowC
 from ringtrue.report.page import Block, Figure
 from ringtrue.report.sections.gaps import colour_of
 from ringtrue.report.source import Source
-from ringtrue.stats.multiplicity import is_significant
+from ringtrue.stats.significance import is_significant
 
 _SHOWN = 12
 _PER = 1000  # rates are shown per this many words

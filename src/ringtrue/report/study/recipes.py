@@ -13,7 +13,7 @@ from ringtrue.report.sections.similarity import human_baselines, similarity_figu
 from ringtrue.report.source import dagger, flag_mark
 from ringtrue.report.study.grid import Grid, recipe_title, selection_title
 from ringtrue.selection.methods import NAMES
-from ringtrue.stats.multiplicity import is_significant
+from ringtrue.stats.significance import is_significant
 
 _HELD_OUT = "On the half of the authors that had no part in choosing the best recipe."
 

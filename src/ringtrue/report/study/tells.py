@@ -12,7 +12,7 @@ from ringtrue.report.sections.detection import forest_caption
 from ringtrue.report.sections.topics import topic_cell, topic_title
 from ringtrue.report.source import Source, dagger, measure_label
 from ringtrue.report.study.grid import Grid, recipe_title
-from ringtrue.stats.multiplicity import is_significant
+from ringtrue.stats.significance import is_significant
 
 _SHOWN = 10
 

@@ -3,7 +3,7 @@
 from ringtrue.posts.text.language.cutting import UNSPACED_LETTER, composed, with_gaps, words
 from ringtrue.posts.text.language.detection import Languages, detect, language_of, read_as_english, taken_for
 from ringtrue.posts.text.language.entries import ENGLISH, UNDETERMINED, Language, codes, language
-from ringtrue.posts.text.language.identifier import (
+from ringtrue.posts.text.language.evidence import (
     in_other_language,
     known_languages,
     languages,

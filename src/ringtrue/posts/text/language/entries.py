@@ -10,7 +10,6 @@ import polars as pl
 import stopwordsiso
 
 from ringtrue.core.errors import InputError
-from ringtrue.posts.text import stop_words
 
 UNDETERMINED = "und"
 
@@ -21,6 +20,8 @@ UNSPACED = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
 _SPELLINGS = dict(
     zip("’ё\u0623\u0625\u0622\u064a\u0649\u0643", "'е\u0627\u0627\u0627\u06cc\u06cc\u06a9", strict=True)
 )
+# scikit-learn's English stop words also hold these, which do name a subject.
+_CONTENT = {"amount", "bill", "call", "cry", "detail", "fill", "fire", "interest", "mill", "name", "system"}
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Language:
     def is_stop_word(self, words: pl.Series) -> pl.Series:
         """Of words in lower case. One that is joined from stop words counts, as "qu'il" does."""
         if self.is_english:
-            return stop_words.is_stop_word(words)
+            return _is_english_stop_word(words)
         words, listed = respelled(words), self.stop_words.implode()
         if self.variants:
             words = words.str.replace_many({pair[0]: pair[1] for pair in self.variants.split()})
@@ -84,7 +85,17 @@ class Language:
         return words.is_in(listed) | joined | words.str.contains(f"^(?:{self.endings})$")
 
     def is_function_word(self, words: pl.Series) -> pl.Series:
-        return stop_words.is_function_word(words) if self.is_english else self.is_stop_word(words)
+        is_stop = self.is_stop_word(words)
+        return is_stop & ~words.str.strip_suffix("'s").is_in(list(_CONTENT)) if self.is_english else is_stop
+
+
+def _is_english_stop_word(words: pl.Series) -> pl.Series:
+    """Contractions count."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import, and reading needs none
+
+    words = words.str.replace_all("’", "'", literal=True)
+    stems = words.str.replace(r"'(s|m|re|ve|d|ll)$", "")
+    return stems.is_in(list(ENGLISH_STOP_WORDS)) | words.str.ends_with("n't")
 
 
 def respelled(words: pl.Series) -> pl.Series:

@@ -1,7 +1,10 @@
-"""Which script a post is written in."""
+"""Which script a post is written in and, for Chinese, in which form of it."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ringtrue.posts.text.language.entries import entries
 
@@ -10,6 +13,7 @@ _UNLISTED = "Unknown"
 _KANA = r"\p{Hiragana}\p{Katakana}"
 _SYLLABLE = r"[\p{Han}가-힣]"  # a word even alone
 _HEADLINE = 12  # characters; Japanese does without kana for no longer
+SIMPLIFIED, TRADITIONAL = -1, 1
 
 
 def _letters() -> dict[str, str]:
@@ -57,3 +61,16 @@ def in_other_scripts(texts: pl.Series) -> int:
     """How many texts hold a word in another script than Latin. Quick enough for every post."""
     beyond_ascii = texts.filter(texts.str.len_bytes() > texts.str.len_chars())
     return int(beyond_ascii.str.contains(r"[\u0370-\u1cff\u3040-\ud7af]{4}").sum())
+
+
+def chinese_forms(texts: Sequence[str]) -> NDArray[np.intp]:
+    """`SIMPLIFIED` or `TRADITIONAL` for each text, or 0 if it reads the same in both.
+
+    GB 2312 is the standard set of simplified characters, and Big5 that of traditional ones. The one that
+    holds more of a text's characters gives its form.
+    """
+    return np.sign([_held(text, "big5") - _held(text, "gb2312") for text in texts]).astype(np.intp)
+
+
+def _held(text: str, encoding: str) -> int:
+    return sum("\u4e00" <= each <= "\u9fff" for each in text.encode(encoding, "ignore").decode(encoding))
