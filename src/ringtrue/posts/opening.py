@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TextIO
 
 import polars as pl
 from pydantic_core import from_json
@@ -83,7 +83,7 @@ class TextFile:
         return cls(path, encoding, start.decode(encoding, "replace"))
 
     @contextmanager
-    def open(self, errors: str = "strict") -> Iterator[IO[str]]:
+    def open(self, errors: str = "strict") -> Iterator[TextIO]:
         try:
             with self.source() if self.source else open_bytes(self.path) as stream:
                 yield io.TextIOWrapper(stream, self.encoding, errors, newline="")

@@ -39,7 +39,7 @@ class Way:
         def by_unit(values: Any) -> Any:
             return sparse.csr_array((values, unit_cells, units.indptr), shape=units.shape)
 
-        def by_cluster(values: Floats) -> Floats:
+        def by_cluster(values: Floats) -> Any:
             return np.bincount(score_rows, values, 2 * n_clusters).reshape(2, -1)
 
         outside = 1 - counts / sizes[unit_cells]  # the share of the cell that lies outside the cluster
