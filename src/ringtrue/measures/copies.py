@@ -17,6 +17,7 @@ RUN_WORDS = 5
 _COPIED = 0.8  # of a post's words lie in runs from the other text
 _TEMPLATED = 0.5
 _MIN_OWN_WORDS = 3  # "thanks" may answer "thanks"
+_WORDS_AT_ONCE = 1_000_000  # their runs take about 50 MB
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,12 @@ def _look_up(hashes: Hashes, table: pl.DataFrame) -> Codes:
 
 def copies_observed(sample: Words, is_observed: Mask, observed: Words) -> Mask:
     """Which posts of `sample` are nearly all words from `observed`, not counting an observed post's own."""
-    own, others = Runs.of(sample), Runs.of(observed)
-    wanted = pl.Series(others.hashes).is_in(pl.Series(own.hashes).implode()).to_numpy()
-    holders = _look_up(own.hashes, _posts_per_run(others.hashes[wanted], others.posts[wanted]))
+    own = Runs.of(sample)
+    holders = np.zeros(len(own.hashes), dtype=np.intp)
+    for rows in np.array_split(np.arange(len(observed)), len(observed.ids) // _WORDS_AT_ONCE + 1):
+        others = Runs.of(observed.take(rows))
+        wanted = pl.Series(others.hashes).is_in(pl.Series(own.hashes).implode()).to_numpy()
+        holders += _look_up(own.hashes, _posts_per_run(others.hashes[wanted], others.posts[wanted]))
     return own.coverage(holders > is_observed[own.posts]) >= _COPIED
 
 
