@@ -25,6 +25,7 @@ _LETTERS = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
 _WORD = rf"{MENTION}|\B#[\d_]*\p{{L}}\w*|{_LETTERS}(?:['_]{_LETTERS})*"
 _JOINED_WORD = _WORD.replace("['_]", r"['_\u200c\u200d]")  # Persian and Indic scripts put joiners in a word
 _LINE_BREAK = "\n"
+_COMPARED = 200_000  # strings at once. Small arrays reuse their memory, which is quicker than asking for more
 
 
 @dataclass(frozen=True)
@@ -167,7 +168,8 @@ def _number(strings: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
     holders = np.flatnonzero(table.take(slots) == places)
     table[slots[holders]] = places[: len(holders)]
     ids, distinct = table.take(slots), strings.gather(holders)
-    collided = (distinct.gather(ids) != strings).arg_true().to_numpy()
+    parts = (slice(start, start + _COMPARED) for start in range(0, len(strings) + 1, _COMPARED))
+    collided = pl.concat(distinct.gather(ids[part]) != strings[part] for part in parts).arg_true().to_numpy()
     if len(collided):
         more_ids, more = _number(strings.gather(collided))
         ids[collided] = more_ids + len(distinct)

@@ -176,19 +176,20 @@ class _Table:
         cell = rf'(?:[^"{self.separator}\r\n]*|"(?:[^"]|"")*")'
         rows = rf"\A(?:{cell}(?:[{self.separator}]{cell}){{{len(self.layout.columns) - 1}}}\r?\n)*"
         above = "".join(islice(io.StringIO(self.file.head, newline=""), self.skipped))
-        header, rest, has_rows = above.encode(self.file.encoding), b"", False
+        header, rest, size = above.encode(self.file.encoding), b"", BATCH_CHARACTERS
         with self.file.open() as stream, suppress(pl.exceptions.PolarsError):
             if stream.buffer.read(len(header)) != header:
                 return False
-            while more := stream.buffer.read(BATCH_CHARACTERS) + stream.buffer.readline(MAX_LINE):
-                is_last = len(more) < BATCH_CHARACTERS
+            while more := stream.buffer.read(size) + stream.buffer.readline(MAX_LINE):
+                is_last = len(more) < size
                 block = rest + more + (b"\n" if is_last and not more.endswith(b"\n") else b"")
                 rest = pl.Series([block]).cast(pl.String).str.replace(rows, "").item().encode()
-                if len(rest) > (0 if is_last else MAX_POST_CHARACTERS):  # more than a row that was cut
+                longest_cut = 0 if is_last else min(MAX_POST_CHARACTERS, len(block) - 1)
+                if len(rest) > longest_cut:  # more than a row that the block's end has cut
                     return False
                 yield from self._parsed(block[: len(block) - len(rest)]).iter_slices(BATCH_ROWS)
-                has_rows = True
-            return has_rows and not rest
+                size = BATCH_CHARACTERS // 4  # only the first shows the roles, and small ones reuse memory
+            return self._regular_lines > 0 and not rest
         return False
 
     def _parsed(self, block: bytes) -> pl.DataFrame:

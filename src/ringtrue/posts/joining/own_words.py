@@ -99,7 +99,9 @@ _FEW, _NEARLY_ALL = 0.25, 0.9
 
 
 def _reasons(posts: pl.DataFrame, options: ReadOptions) -> pl.Series:
-    found = reasons(posts).set(posts["text"].str.strip_chars().is_in(_DROPPED_IN_PREPARING), None)
+    found = reasons(posts)
+    marked = posts["text"].set(found.is_null(), None)  # since stripping copies every text
+    found = found.set(marked.str.strip_chars().is_in(_DROPPED_IN_PREPARING).fill_null(False), None)
     is_asked = any(
         re.search("(?i)retweet|repost|reblog|is.?rt", str(each))
         and not re.match(f"(?i){NOTHING}", each.value)
