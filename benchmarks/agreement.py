@@ -17,7 +17,7 @@ from empath import Empath
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import ringtrue
-from ringtrue.measures.lexical import measure
+from ringtrue.measures.measuring import measure
 from ringtrue.measures.topics import topic_names
 from ringtrue.posts.text.prepare import prepare
 

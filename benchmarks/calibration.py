@@ -12,22 +12,20 @@ import numpy as np
 import polars as pl
 
 import ringtrue
+from ringtrue.comparison.allowances import Allowance
 from ringtrue.comparison.analyses.changes import Rivals, accuracy_change, outcome_of
-from ringtrue.comparison.analyses.detection import detection
-from ringtrue.comparison.analyses.gaps import level
-from ringtrue.comparison.analyses.ranking import accuracy_difference
 from ringtrue.comparison.closeness import closeness
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.corpus.samples import cohorts
 from ringtrue.comparison.corpus.sides import Comparison, Corpus
-from ringtrue.comparison.corpus.trials import against_synthetic
+from ringtrue.comparison.detectors.accuracy import accuracy_difference, detection
 from ringtrue.comparison.detectors.detector import Fold
-from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.comparison.detectors.quick import QuickDetector
 from ringtrue.comparison.detectors.running import run_quick
-from ringtrue.comparison.hidden import Allowance
-from ringtrue.core.options import DEFAULT_MARGIN
-from ringtrue.core.settings import AuditSettings
+from ringtrue.comparison.detectors.trials import Predictions, against_synthetic
+from ringtrue.comparison.statistic import level_of_posts
+from ringtrue.core.settings import DEFAULT_MARGIN, AuditSettings
+from ringtrue.measures.measuring import measure
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import mean_difference, variance_ratio
 from ringtrue.stats.shape import Distributions
@@ -39,14 +37,13 @@ PAPER_MEASURES = ("word_count", "uppercase_ratio", "punctuation_ratio")
 def corpus_of(posts):
     """All posts as observed ones, to be dealt out to the sides later."""
     aligned = align(posts, posts.head(1).with_columns(source=pl.lit("s")), origins=("", ""), seed=0)
-    return Corpus(aligned.posts.filter(side=0), ["s"], [])
+    return Corpus((posts := aligned.posts.filter(side=0)), ["s"], [], measure(posts))
 
 
 def deal(corpus, first, second):
     side = np.zeros(corpus.posts.height, dtype=int)
     side[second] = 1
     dealt = replace(corpus, posts=corpus.posts.with_columns(side=side))
-    vars(dealt)["measured"] = corpus.measured  # the same posts, so not measured again
     return Comparison(dealt, "s", np.r_[first, second])
 
 
@@ -93,7 +90,7 @@ def test_rates(corpus, scheme, splits, rng):
                 ratios[name].append(seen["variance ratio covered"][-1])
             if name in PAPER_MEASURES:
                 seen["Mann-Whitney below 0.05"].append(mann_whitney(Distributions.of(design, values)) < 0.05)
-        topics = mean_difference(design, corpus.measured.topics(comparison.rows))
+        topics = mean_difference(design, corpus.measured.lexical.topics(comparison.rows))
         seen["topic tests below 0.05"] += list(topics.p_value[~np.isnan(topics.margin)] < 0.05)
     rates = {name: np.mean(values) for name, values in seen.items()}
     worst = min(ratios, key=lambda name: np.mean(ratios[name]))
@@ -116,8 +113,8 @@ def power(corpus, splits, rng):
 
 
 def judged(comparison, values):
-    gap = level(comparison, values, AuditSettings())
-    return closeness(comparison.design, values, gap, DEFAULT_MARGIN, for_spread=None, unknown=Allowance())
+    gap = level_of_posts(comparison, values, AuditSettings())
+    return closeness(comparison.design, values, gap, DEFAULT_MARGIN, has_spread=False, unknown=Allowance())
 
 
 def rates_of(seen):
@@ -176,7 +173,7 @@ def equally_detectable(data, splits, rng):
             side.with_columns(source=pl.lit(name)) for name, side in zip("ab", made, strict=True)
         )
         aligned, settings = align(real, made, origins=("", ""), seed=seed), AuditSettings(seed=seed)
-        corpus = Corpus(aligned.posts, aligned.sources, [])
+        corpus = Corpus(aligned.posts, aligned.sources, []).measure()
         samples = cohorts(list(map(corpus.comparison, "ab")), settings.sample)[0].samples
         outcomes = [run_quick(against_synthetic(one, settings)) for one in samples]
         accuracies = [detection(one, "synthetic", "")[0]["accuracy"] for one in outcomes]
@@ -205,7 +202,7 @@ def detector_coverage(posts, splits, rng, *, altered):
         ]
         tested = [p[: len(fold.test)] for p, fold in zip(both, trial.folds, strict=True)]
         truth = np.mean([(p[-len(fresh) :] > 0.5) == labels[fresh] for p in both]) if altered else 0.5
-        row = detection(Outcome("quick", trial, tested), "synthetic", "s")[0]
+        row = detection(Predictions("quick", trial, tested), "synthetic", "s")[0]
         covered.append(row["accuracy_low"] <= truth <= row["accuracy_high"])
         widths.append((row["accuracy"], row["accuracy_high"] - row["accuracy_low"]))
     accuracy, width = np.mean(widths, axis=0)

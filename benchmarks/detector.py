@@ -12,7 +12,7 @@ import polars as pl
 
 from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.quick import QuickDetector
-from ringtrue.measures.lexical import measure
+from ringtrue.measures.measuring import measure
 from ringtrue.posts.text.prepare import prepare
 
 

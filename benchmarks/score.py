@@ -31,10 +31,10 @@ OURS = Path(ringtrue.__file__).parents[1]
 BESIDE = "the src folder of another checkout, to time in the same run"
 MEASURE_ONLY = """
 import sys, polars as pl
-from ringtrue.measures.lexical import measure
+from ringtrue.measures.lexical import lexical_pass
 from ringtrue.posts.text.prepare import prepare
 posts = prepare(pl.read_csv(sys.argv[1], columns=["text"], n_rows=int(sys.argv[2]))["text"])
-measure(posts["prepared"], posts["link_count"])
+lexical_pass(posts["prepared"], posts["link_count"])
 """
 # Each is repeated to the limit of a post's length.
 FLOODS = [

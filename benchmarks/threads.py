@@ -10,10 +10,11 @@ import time
 
 import numpy as np
 import polars as pl
-from societies import prepared
+from trials import only
 
-from ringtrue.comparison.analyses import conversations
-from ringtrue.core.progress import quietly
+import ringtrue
+from ringtrue.comparison import runner
+from ringtrue.comparison.question import Question
 from ringtrue.posts.joining import sides
 
 
@@ -46,10 +47,11 @@ def main():
         return call
 
     sides.link_posts = timed("linking", sides.link_posts)  # it is a step of reading
+    runner.reply_trees = timed("trees", runner.reply_trees)
+    Question.answer = timed("statistics", Question.answer)
     for n in (most // 10, most):
-        with quietly():
-            run = prepared(forest(n // 2, rng), forest(n // 2, rng))
-            timed("statistics", conversations.ANALYSIS.tasks(run)[0])()
+        with only(["conversations"]):
+            ringtrue.audit(forest(n // 2, rng), forest(n // 2, rng), no_models=True, quiet=True)
         parts = ", ".join(f"{name} {each:.2f} s" for name, each in seconds.items())
         print(f"{n:>10,} posts: {sum(seconds.values()):.2f} s ({parts})", flush=True)
 

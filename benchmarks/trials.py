@@ -23,8 +23,11 @@ import polars as pl
 
 import ringtrue
 from ringtrue.comparison import runner
-from ringtrue.comparison.corpus import trials
-from ringtrue.comparison.detectors import running
+from ringtrue.comparison.analyses.gaps import GAPS
+from ringtrue.comparison.case import Found
+from ringtrue.comparison.checks.finding import CHECKS
+from ringtrue.comparison.detectors import running, trials
+from ringtrue.comparison.detectors.trials import Predictions
 
 FAILURES = {
     "detectable": "yes",
@@ -33,9 +36,6 @@ FAILURES = {
     "persons": "partly",
     "groups": "distorted",
 }
-_ANALYSES = {name: (name,) for name in FAILURES} | dict.fromkeys(
-    ("detectable", "equivalent"), ("gaps", "equivalence", "verdicts")
-)
 
 
 class Trial(NamedTuple):
@@ -138,14 +138,23 @@ def only(questions):
         return trials.Trial(sample, sample.design, "post", sample.rows, obstacle="it was skipped")
 
     def unstyled(trial):
-        return running.Outcome("style", replace(trial, obstacle="it was skipped"), [])
+        return Predictions("style", replace(trial, obstacle="it was skipped"), [])
 
-    needed = {"counts", "detection", *(name for question in questions for name in _ANALYSES[question])}
-    analyses = [each for each in runner.ANALYSES if each.name in needed]
+    def unchecked(posts, audit):
+        return Found({CHECKS: []})
+
+    asked = [each for each in runner.QUESTIONS if each.name in questions]
     detector = running.against_synthetic if "detectable" in questions else untried
     with (
-        patch.multiple(runner, ANALYSES=analyses, LEXICAL_DETECTORS=(running.run_quick, unstyled)),
-        patch.multiple(running, against_itself=untried, against_synthetic=detector),
+        patch.multiple(
+            runner, QUESTIONS=asked, ANALYSES=(), checks=unchecked, population=lambda *_: Found({GAPS: []})
+        ),
+        patch.multiple(
+            running,
+            against_itself=untried,
+            against_synthetic=detector,
+            _LEXICAL=(running.run_quick, unstyled),
+        ),
     ):
         yield
 

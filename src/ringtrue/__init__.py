@@ -10,12 +10,12 @@ if TYPE_CHECKING:
     from ringtrue.studies.download import download
     from ringtrue.studies.study import study
     from ringtrue.workflows.audit import audit
-    from ringtrue.workflows.audit_result import AuditResult
     from ringtrue.workflows.demo import demo
     from ringtrue.workflows.generate import generate
     from ringtrue.workflows.load import load
     from ringtrue.workflows.rate import rate
     from ringtrue.workflows.read import read
+    from ringtrue.workflows.results import AuditResult
     from ringtrue.workflows.score import score
     from ringtrue.workflows.select import select
     from ringtrue.workflows.selector import Selector
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `ringtrue --help` answers at once.
 _HOMES = {
-    "AuditResult": "workflows.audit_result",
+    "AuditResult": "workflows.results",
     "Selector": "workflows.selector",
     "audit": "workflows.audit",
     "demo": "workflows.demo",

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from ringtrue.comparison.analyses import conversations
 from ringtrue.comparison.conversations.replies import _like_earlier, _like_others, style_matching
+from ringtrue.comparison.questions import conversations
 from ringtrue.stats.trees import NONE, Forest
 
 REAL, OTHER = threads(), threads(seed=1)

@@ -10,15 +10,15 @@ import ringtrue
 from ringtrue.comparison.analyses.markers import log_odds_z
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.corpus.sides import Corpus
-from ringtrue.comparison.corpus.trials import against_synthetic
 from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.quick import QuickDetector, ridge
+from ringtrue.comparison.detectors.trials import against_synthetic
 from ringtrue.core.settings import AuditSettings
 
 
 def comparison(observed, synthetic):
     aligned = align(observed, synthetic.with_columns(source=pl.lit("s")), origins=("", ""), seed=0)
-    return Corpus(aligned.posts, aligned.sources, aligned.events).comparison("s")
+    return Corpus(aligned.posts, aligned.sources, aligned.events).measure().comparison("s")
 
 
 def test_no_author_and_no_copy_of_a_test_post_is_trained_on(make_replies):

@@ -8,7 +8,7 @@ from fixtures.forum import dealt, forum
 import ringtrue
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.corpus.sides import Corpus
-from ringtrue.comparison.corpus.trials import against_itself, against_synthetic
+from ringtrue.comparison.detectors.trials import against_itself, against_synthetic
 from ringtrue.core.settings import AuditSettings
 from ringtrue.measures.near_copies import near_copies
 
@@ -50,7 +50,7 @@ def comparison(observed, synthetic):
         ringtrue.read(side, quiet=True) for side in (observed, synthetic.with_columns(source=pl.lit("s")))
     )
     aligned = align(*sides, origins=("", ""), seed=0)
-    return Corpus(aligned.posts, aligned.sources, aligned.events).comparison("s")
+    return Corpus(aligned.posts, aligned.sources, aligned.events).measure().comparison("s")
 
 
 @pytest.mark.parametrize("design", NULLS)

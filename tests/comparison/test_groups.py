@@ -5,7 +5,7 @@ from fixtures.societies import analysed
 from scipy import stats
 
 import ringtrue
-from ringtrue.comparison.analyses import groups
+from ringtrue.comparison.questions import groups
 from ringtrue.stats.ratios import fieller
 
 

@@ -6,7 +6,7 @@ from fixtures.societies import analysed
 from scipy import stats
 
 import ringtrue
-from ringtrue.comparison.analyses import persons
+from ringtrue.comparison.questions import persons
 from ringtrue.core.settings import NGRAMS
 
 POSTS = forum(900, authors=15, threads=60).drop("pair", "parent_text")

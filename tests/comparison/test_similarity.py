@@ -13,7 +13,7 @@ def test_each_comparison_pairs_the_posts_that_its_name_says(make_replies):
     )
     simulated = real.with_columns(text="made " + pl.col("text"), source=pl.lit("s")).reverse()
     aligned = align(real, simulated, origins=("", ""), seed=0)
-    both, posts = Corpus(aligned.posts, ["s"], []).comparison("s"), aligned.posts
+    both, posts = Corpus(aligned.posts, ["s"], []).measure().comparison("s"), aligned.posts
     found = couples(both, both.rows, 2000, 0)
 
     def shared(name):

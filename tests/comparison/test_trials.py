@@ -151,7 +151,7 @@ def test_a_pass_names_the_event_that_it_does_not_cover():
         )
 
     result, said = audit(lacking, "equivalent")
-    assert result.verdicts["outcome"][1] == "equivalent" and "nothing of flood" in said
+    assert result.verdicts["outcome"].item() == "equivalent" and "nothing of flood" in said
 
 
 def test_unnamed_writers_and_bad_text_do_not_hide_a_missing_group():

@@ -2,17 +2,19 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 from fixtures.forum import dealt, forum
+from fixtures.societies import case_of
 
 import ringtrue
 from ringtrue.comparison.analyses.ranking import ranked
-from ringtrue.comparison.analyses.verdicts import detectable
-from ringtrue.comparison.corpus.alignment import align
-from ringtrue.comparison.corpus.sides import Corpus
+from ringtrue.comparison.corpus.samples import cohorts
+from ringtrue.comparison.detectors.running import Detected, Tuned
+from ringtrue.comparison.questions import detectable
 from ringtrue.core.tables import Row
 from ringtrue.stats.contrast import Estimate
 
@@ -171,20 +173,14 @@ def test_one_file_on_both_sides_and_near_copies_are_twins():
 
 
 def test_an_interval_below_chance_is_remarked_on():
-    aligned = align(REAL, STRAY.with_columns(source=pl.lit("s")), origins=("", ""), seed=0)
-    row = {
-        "event": "all",
-        "comparison": "synthetic",
-        "outcome": "not_shown",
-        "optimised": False,
-        "n_train": 640,
-        "failed": [],
-    }
+    row = {"outcome": "not_shown", "optimised": False, "n_train": 640, "failed": []}
     row |= {"accuracy": 0.4, "accuracy_low": 0.35, "accuracy_high": 0.45}
-    rows = [row | {"detector": name} for name in ("quick", "style")]
-    said = detectable(Corpus(aligned.posts, ["s"], []).comparison("s"), rows, None, oracle=False)
-    assert "below chance, which is no sign of realism" in said["sentence"]
-    assert "trained on 640 posts, reached at most 45%" in said["sentence"]
+    case = case_of(REAL, STRAY)[0]
+    detected = Detected(None, [row | {"detector": name} for name in ("quick", "style")], [], Tuned([]))
+    audit = replace(case.audit, cohorts=cohorts([case.posts], 2000))
+    said = " ".join(detectable.QUESTION.decide(replace(case, audit=audit, detected=detected)).sentences)
+    assert "below chance, which is no sign of realism" in said
+    assert "trained on 640 posts, reached at most 45%" in said
 
 
 def test_under_perfect_imitation_the_mean_absolute_d_is_at_its_floor():

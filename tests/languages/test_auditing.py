@@ -50,7 +50,7 @@ def test_a_mixed_corpus_has_sentiment_of_its_english_posts_and_a_source_in_one_l
     assert gap["mean_observed"] == pytest.approx(expected)
     assert set(result.topics["source"]) == {"alike"} and "German" in unmeasured(result)["sentiment of german"]
     assert (check(result, "alike")["flagged"], check(result, "german")["flagged"]) == (False, True)
-    assert "Only 80 posts in English count towards" in methods(result._findings).paragraph
+    assert "Only posts in English counted towards" in methods(result._findings).paragraph
     assert "sentiment of german" in " ".join(str(result).split())
 
 

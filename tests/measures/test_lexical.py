@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from ringtrue.core.schema import MAX_POST_CHARACTERS
 from ringtrue.measures.catalogue import MEASURES, describe
-from ringtrue.measures.lexical import Words, measure
+from ringtrue.measures.measuring import measure
+from ringtrue.measures.tokens import Words
 from ringtrue.posts.text import chunks
 from ringtrue.posts.text.prepare import prepare
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ringtrue.measures.lexical import measure
+from ringtrue.measures.measuring import measure
 from ringtrue.measures.word_lists import HEDGES, SUPERLATIVES, TRANSITIONS
 
 LISTS = {"transition_count": TRANSITIONS, "superlative_count": SUPERLATIVES, "hedge_count": HEDGES}

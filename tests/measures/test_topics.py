@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from empath import Empath
 
-from ringtrue.measures.lexical import measure
+from ringtrue.measures.measuring import measure
 from ringtrue.measures.topics import topic_names
 
 EMPATH = Empath()

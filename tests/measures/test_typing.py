@@ -14,7 +14,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import ringtrue
 from ringtrue.measures.dictionary import rates
-from ringtrue.measures.lexical import measure
+from ringtrue.measures.measuring import measure
 from ringtrue.posts.text import normalising
 from ringtrue.posts.text.language import ENGLISH, Languages, detect
 from ringtrue.posts.text.normalising import normalised, normalised_text

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from ringtrue.comparison.detectors.detector import Fold
-from ringtrue.comparison.detectors.encoder import EncoderDetector, Schedule, schedule
+from ringtrue.comparison.detectors.encoder import EncoderDetector, TrainingSchedule, schedule
 from ringtrue.core.seeds import generator
 from ringtrue.models.files import locate
 from ringtrue.models.loading import load
@@ -21,8 +21,8 @@ def fold(n_train, n_test, seed=0):
 
 
 def test_paper_settings_turn_at_5000_rows():
-    assert schedule("paper", fold(4000, 1000), 768) == Schedule(3, 2e-5, 32, 375, 300, 0.01)
-    assert schedule("paper", fold(3999, 1000), 384) == Schedule(6, 3e-5, 16, 1500, 150, 0.1)
+    assert schedule("paper", fold(4000, 1000), 768) == TrainingSchedule(3, 2e-5, 32, 375, 300, 0.01)
+    assert schedule("paper", fold(3999, 1000), 384) == TrainingSchedule(6, 3e-5, 16, 1500, 150, 0.1)
 
 
 def test_training_equals_a_plain_loop_over_padded_batches(tiny_classifier, monkeypatch):
@@ -34,7 +34,7 @@ def test_training_equals_a_plain_loop_over_padded_batches(tiny_classifier, monke
         "ringtrue.comparison.detectors.encoder.batch_limits", lambda _: {"budget": 40, "overhead": 1}
     )
     monkeypatch.setattr(
-        "ringtrue.comparison.detectors.encoder.schedule", lambda *_: Schedule(2, 3e-3, 16, 6, 1, 0.1)
+        "ringtrue.comparison.detectors.encoder.schedule", lambda *_: TrainingSchedule(2, 3e-3, 16, 6, 1, 0.1)
     )
     ours = EncoderDetector(texts, folder, device="cpu").predict(fold(40, 20), labels, np.arange(60))
 

@@ -1,14 +1,13 @@
 """Made-up findings of any shape, so that the report can be tested on more than an audit would give it."""
 
 import random
-from dataclasses import asdict
 
 import polars as pl
 import pytest
 
-from ringtrue.comparison.study_tables import AUDIT_TABLES
+from ringtrue.comparison.tables import AUDIT_TABLES
 from ringtrue.core.record import Findings
-from ringtrue.core.settings import audit_settings
+from ringtrue.core.settings import AuditSettings
 from ringtrue.measures.catalogue import MEASURES
 
 SIDES = ("observed", "synthetic")
@@ -103,7 +102,7 @@ def _make(
     settings = dict(settings or {})
     read = {"name": "posts.csv", "format": "csv", "sha256": "0" * 64, "rows": 9, "dropped": {}, "notes": []}
     defaults = {
-        "settings": asdict(audit_settings(settings.pop("protocol", "default"), **settings)),
+        "settings": AuditSettings.of({"protocol": settings.pop("protocol", None)}).stored() | settings,
         "reading": {},
         "versions": {"ringtrue": "0.1.0", "polars": "2.2.0"},
         "inputs": [read | {"columns": {"text": "body"}}],

@@ -14,10 +14,9 @@ from ringtrue.report.charts import Axis, Bar, Row, RowChart, font
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.charts.rendering import to_pdf
 from ringtrue.report.charts.shapes import Canvas, Text
-from ringtrue.report.figure_files import write_figures
-from ringtrue.report.html import notebook_html
+from ringtrue.report.html import notebook_html, write_figures
 from ringtrue.report.latex import write_latex
-from ringtrue.report.page import Table
+from ringtrue.report.page import PageTable
 from ringtrue.report.writing import direction, in_order, reads_from_right
 
 CHINESE, RUSSIAN, ARABIC, HINDI = "北京的酒店", "Москва", "فنادق القاهرة", "दिल्ली के क्षेत्रीय होटल"
@@ -129,7 +128,7 @@ def test_a_quoted_post_is_verbatim_with_its_language_and_direction(make_findings
 
 
 def table(folder, *names):
-    write_latex([Table("names", "Names", [{"Name": name} for name in names])], folder)
+    write_latex([PageTable("names", "Names", [{"Name": name} for name in names])], folder)
     return (folder / "tables" / "names.tex").read_text(encoding="utf-8")
 
 
@@ -144,7 +143,7 @@ def test_latex_keeps_letters_and_says_what_they_need(tmp_path, capsys):
 
 
 def test_a_caption_takes_the_font_of_its_table(tmp_path):
-    write_latex([Table("names", "Names", [{"Name": "a"}], subject=HINDI)], tmp_path)
+    write_latex([PageTable("names", "Names", [{"Name": "a"}], subject=HINDI)], tmp_path)
     text = (tmp_path / "tables" / "names.tex").read_text(encoding="utf-8")
     assert re.search(rf"caption\[{{Names}}\].*ringtruefont.*{HINDI}", text)
 

@@ -10,7 +10,7 @@ import pytest
 
 import ringtrue
 from ringtrue.studies import slurm, work
-from ringtrue.studies.cells import Cell, Cells, Place
+from ringtrue.studies.cells import Cell, CellPlace, Cells
 from ringtrue.studies.design import Resources
 from ringtrue.studies.schedule import Schedule
 from ringtrue.studies.squeue import Status
@@ -21,7 +21,7 @@ DONE = "done"
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Each argument is one job's course: what squeue says at each look, which are 400 seconds apart."""
-    store, cell = Cells(tmp_path), Cell("simulate", "simulate-1", Place(event="forum"))
+    store, cell = Cells(tmp_path), Cell("simulate", "simulate-1", CellPlace(event="forum"))
     cluster = SimpleNamespace(now=0.0, jobs=[], commands=[], others="")
 
     def sleep(seconds):
@@ -136,7 +136,7 @@ def test_a_limit_on_queued_jobs_is_kept_to(run, tmp_path, monkeypatch):
 
     monkeypatch.setattr("submitit.SlurmExecutor.map_array", submit)
     monkeypatch.setattr("ringtrue.studies.squeue.tasks_named", finish_one)
-    schedule = Schedule(store, [Cell("audit", f"audit-{number}", Place()) for number in range(20)])
+    schedule = Schedule(store, [Cell("audit", f"audit-{number}", CellPlace()) for number in range(20)])
     slurm.Cluster(schedule).run()
     assert all(store.is_done(cell.key) for cell in schedule.cells) and max(sizes) == 5
 
@@ -163,7 +163,9 @@ def test_cells_that_share_a_job_do_not_share_a_failure(run, tmp_path, monkeypatc
     monkeypatch.setattr("submitit.SlurmExecutor.map_array", submit)
     monkeypatch.setattr("ringtrue.studies.squeue.tasks_named", lambda _: {"1": Status("TIMEOUT", "")})
     jobs, names = [], ["a", "wrong", "endless", "b", "c"]
-    cells = [Cell("audit", name, Place(), {"name": name}, (), Resources(cells_per_job=4)) for name in names]
+    cells = [
+        Cell("audit", name, CellPlace(), {"name": name}, (), Resources(cells_per_job=4)) for name in names
+    ]
     schedule = Schedule(Cells(tmp_path), cells)
     slurm.Cluster(schedule).run()
     assert jobs == [names[:4], ["c"], *[["endless", "b"]] * 3, ["b"]]
@@ -177,7 +179,7 @@ import os, signal, sys
 from pathlib import Path
 from ringtrue.simulation.store import Store
 from ringtrue.studies import slurm, work
-from ringtrue.studies.cells import Cell, Place
+from ringtrue.studies.cells import Cell, CellPlace
 
 def interrupted(store, task, folder):
     os.kill(os.getpid(), signal.SIGUSR2)
@@ -188,7 +190,7 @@ def interrupted(store, task, folder):
 signal.signal(signal.SIGUSR2, lambda *_: 1 / 0)
 signal.signal(signal.SIGTERM, lambda *_: None)
 work._WORK["simulate"] = interrupted
-slurm._run_task(Path(sys.argv[1]), [Cell("simulate", "key", Place())], Path(sys.argv[1], "outcome.json"))
+slurm._run_task(Path(sys.argv[1]), [Cell("simulate", "key", CellPlace())], Path(sys.argv[1], "outcome.json"))
 """
 
 

@@ -38,7 +38,7 @@ def test_a_study_collects_conversations_persons_and_groups_and_sets_its_sources_
     outcomes = dict(result.verdicts.filter(question="conversations").select("source", "outcome").rows())
     assert outcomes == {"trees": "undecided", "stars": "different"}
     assert set(result.groups["source"]) == set(result.persons["source"]) == {"trees", "stars"}
-    assert "Conversations, persons and groups" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "The other questions" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
 def test_a_models_replies_take_their_authors_groups(replies, tiny, tmp_path):

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import ringtrue
-from ringtrue.comparison.study_tables import STUDY_TABLES
+from ringtrue.comparison.tables import STUDY_TABLES
 from ringtrue.studies.design import read_design
 
 

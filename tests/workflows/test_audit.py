@@ -8,7 +8,7 @@ from scipy import stats
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import ringtrue
-from ringtrue.comparison.study_tables import AUDIT_TABLES
+from ringtrue.comparison.tables import AUDIT_TABLES
 
 OPTIONS = {"no_models": True, "quiet": True}
 

@@ -9,7 +9,7 @@ import time
 import pytest
 
 import ringtrue
-from ringtrue.workflows.audit_result import audit_folder
+from ringtrue.workflows.results import audit_folder
 
 AUDIT = "audit", "real.csv", "made.csv", "--no-models", "--quiet", "--out", "out"
 

@@ -139,3 +139,35 @@ def test_a_study_takes_them_and_follows_a_changed_dictionary(tmp_path):
         assert result.gaps.filter(measure="apology")["share_synthetic"][0] == pytest.approx(share)
         assert set(result.equivalence.filter("focus")["measure", "margin"].rows()) == {("apology", 0.3)}
     assert "x" in result.gaps["measure"]
+
+
+def test_a_category_may_have_a_columns_name_or_a_patterns_and_any_encoding(tmp_path):
+    terms = "category,term\ntime,when\nevent,café\n*,the\n^a$,a\n"
+    (tmp_path / "d.csv").write_bytes(terms.encode("cp1252"))
+    options = {"dictionary": tmp_path / "d.csv", "encoding": "cp1252"}
+    dated = pl.DataFrame({"text": ["When is the café open"], "time": ["2024-01-31"]})
+    row = scored(dated, **options).row(0, named=True)
+    assert (row["time"][:10], row["measure_time"], row["measure_event"], row["measure_*"]) == (
+        "2024-01-31",
+        0.2,
+        0.2,
+        0.2,
+    )
+
+    result = ringtrue.audit(POSTS[:60], POSTS[60:120], keep_scores=True, focus="time", **options, **QUIET)
+    assert {"time", "event", "*", "^a$"} <= set(result.gaps["measure"])
+    result.save(tmp_path / "out")
+    assert_frame_equal(ringtrue.load(tmp_path / "out").scores, result.scores)
+    assert {"time", "measure_event", "measure_*", "measure_^a$"} <= set(result.scores.columns)
+
+
+def test_an_own_measure_is_never_marked_as_optimised_and_may_be_huge():
+    posts = POSTS.select("text", style="x", ngrams="x")
+    posts = posts.with_columns(posts["ngrams"].cast(pl.Float64).scatter(0, 1e39))
+    chosen = posts[60:120].with_columns(selection=pl.lit("population"))
+    result = ringtrue.audit(posts[:60], chosen, measure=["style", "ngrams"], **QUIET)
+    for table in (result.gaps, result.equivalence, result.importance):
+        marks = dict(table.select("measure", "optimised").rows())
+        assert (marks["style"], marks["ngrams"], marks["word_count"]) == (False, False, True)
+    with pytest.raises(ringtrue.InputError, match=r"'huge' has a value beyond 1e\+50"):
+        ringtrue.audit(posts[:60], chosen, measure={"huge": lambda texts: [1e200] * len(texts)}, **QUIET)

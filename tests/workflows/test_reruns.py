@@ -81,7 +81,7 @@ def test_the_command_exits_with_2_and_runs_once_the_table_is_renamed(tmp_path, r
 
 def test_an_edit_made_during_the_work_is_kept(tmp_path, monkeypatch):
     VERBS["score"](POSTS, out := tmp_path / "out.csv")
-    monkeypatch.setattr("ringtrue.workflows.score._tell_coverage", lambda *_: edit(out, "column"))
+    monkeypatch.setattr("ringtrue.workflows.score._tell", lambda *_: edit(out, "column"))
     with pytest.raises(ringtrue.InputError, match="changed since"):
         VERBS["score"](POSTS, out)
     assert "code" in pl.read_csv(out) and len(contents(tmp_path)) == 1

@@ -49,7 +49,7 @@ def test_every_row_keeps_its_place_and_its_text(capsys):
     assert table.columns == [*POST_COLUMNS, "dropped", *LEXICAL, *(f"topic_{name}" for name in Empath().cats)]
     said = capsys.readouterr().err
     assert "3 of 6 posts" in said
-    assert "toxicity was not measured" in said
+    assert "Not measured: toxicity." in said
 
 
 def test_rows_stay_aligned_across_batches():
@@ -107,8 +107,6 @@ def test_no_file_but_an_earlier_score_is_replaced(posts_file):
     ("options", "cause"),
     [
         ({"protocol": "papers"}, "no protocol"),
-        ({"classifier": "rude=a/b:rude"}, "--no-models"),
-        ({"classifier": "topic_war=a/b:war", "no_models": False}, "column of a topic"),
         ({"txet": "body"}, "no option"),
     ],
 )
@@ -133,7 +131,7 @@ def test_a_model_that_cannot_be_had_is_stated_even_when_quiet(ringtrue_command, 
     monkeypatch.setenv("HF_HUB_CACHE", str(posts_file.parent / "no models"))
     done = ringtrue_command("score", posts_file, "--quiet")
     assert done.returncode == 0
-    assert "toxicity was not measured: " in done.stderr
+    assert "Not measured: toxicity." in done.stderr
     assert "unitary/toxic-bert" in done.stderr
     assert "toxicity" not in pl.read_csv(posts_file.parent / "scores.csv").columns
 

@@ -1,5 +1,6 @@
 """The commands. Each imports its workflow only when it runs, so that `--help` answers at once."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from typer import Argument
 import ringtrue
 from ringtrue.cli.flags import Command, Group, with_flags
 from ringtrue.core import options
+from ringtrue.core.settings import AUDIT_OPTIONS, SCORE_OPTIONS
 from ringtrue.core.version import VERSION
 from ringtrue.posts.options import READING, conditions
 
@@ -23,7 +25,7 @@ def _load_early() -> None:
 def demo(**given: Any) -> None:
     """Audit the bundled example: invented posts, model-written on both sides."""
     _load_early()
-    from ringtrue.workflows.audit_result import audit_folder
+    from ringtrue.workflows.results import audit_folder
 
     with audit_folder(given.pop("out")) as out:
         result = ringtrue.demo(no_models=not given.pop("models"), **given)
@@ -42,12 +44,11 @@ def audit(
 ) -> None:
     """Compare synthetic posts with real ones, and write a report."""
     _load_early()
-    from ringtrue.workflows.audit_result import audit_folder
+    from ringtrue.workflows.audit import input_files
+    from ringtrue.workflows.results import audit_folder
 
     latex = given.pop("latex")
-    further = [file for name in ("yardstick", "dictionary", "reference") for file in given.get(name, ())]
-    inputs = [posts, *(synthetic or []), *further, *filter(None, [given.get("author_table")])]
-    with audit_folder(given.pop("out"), inputs) as out:
+    with audit_folder(given.pop("out"), input_files(posts, synthetic, given)) as out:
         result = ringtrue.audit(posts, synthetic or None, **given)
         print(f"{result}\n\nReport: {result.save(out, latex=latex)}")
 
@@ -124,7 +125,7 @@ def study(
     file: Annotated[Path, Argument(metavar="STUDY", help="A TOML file of events and models.")], **given: Any
 ) -> None:
     """Run many events, models, recipes and selections, and write one report. The same command resumes."""
-    from ringtrue.workflows.study_result import StudyResult
+    from ringtrue.workflows.results import StudyResult
 
     print(result := ringtrue.study(file, **given))
     if isinstance(result, StudyResult):
@@ -146,18 +147,20 @@ def download(
 
 
 app = typer.Typer(cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command(cls=Command)(
-    with_flags(demo, (options.DEMO_OUT, options.DEMO_MODELS, options.SEED, options.QUIET))
-)
-app.command(cls=Command)(with_flags(audit, (options.AUDIT_OUT, options.LATEX, *options.AUDIT, *READING)))
-app.command(cls=Command)(with_flags(rate, (*options.RATE, *READING)))
-app.command(cls=Command)(with_flags(score, (*options.SCORE, *READING)))
-app.command(cls=Command)(with_flags(convert, (*options.READ, *READING)))
-app.command(cls=Command)(with_flags(simulate, (*options.SIMULATE, *READING)))
-app.command(cls=Command)(with_flags(generate, options.GENERATE))
-app.command(cls=Command)(with_flags(select, (*options.SELECT, *READING)))
-app.command(cls=Command)(with_flags(study, options.STUDY))
-app.command(cls=Command)(with_flags(download, options.DOWNLOAD))
+_COMMANDS: dict[Callable[..., None], Sequence[options.Option]] = {
+    demo: (options.DEMO_OUT, options.DEMO_MODELS, options.SEED, options.QUIET),
+    audit: (options.AUDIT_OUT, options.LATEX, *AUDIT_OPTIONS, options.QUIET, *READING),
+    rate: (*options.RATE, *READING),
+    score: (options.SCORE_OUT, *SCORE_OPTIONS, options.QUIET, *READING),
+    convert: (*options.READ, *READING),
+    simulate: (*options.SIMULATE, *READING),
+    generate: options.GENERATE,
+    select: (*options.SELECT, *READING),
+    study: options.STUDY,
+    download: options.DOWNLOAD,
+}
+for _command, _options in _COMMANDS.items():
+    app.command(cls=Command)(with_flags(_command, _options))
 
 
 def _print_version(wanted: bool) -> None:

@@ -10,27 +10,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
+from ringtrue.comparison.corpus.sides import EVENT, Place
+from ringtrue.core.schema import RUN
 from ringtrue.core.settings import SIGNIFICANT
 from ringtrue.core.tables import Row
-from ringtrue.core.words import label
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM, Estimate, satterthwaite
 from ringtrue.stats.equivalence import p_beyond
 from ringtrue.stats.significance import q_values
 
-NOT_SHOWN, UNTESTED = "not_shown", "untested"
-EVENT, RUN = "event", "run"
-MIN_RUN_POSTS, MAX_RUNS = 10, 100  # of the runs that are judged one by one
-
-
-@dataclass(frozen=True)
-class Place:
-    """One event or one run. Without a name, all of them taken together."""
-
-    kind: str
-    name: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.kind} {label(self.name, 32)}" if self.name else f"the {self.kind}s taken together"
+YES, NOT_SHOWN, UNTESTED = "yes", "not_shown", "untested"
 
 
 @dataclass(frozen=True, eq=False)

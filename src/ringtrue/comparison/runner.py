@@ -1,118 +1,117 @@
-"""From aligned posts to every table of an audit."""
+"""From aligned posts to every table of an audit: measure, compare, decide."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import partial
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from ringtrue.comparison.analyses import ANALYSES, TABLES
-from ringtrue.comparison.analysis import NOTES, Run
-from ringtrue.comparison.conversations.catalogue import STATISTICS
+from ringtrue.comparison.analyses import ANALYSES
+from ringtrue.comparison.analyses.gaps import population
+from ringtrue.comparison.analyses.similarity import cosines, coupled_texts
+from ringtrue.comparison.case import Audit, Case, Found, JointAnalysis
+from ringtrue.comparison.checks.relevance import relevance_texts
+from ringtrue.comparison.checks.running import checks, flags_of
 from ringtrue.comparison.corpus.alignment import Alignment
 from ringtrue.comparison.corpus.samples import cohorts, neural_rows
-from ringtrue.comparison.corpus.sides import Corpus
-from ringtrue.comparison.detectors.running import LEXICAL_DETECTORS, trials_of
-from ringtrue.comparison.neural import NeuralWork, embedding_model
+from ringtrue.comparison.corpus.sides import Comparison, Corpus
+from ringtrue.comparison.corpus.threads import reply_trees
+from ringtrue.comparison.detectors.running import Detected, detect, fine_tuned, trials_of
+from ringtrue.comparison.questions import QUESTIONS
+from ringtrue.comparison.tables import COUNTS, TABLES, scores
 from ringtrue.core.errors import InputError
 from ringtrue.core.progress import bar
 from ringtrue.core.settings import AuditSettings, is_meant
-from ringtrue.core.tables import Row, Table, table_of
-from ringtrue.core.words import listed
-from ringtrue.measures.catalogue import LEXICAL
+from ringtrue.core.tables import table_of
+from ringtrue.measures.measuring import wanted_measures
 from ringtrue.measures.own import OwnMeasures
-from ringtrue.measures.validity import TOPICS
 from ringtrue.posts.names import listing
 from ringtrue.posts.text.chunks import release_memory
-
-_Result = TypeVar("_Result")
+from ringtrue.stats.arrays import Codes
 
 # Each worker holds a corpus-sized task, so more would cost memory before they saved time.
 _MAX_WORKERS = 4
 
 
-def begin(aligned: Alignment, settings: AuditSettings, oracles: list[str]) -> Run:
-    corpus = Corpus(
-        aligned.posts,
-        aligned.sources,
-        aligned.events,
-        settings.topic_tokens,
-        written_in=settings.written_in,
-        sentiment_text=settings.sentiment_text,
-    )
-    comparisons = [corpus.comparison(source) for source in corpus.sources]
-    groups = cohorts(comparisons, settings.sample)
-    sampled = neural_rows(comparisons, groups, settings.sample)
-    neural = NeuralWork(settings, embedding_model(corpus, settings))
-    return Run(settings, comparisons, groups, sampled, neural, aligned.counts, oracles, aligned.authors)
+def measured(
+    aligned: Alignment, settings: AuditSettings, own: OwnMeasures, share: slice = slice(None)
+) -> tuple[Corpus, Codes]:
+    """The corpus, and the rows that neural models read. A job on a cluster does only its `share` of those."""
+    corpus = Corpus(aligned.posts, aligned.sources, aligned.events)
+    measures = wanted_measures(settings, own, corpus.posts)
+    _check_names(settings, [each.name for each in measures])
+    sampled, texts = np.arange(0), list[str]()
+    if settings.models:
+        comparisons = corpus.comparisons()
+        sampled = neural_rows(comparisons, cohorts(comparisons, settings.sample), settings.sample)
+        for one in comparisons:
+            texts += [*coupled_texts(one, sampled, settings), *relevance_texts(one)]
+    embedded = list(dict.fromkeys(texts))[share]
+    return corpus.measure(measures, settings, sample=sampled[share], embedded=embedded), sampled
 
 
-def add_own_measures(run: Run, own: OwnMeasures, neural: list[str]) -> list[str]:
-    """Returns the notes. `neural` names the measures that are still to come."""
-    corpus, settings, notes = run.comparisons[0].corpus, run.settings, own.notes
-    corpus.further.update(own.values(corpus.posts, corpus.measured.words, corpus.languages))
-    measures, sides = list(dict.fromkeys([*LEXICAL, *corpus.measures, *neural])), corpus.column("side")
+def _check_names(settings: AuditSettings, measures: list[str]) -> None:
+    statistics = [name for question in QUESTIONS for name in question.margins]
     for option, names, known in (
         ("focus", settings.focus, measures),
-        ("margin", filter(None, settings.margins), [*measures, *STATISTICS]),
+        ("margin", filter(None, settings.margins), [*measures, *statistics]),
     ):
         for name in names:
             if not any(is_meant(name, measure) for measure in known):
                 raise InputError(
                     f"There is no measure {name!r} for --{option}. Give one of: {listing(known, 80)}."
                 )
-    for measure, values in corpus.further.items():
-        missing = np.bincount(sides[np.isnan(values)], minlength=len(corpus.sources) + 1)
-        whose = ("observed posts", *(f"posts of {source!r}" for source in corpus.sources))
-        if (empty := np.flatnonzero(missing == np.bincount(sides))).size:
-            raise InputError(
-                f"The {whose[empty[0]]} have no value of {measure!r}. Fill it in, or leave it out."
-            )
-        if counts := [f"{count:,} {name}" for count, name in zip(missing, whose, strict=True) if count]:
-            column = measure.partition("=")[0]
-            notes.append(f"{column!r} is missing for {listed(counts, 20)}. Its figures leave them out.")
-    return notes
 
 
-def analyse(run: Run) -> tuple[dict[str, pl.DataFrame], list[str]]:
-    """The tables, and the notes."""
-    corpus = run.comparisons[0].corpus
-    for name in (*corpus.limited, TOPICS):  # this measures the posts, before several threads ask for it
-        run.neural.allows_language(name, corpus)
-    corpus.further.update(run.neural.classified(corpus, run.neural_rows))
-    release_memory()
-    analyses = [each for each in ANALYSES if run.neural.allows(each.name, each.needs(run))]
-    run.started += [(each, _done(task())) for each in analyses if each.neural for task in each.tasks(run)]
-    trials = [trials_of(cohort, run.settings) for cohort in run.cohorts]
-    tuned = [run.neural.encoder(own) for own in trials]
+def cases_of(audit: Audit) -> list[Case]:
+    """For each source, the figures that several analyses rest on."""
+
+    def figures(posts: Comparison) -> Callable[[Detected], Case]:
+        gaps, checked = pool.submit(population, posts, audit.settings), pool.submit(checks, posts, audit)
+        similar, trees = pool.submit(cosines, posts, audit), pool.submit(reply_trees, posts, audit.links)
+        return lambda detected: Case(
+            audit,
+            posts,
+            detected,
+            gaps.result(),
+            checked.result(),
+            flags_of(checked.result()),
+            *similar.result(),
+            trees.result(),
+        )
+
+    trials = [trials_of(cohort, audit.settings) for cohort in audit.cohorts]
+    tuned = [fine_tuned(own, audit.settings) for own in trials]  # a model uses every core, so it runs alone
     with _workers() as pool:
+        started = list(map(figures, audit.comparisons))
+        detected = dict[str, Detected]()
         for own, encoder in zip(trials, tuned, strict=True):
-            started = [list(map(_done, encoder))] if encoder else []
-            started += [[pool.submit(detector, trial) for trial in own] for detector in LEXICAL_DETECTORS]
-            for place, trial in enumerate(own[:-1]):
-                run.outcomes[trial.posts.source] = [(futures[place], futures[-1]) for futures in started]
-        for each in analyses:
-            run.started += [] if each.neural else [(each, pool.submit(task)) for task in each.tasks(run)]
-        with bar("Comparing", len(run.started)) as advance:
-            for future in as_completed(future for _, future in run.started):
-                future.result()
-                release_memory()
-                advance(1)
-    found = [future.result() for each in analyses for owner, future in run.started if owner is each]
-    tables = {
-        table.name: _frame(table, [row for part in found for row in part.get(table, ())], run)
-        for table in TABLES
-    }
-    return tables, [note for part in found for note in part.get(NOTES, ())]
+            detected |= detect(own, encoder, audit.settings, pool)
+        return [
+            finish(detected[source]) for source, finish in zip(audit.corpus.sources, started, strict=True)
+        ]
 
 
-def _done(result: _Result) -> Future[_Result]:
-    future = Future[_Result]()
-    future.set_result(result)
-    return future
+def analyse(cases: Sequence[Case]) -> list[Found]:
+    """Every question and every analysis. None reads another, so they run side by side."""
+    tasks: list[Callable[[], Found]] = []
+    for each in ANALYSES:
+        tasks += (
+            [partial(each.compute, cases)]
+            if isinstance(each, JointAnalysis)
+            else [partial(each.compute, case) for case in cases]
+        )
+    tasks += [partial(question.answer, case) for case in cases for question in QUESTIONS]
+    with _workers() as pool, bar("Comparing", len(tasks)) as advance:
+        started = list(map(pool.submit, tasks))
+        for future in as_completed(started):
+            future.result()
+            release_memory()
+            advance(1)
+    return [future.result() for future in started]
 
 
 @contextmanager
@@ -129,11 +128,22 @@ def _workers() -> Iterator[Executor]:
             pool.shutdown(cancel_futures=True)
 
 
-def _frame(table: Table[Any], rows: list[Row], run: Run) -> pl.DataFrame:
-    if table.by_event:
-        # A source with one event has one set of figures, which is both that event's and the pool.
-        lone = {one.source: one.event_names[0] for one in run.comparisons if len(one.event_names) == 1}
-        rows += [row | {"event": lone[row["source"]]} for row in rows if row["source"] in lone]
-        places = {one.source: place for place, one in enumerate(run.comparisons)}
-        rows.sort(key=lambda row: places[row["source"]])
-    return table_of(rows, table.in_an_audit).with_columns(oracle=pl.col("source").is_in(run.oracles))
+def tables_of(found: Sequence[Found], cases: Sequence[Case]) -> dict[str, pl.DataFrame]:
+    audit, tables = cases[0].audit, {}
+    lone = {
+        case.posts.source: case.posts.event_names[0] for case in cases if len(case.posts.event_names) == 1
+    }
+    for table in TABLES:
+        rows = (
+            audit.counts.to_dicts()
+            if table is COUNTS
+            else [row for part in found for row in part.rows.get(table, ())]
+        )
+        if table.by_event:
+            # A source with one event has one set of figures, which is both that event's and the pool.
+            rows += [row | {"event": lone[row["source"]]} for row in rows if row["source"] in lone]
+            rows.sort(key=lambda row: audit.corpus.sources.index(row["source"]))
+        tables[table.name] = table_of(rows, table.in_an_audit).with_columns(
+            oracle=pl.col("source").is_in(audit.oracles)
+        )
+    return tables | ({"scores": scores(cases)} if audit.settings.keep_scores else {})

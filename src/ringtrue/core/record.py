@@ -1,6 +1,6 @@
 """What `audit.json` and `study.json` say besides the tables: enough to repeat the work."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, NotRequired
 
@@ -51,6 +51,13 @@ class NotMeasured(TypedDict):
     reason: str
 
 
+def by_reason(entries: Iterable[NotMeasured]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for entry in entries:
+        names.setdefault(entry["reason"], []).append(entry["measure"])
+    return names
+
+
 # The fields of `AuditSettings` that every release has stored.
 _FIRST = "protocol seed sample event_sample intervals topic_tokens topic_test detector split examples"
 Settings = Annotated[dict[str, Any], _holding(*_FIRST.split())]
@@ -81,6 +88,22 @@ class Findings:
 
     tables: Mapping[str, pl.DataFrame]
     record: AuditRecord
+
+    def has(self, table: str, column: str) -> bool:
+        return self.tables[table][column].is_not_null().any()
+
+    @property
+    def on_a_sample(self) -> str:
+        """Ends a sentence of the methods on what detectors or neural models read."""
+        size = self.record["settings"]["sample"]
+        if (self.tables["counts"].filter(status="kept")["posts"] <= size).all():
+            return ""
+        return f", on a random sample of at most {size:,} posts a side"
+
+    @property
+    def predates_rule(self) -> bool:
+        """A stored audit keeps its verdicts, and those of these releases were not adjusted."""
+        return self.record["versions"]["ringtrue"] in ("0.1.0", "0.2.0")
 
 
 class EventRecord(TypedDict):

@@ -1,5 +1,7 @@
 """The posts table, which every reader returns and every step takes."""
 
+from collections.abc import Collection
+
 import polars as pl
 
 # All strings, null where unknown. `time` is UTC in ISO 8601. Other columns may follow these.
@@ -30,3 +32,9 @@ MEASURE, CATEGORY = "measure ", "category "
 GROUP, NODE = "its group", "its node"
 # The columns of the table `scores`, beside the measures.
 SCORES = ("id", "side", "source", "event", "fold", "probability_synthetic", "cosine")
+
+
+def column_for(measure: str, taken: Collection[str]) -> str:
+    """A measure's column in a table of posts. Polars would take `*` and `^...$` for patterns."""
+    is_pattern = measure == "*" or (measure.startswith("^") and measure.endswith("$"))
+    return f"measure_{measure}" if is_pattern or measure.lower() in taken else measure

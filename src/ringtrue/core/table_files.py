@@ -73,7 +73,8 @@ def _unescaped(cells: pl.Series) -> pl.Series:
 
 
 def safe_csv(table: pl.DataFrame) -> bytes:
-    safe = table.with_columns(escaped(pl.col(pl.String))).rename(escaped_names(table.columns))
+    safe = table.with_columns(escaped(pl.col(pl.String)))
+    safe.columns = list(escaped_names(table.columns).values())
     return safe.write_csv().encode()
 
 

@@ -1,6 +1,6 @@
 """A table of results, declared by the type of its rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -17,6 +17,7 @@ Mark: TypeAlias = bool | Any
 Row: TypeAlias = dict[str, Any]
 
 _DTYPES = {float: pl.Float64, int: pl.Int64, str: pl.String, bool: pl.Boolean}
+_BETWEEN = "; "
 _OF_A_CELL = ("model", "recipe", "selection", "oracle")
 
 
@@ -71,3 +72,17 @@ def table_of(rows: Sequence[Mapping[str, Any]], schema: pl.Schema) -> pl.DataFra
 
 def _plain(value: Any) -> Any:
     return value.item() if hasattr(value, "item") else value
+
+
+def list_cell(names: Iterable[str | None]) -> str | None:
+    """Several names in one cell."""
+    return _BETWEEN.join(filter(None, names)) or None
+
+
+def cell_list(cell: str | None) -> list[str]:
+    return cell.split(_BETWEEN) if cell else []
+
+
+def is_listed(name: str, cell: str | None) -> bool:
+    """Also of a user's name, which may hold the separator."""
+    return f"{_BETWEEN}{name}{_BETWEEN}" in f"{_BETWEEN}{cell or ''}{_BETWEEN}"

@@ -1,49 +1,42 @@
-"""Every measure's name, and the plain words in which a report speaks of it."""
-
-from dataclasses import dataclass
-from typing import Literal
+"""Every built-in measure. `audit`, `score`, `select` and a study all read this tuple."""
 
 from ringtrue.core.words import label
+from ringtrue.measures.measure import Measure
 
-
-@dataclass(frozen=True)
-class Description:
-    label: str
-    family: str
-    is_count: bool = False
-    needs: Literal["english", "case"] | None = None  # of a post's language
-
-
-LEXICAL = {
-    "word_count": Description("Word count", "size", True),
-    "char_count": Description("Character count", "size", True),
-    "avg_word_length": Description("Word length", "size"),
-    "sentence_count": Description("Sentence count", "size", True),
-    "sentence_length_variance": Description("Variance of sentence length", "size"),
-    "clauses_per_sentence": Description("Clauses per sentence", "size"),
-    "punctuation_count": Description("Punctuation marks", "surface", True),
-    "punctuation_ratio": Description("Share of punctuation", "surface"),
-    "uppercase_count": Description("Capital letters", "surface", True, "case"),
-    "uppercase_ratio": Description("Share of capital letters", "surface", needs="case"),
-    "mention_count": Description("Mentions", "surface", True),
-    "hashtag_count": Description("Hashtags", "surface", True),
-    "link_count": Description("Links", "surface", True),
-    "emoji_count": Description("Emoji", "surface", True),
-    "transition_count": Description("Transition words", "word classes", True, "english"),
-    "superlative_count": Description("Superlatives", "word classes", True, "english"),
-    "hedge_count": Description("Hedges", "word classes", True, "english"),
-    "type_token_ratio": Description("Type–token ratio", "variety"),
-    "trigram_repeats": Description("Repeated trigrams", "variety", True),
-    "word_entropy": Description("Word entropy", "variety"),
-    "sentiment": Description("Sentiment", "affect", needs="english"),
+BUILT_IN = (
+    Measure("word_count", "Word count", "size", is_count=True),
+    Measure("char_count", "Character count", "size", is_count=True),
+    Measure("avg_word_length", "Word length", "size"),
+    Measure("sentence_count", "Sentence count", "size", is_count=True),
+    Measure("sentence_length_variance", "Variance of sentence length", "size"),
+    Measure("clauses_per_sentence", "Clauses per sentence", "size"),
+    Measure("punctuation_count", "Punctuation marks", "surface", is_count=True),
+    Measure("punctuation_ratio", "Share of punctuation", "surface"),
+    Measure("uppercase_count", "Capital letters", "surface", is_count=True, languages="cased"),
+    Measure("uppercase_ratio", "Share of capital letters", "surface", languages="cased"),
+    Measure("mention_count", "Mentions", "surface", is_count=True),
+    Measure("hashtag_count", "Hashtags", "surface", is_count=True),
+    Measure("link_count", "Links", "surface", is_count=True),
+    Measure("emoji_count", "Emoji", "surface", is_count=True),
+    Measure("transition_count", "Transition words", "word classes", is_count=True, languages="english"),
+    Measure("superlative_count", "Superlatives", "word classes", is_count=True, languages="english"),
+    Measure("hedge_count", "Hedges", "word classes", is_count=True, languages="english"),
+    Measure("type_token_ratio", "Type–token ratio", "variety"),
+    Measure("trigram_repeats", "Repeated trigrams", "variety", is_count=True),
+    Measure("word_entropy", "Word entropy", "variety"),
+    Measure("sentiment", "Sentiment", "affect", languages="english"),
+)
+LEXICAL = {each.name: each for each in BUILT_IN if not each.compute}
+# By default. A classifier computes it.
+MEASURES = {
+    each.name: each for each in (*BUILT_IN, Measure("toxicity", "Toxicity", "affect", languages="english"))
 }
+EMPATH = Measure("topics", "Topics", languages="english")  # many numbers, with a table of their own
 
-MEASURES = LEXICAL | {"toxicity": Description("Toxicity", "affect", needs="english")}  # by default
 
-
-def describe(name: str) -> Description:
-    """The description of one of our measures or, for any other name, of one of the user's."""
-    return MEASURES.get(name) or Description(name, "your own")
+def describe(name: str) -> Measure:
+    """One of our measures or, for any other name, one of the user's."""
+    return MEASURES.get(name) or Measure(name, name)
 
 
 def in_a_sentence(name: str) -> str:

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import BLOCK, OPTIMISED, POST_COLUMNS, REFERENCE, RUN, SELECTION
-from ringtrue.core.settings import LENGTH, QUICK, TOXICITY
-from ringtrue.measures.catalogue import MEASURES
+from ringtrue.core.settings import LENGTH, QUICK, TOXICITY, AuditSettings
+from ringtrue.measures.catalogue import MEASURES, describe
+from ringtrue.measures.measure import Measure, PreparedPosts
 from ringtrue.models.files import locate
 from ringtrue.models.scoring import ModelScores, Scorer, score_texts
 from ringtrue.posts.text.normalising import TextForm, in_form
@@ -29,6 +30,13 @@ class Classifier:
     def is_default(self) -> bool:
         """The default reads English only. Which languages another reads is for the user to know."""
         return self == _parse(TOXICITY)
+
+    def as_measure(self, settings: AuditSettings) -> Measure:
+        def compute(posts: PreparedPosts) -> ModelScores:
+            return classify(posts.texts.to_list(), self, device=settings.device, form=settings.sentiment_text)
+
+        languages = describe(self.name).languages if self.is_default else "any"
+        return replace(describe(self.name), compute=compute, languages=languages, model=self.model)
 
 
 def parse_classifiers(specs: Iterable[str]) -> list[Classifier]:

@@ -1,8 +1,12 @@
 """A post's meaning: an encoder's token vectors, pooled as sentence-transformers would."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ringtrue.core.errors import InputError, ModelUnavailableError
 from ringtrue.core.settings import EMBEDDING_MODEL, MULTILINGUAL_MODEL
@@ -74,3 +78,16 @@ def _directions(mode: str, layers: tuple[int, ...], output: Any, mask: Any) -> A
         states, mask = [state[:, :1] for state in states], mask[:, :1]
     totals = torch.stack([(state.float() * mask[:, :, None]).sum(dim=1) for state in states], dim=1)
     return torch.nn.functional.normalize(totals, dim=2).flatten(1)
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """The vectors of the texts that an audit embedded, for every analysis that needs them."""
+
+    places: Mapping[str, int]
+    vectors: NDArray[np.float32]
+    embed: Callable[[Sequence[str]], ModelScores]
+
+    def of(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        places = [self.places.get(text, -1) for text in texts]
+        return self.embed(texts).values if -1 in places else self.vectors[places]

@@ -9,12 +9,11 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from ringtrue.measures.catalogue import LEXICAL
+from ringtrue.measures.catalogue import EMPATH, LEXICAL
 from ringtrue.measures.sentiment import sentiment
 from ringtrue.measures.style import style
 from ringtrue.measures.tokens import Words, tokenise
 from ringtrue.measures.topics import topic_hits, topic_names
-from ringtrue.measures.validity import TOPICS, applies
 from ringtrue.posts.text.chunks import map_chunks, release_memory
 from ringtrue.posts.text.language import ENGLISH, Language, Languages, composed
 from ringtrue.posts.text.normalising import TextForm
@@ -25,7 +24,7 @@ _TYPES = {name: pl.Int64 if description.is_count else pl.Float64 for name, descr
 
 
 @dataclass(frozen=True)
-class Measured:
+class Lexical:
     values: (
         pl.DataFrame
     )  # a column for each measure, null where it does not apply; counts in the narrowest type
@@ -45,7 +44,7 @@ class Measured:
         return csr_array((rates, hits.indices, hits.indptr), hits.shape)
 
 
-def measure(
+def lexical_pass(
     prepared: pl.Series,
     link_count: pl.Series,
     languages: Languages | None = None,
@@ -53,7 +52,7 @@ def measure(
     topic_tokens: TopicTokens = "words",
     sentiment_text: TextForm = "normalised",
     keeps_words: bool = True,
-) -> Measured:
+) -> Lexical:
     """Measure prepared posts, by default as English. A post's figures depend only on it and its language.
 
     `topic_tokens="package"` looks topics up as the empath package does, which misses "Love" and "hate!".
@@ -72,7 +71,7 @@ def measure(
         )
         parts += map_chunks(work, text.gather(rows) if len(groups) > 1 else text, "Measuring posts")
     release_memory()
-    whole = Measured(
+    whole = Lexical(
         pl.concat((part.values for part in parts), how="vertical_relaxed"),
         vstack([part.hits for part in parts], format="csr"),
         np.concatenate([part.n_tokens for part in parts]),
@@ -82,7 +81,7 @@ def measure(
     if len(groups) > 1:
         order = np.argsort(np.concatenate([rows for _, rows in groups]))
         counts = whole.n_tokens[order], whole.n_listed[order]
-        whole = Measured(whole.values[order], whole.hits[order], *counts, whole.words.take(order))
+        whole = Lexical(whole.values[order], whole.hits[order], *counts, whole.words.take(order))
     return replace(whole, values=whole.values.with_columns(link_count=link_count).select(*LEXICAL))
 
 
@@ -92,20 +91,20 @@ def _measure_chunk(
     topic_tokens: TopicTokens,
     sentiment_text: TextForm,
     keeps_words: bool,
-) -> Measured:
+) -> Lexical:
     if not language.is_english:
         text = composed(text)
     tokens = tokenise(text, language)
     words = tokens.words
     columns = style(text, tokens, language)
-    if applies("sentiment", language):
+    if LEXICAL["sentiment"].holds_in(language):
         columns["sentiment"] = sentiment(tokens, sentiment_text)
     values = pl.DataFrame(columns, schema={name: _TYPES[name] for name in columns})
     values = values.with_columns(
-        **{name: pl.lit(None, _TYPES[name]) for name in LEXICAL if not applies(name, language)}
+        **{name: pl.lit(None, _TYPES[name]) for name, each in LEXICAL.items() if not each.holds_in(language)}
     )
     values = values.with_columns(column.shrink_dtype() for column in values if column.dtype.is_integer())
-    if applies(TOPICS, language):
+    if EMPATH.holds_in(language):
         looked_up = tokens.pieces if topic_tokens == "package" else words
         terms = looked_up.vocabulary if topic_tokens == "package" else words.vocabulary.str.strip_prefix("#")
         (hits, n_listed), n_tokens = topic_hits(looked_up, terms), looked_up.lengths
@@ -116,4 +115,4 @@ def _measure_chunk(
     fresh = Words(words.ids, words.offsets, words.vocabulary)
     if not keeps_words:
         fresh = Words(np.empty(0, np.int32), np.zeros_like(words.offsets), words.vocabulary.clear())
-    return Measured(values.select(sorted(values.columns)), hits, n_tokens, n_listed, fresh)
+    return Lexical(values.select(sorted(values.columns)), hits, n_tokens, n_listed, fresh)

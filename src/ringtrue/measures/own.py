@@ -1,7 +1,8 @@
 """The user's own measures: columns of numbers, columns of labels, dictionaries and functions."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -9,27 +10,25 @@ import numpy as np
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.files import expanded, file_digest
-from ringtrue.core.schema import CATEGORY, MEASURE, POST_COLUMNS, SCORES
+from ringtrue.core.files import file_digest
+from ringtrue.core.schema import CATEGORY, MEASURE
+from ringtrue.core.settings import AuditSettings
 from ringtrue.measures.catalogue import MEASURES
+from ringtrue.measures.classifier import parse_classifiers
 from ringtrue.measures.dictionary import Dictionary, rates
-from ringtrue.measures.tokens import Words
+from ringtrue.measures.measure import Measure, PreparedPosts
 from ringtrue.posts.dictionaries import read_dictionary
 from ringtrue.posts.names import key
-from ringtrue.posts.options import as_names
-from ringtrue.posts.text.language import Languages
 from ringtrue.stats.arrays import Floats
 
 Function: TypeAlias = Callable[[list[str]], Any]
-Measures: TypeAlias = str | Sequence[str] | Mapping[str, Function | str]
-Files: TypeAlias = str | Path | Sequence[str | Path]
 
 _MAX_LABELS = 50
-_TAKEN = {*map(key, (*MEASURES, *POST_COLUMNS, *SCORES, "accuracy", "similarity", "quick", "oracle"))}
+_MAX_VALUE = 1e50  # tests of spread take its fourth power
 
 
-def files_in(given: Files) -> list[Path]:
-    return list(map(expanded, [given] if isinstance(given, str | Path) else given or ()))
+# Not those of a posts table's columns, which `column_for` keeps apart.
+_TAKEN = {*map(key, (*MEASURES, "accuracy", "cosine", "similarity"))}
 
 
 @dataclass(frozen=True)
@@ -40,23 +39,24 @@ class OwnMeasures:
     dictionaries: dict[Path, Dictionary] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, measure: Measures, category: str | Sequence[str], dictionary: Files, taken: Sequence[str] = ()
-    ) -> "OwnMeasures":
-        """`taken` are the names of the classifiers."""
-        named = measure if isinstance(measure, Mapping) else {name: name for name in as_names(measure or ())}
+    def of(cls, settings: AuditSettings, encoding: str | None = None) -> "OwnMeasures":
+        if not all(isinstance(path, Path) for path in settings.dictionary):
+            raise InputError(
+                "A dictionary is a file. Save it as a table of `category` and `term`, and give its path."
+            )
         own = cls(
-            {name: each for name, each in named.items() if not callable(each)},
-            tuple(dict.fromkeys(as_names(category or ()))),
-            {name: each for name, each in named.items() if callable(each)},
-            {path: read_dictionary(path) for path in files_in(dictionary)},
+            {name: each for name, each in settings.measure.items() if not callable(each)},
+            settings.category,
+            {name: each for name, each in settings.measure.items() if callable(each)},
+            {path: read_dictionary(path, encoding) for path in settings.dictionary},
         )
-        origins = [(name, "--measure") for name in named] + [(name, "--category") for name in own.categories]
+        origins = [(name, "--measure") for name in settings.measure]
+        origins += [(name, "--category") for name in own.categories]
         origins += [(name, str(path)) for path, each in own.dictionaries.items() for name in each]
-        used = _TAKEN | set(map(key, taken))
+        used = _TAKEN | {key(each.name) for each in parse_classifiers(settings.classifiers)}
         for name, origin in origins:
             # A category's measures are named after its labels too, so its column may have any name.
-            if (spelled := key(name) + ("=" if origin == "--category" else "")) in used:
+            if (spelled := (key(name) or name) + ("=" if origin == "--category" else "")) in used:
                 raise InputError(
                     f"{origin} names a measure {name!r}, and so does ringtrue or another of your measures. "
                     f"Rename it, for instance to my_{name}."
@@ -76,37 +76,65 @@ class OwnMeasures:
             for path, each in self.dictionaries.items()
         ]
 
-    def values(self, posts: pl.DataFrame, words: Words, languages: Languages) -> Iterator[tuple[str, Floats]]:
-        """`posts` has `prepared`, and the columns that `reading` asks for. A missing value is NaN."""
-        for name, column in self.columns.items():
-            yield name, posts[MEASURE + column].cast(pl.Float64).to_numpy()
+    def measures(self, posts: pl.DataFrame) -> Iterator[Measure]:
+        """`posts` has the columns that `reading` asks for."""
+        computes: dict[str, Callable[[PreparedPosts], Floats]] = {
+            name: partial(_numbers, name, column) for name, column in self.columns.items()
+        }
         for name in self.categories:
-            yield from _shares(name, posts[CATEGORY + name].cast(pl.String))
+            computes |= {f"{name}={label}": partial(_share, name, label) for label in _distinct(name, posts)}
         for dictionary in self.dictionaries.values():
-            yield from rates(dictionary, posts["prepared"], words, languages)
-        for name, function in self.functions.items():
-            yield name, _called(name, function, posts["prepared"].to_list())
+            computes |= _categories(dictionary)
+        computes |= {name: partial(_called, name, function) for name, function in self.functions.items()}
+        yield from (Measure(name, name, compute=compute) for name, compute in computes.items())
 
 
-def _shares(name: str, cells: pl.Series) -> Iterator[tuple[str, Floats]]:
-    # A spreadsheet writes the label 1 as 1.0 once a cell is empty.
-    labels = cells.str.to_lowercase().str.replace(r"^(-?\d+)[.,]0$", "$1")
-    if len(distinct := labels.drop_nulls().unique().sort()) > _MAX_LABELS:
+def _numbers(name: str, column: str, posts: PreparedPosts) -> Floats:
+    return _bounded(name, posts.table[MEASURE + column].cast(pl.Float64).to_numpy())
+
+
+def _bounded(name: str, values: Floats) -> Floats:
+    if (np.abs(values) > _MAX_VALUE).any():
         raise InputError(
-            f"--category {name} has {len(distinct):,} labels, and takes up to {_MAX_LABELS}. "
+            f"The measure {name!r} has a value beyond {_MAX_VALUE:.0e}, the largest that ringtrue takes. "
+            "Leave that cell empty, or rescale the measure."
+        )
+    return values
+
+
+def _categories(dictionary: Dictionary) -> dict[str, Callable[[PreparedPosts], Floats]]:
+    @lru_cache(maxsize=1)  # one search for the terms serves all its categories
+    def all_rates(posts: PreparedPosts) -> dict[str, Floats]:
+        return dict(rates(dictionary, posts.texts, posts.words, posts.languages))
+
+    return {name: partial(lambda name, posts: all_rates(posts)[name], name) for name in dictionary}
+
+
+def _labels(name: str, posts: pl.DataFrame) -> pl.Series:
+    # A spreadsheet writes the label 1 as 1.0 once a cell is empty.
+    return posts[CATEGORY + name].cast(pl.String).str.to_lowercase().str.replace(r"^(-?\d+)[.,]0$", "$1")
+
+
+def _distinct(name: str, posts: pl.DataFrame) -> pl.Series:
+    if len(labels := _labels(name, posts).drop_nulls().unique().sort()) > _MAX_LABELS:
+        raise InputError(
+            f"--category {name} has {len(labels):,} labels, and takes up to {_MAX_LABELS}. "
             "Merge some or, if they are numbers, give the column as --measure."
         )
-    for label in distinct:
-        yield f"{name}={label}", (labels == label).cast(pl.Float64).to_numpy()
+    return labels
 
 
-def _called(name: str, function: Function, texts: list[str]) -> Floats:
+def _share(name: str, label: str, posts: PreparedPosts) -> Floats:
+    return (_labels(name, posts.table) == label).cast(pl.Float64).to_numpy()
+
+
+def _called(name: str, function: Function, posts: PreparedPosts) -> Floats:
     wanted = f"The function of the measure {name!r} must return a finite number, or None, for each text"
-    result = function(texts)
+    result = function(texts := posts.texts.to_list())
     try:
         values = np.asarray(list(result), dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{wanted} of the list that it gets: {error}.") from error
     if values.shape != (len(texts),) or np.isinf(values).any():
         raise InputError(f"{wanted}. It got {len(texts):,} texts, and returned {values.size:,} values.")
-    return values
+    return _bounded(name, values)

@@ -3,17 +3,16 @@
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Union
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import expanded
-from ringtrue.core.options import PROTOCOL, Option
+from ringtrue.core.options import PROTOCOL, as_names, options_of, parsed, setting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,32 +28,6 @@ ROLES = {name.replace("parent_text", "parent"): name for name in _ROLE_COLUMNS}
 CALENDAR_PERIODS = ("hour", "day", "week", "month", "year")
 
 
-class ReadingKeywords(TypedDict, total=False):
-    text: Names
-    id: Names
-    author: Names
-    parent: Names
-    parent_id: Names
-    pair: Names
-    event: Names
-    time: Names
-    thread: Names
-    run: Names
-    encoding: str
-    no_header: bool
-    sheet: str
-    time_format: str
-    time_zone: str
-    where: Names | Mapping[str, Any]  # "COLUMN=VALUE" or "COLUMN!=VALUE"; or column -> value(s)
-    since: str | date
-    until: str | date
-    lexicon: str | Path | Sequence[str]  # a file with one term a line, or the terms
-    language: str
-    drop_duplicates: bool
-    exclude_author: Names
-    period: str | int
-
-
 class Condition(NamedTuple):
     column: str
     value: str
@@ -62,12 +35,6 @@ class Condition(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.column}{'!=' if self.negated else '='}{self.value}"
-
-
-def as_names(value: Any) -> tuple[str, ...]:
-    """One value or several, as strings."""
-    values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    return tuple(str(item).lower() if isinstance(item, bool) else str(item) for item in values)
 
 
 def conditions(given: Any, option: str = "--where") -> tuple[Condition, ...]:
@@ -154,7 +121,7 @@ _FILES, _FILTERS = "Reading", "Filters and periods"
 def _option(default: Any, parse: Callable[[Any], Any], metavar: str | None, help: str, panel: str) -> Any:
     """The default is also the kind: a switch is False, and an option that may repeat is empty."""
     kind = bool if default is False else list[str] if default == () and parse is not listed_terms else str
-    return field(default=default, metadata={"parse": parse, "option": (kind, default, metavar, help, panel)})
+    return setting(kind, metavar, help, panel, default=default, parse=parse)
 
 
 def _role(help: str) -> Any:
@@ -216,15 +183,10 @@ class ReadOptions:
     @classmethod
     def of(cls, reading: Mapping[str, Any], protocol: str = PROTOCOL.default) -> "ReadOptions":
         """Check a verb's keywords. None stands for an option that was not given."""
-        for name in reading:
-            if name not in _PARSERS:
-                close = get_close_matches(name, _PARSERS, n=1)
-                hint = f"Did you mean {close[0]!r}?" if close else f"Reading takes: {', '.join(_PARSERS)}."
-                raise InputError(f"There is no option {name!r}. {hint}")
-        given = {name: value for name, value in reading.items() if value is not None}
-        if "lexicon" in given and "encoding" in given:
+        given = dict(reading)
+        if given.get("lexicon") is not None and given.get("encoding"):
             given["lexicon"] = listed_terms(given["lexicon"], encoding=_encoding(given["encoding"]))
-        options = cls(**{name: _PARSERS[name](value) for name, value in given.items()}, protocol=protocol)
+        options = cls(**parsed(cls, given), protocol=protocol)
         if options.since and options.until and options.since > options.until:
             raise InputError(f"--since {options.since} is after --until {options.until}. Swap them.")
         if options.text == ("none",):
@@ -240,7 +202,7 @@ class ReadOptions:
 
     def stated(self) -> dict[str, Any]:
         """The options that were set, as JSON values that `of` takes back."""
-        values = {name: getattr(self, name) for name in _PARSERS}
+        values = {name: getattr(self, name) for name in options_of(self)}
         return {
             name: [str(item) for item in value] if isinstance(value, tuple) else value
             for name, value in values.items()
@@ -248,6 +210,4 @@ class ReadOptions:
         }
 
 
-_OPTIONS = [each for each in fields(ReadOptions) if each.metadata]
-_PARSERS = {each.name: each.metadata["parse"] for each in _OPTIONS}
-READING = tuple(Option(each.name, *each.metadata["option"]) for each in _OPTIONS)
+READING = tuple(options_of(ReadOptions).values())

@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 from ringtrue.comparison.corpus.alignment import Alignment
 from ringtrue.comparison.corpus.samples import cohorts, common_pairs
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, Corpus
-from ringtrue.comparison.corpus.trials import against_synthetic
 from ringtrue.comparison.detectors.running import run_quick
+from ringtrue.comparison.detectors.trials import against_synthetic
 from ringtrue.core.errors import InputError
+from ringtrue.core.progress import quietly
 from ringtrue.core.schema import POOLED
 from ringtrue.core.seeds import content_key, generator
 from ringtrue.core.settings import QUICK, AuditSettings
@@ -36,8 +37,7 @@ def draw_key(
     """A row for each item, and the notes."""
     if OBSERVED in map(str.lower, aligned.sources):
         raise InputError(f"A source is named {OBSERVED!r}, like the real posts in the key. Rename its file.")
-    corpus = Corpus(aligned.posts, aligned.sources, aligned.events)
-    comparisons = [corpus.comparison(source) for source in corpus.sources]
+    comparisons = (corpus := Corpus(aligned.posts, aligned.sources, aligned.events)).comparisons()
     rng, notes = generator(settings.seed, "items"), list[str]()
     names = _names(aligned.authors)
     couples = _couples(comparisons, n_items, names, rng, notes)
@@ -67,7 +67,7 @@ def draw_key(
         n_train=n_train,
         author_cluster=_clusters(items, [kind for kind in kinds if kind == "author"]),
         thread_cluster=_clusters(items, [kind for kind in kinds if kind in ("parent", "thread")]),
-        optimised=sources.is_in([one.source for one in comparisons if QUICK in one.optimised]),
+        optimised=sources.is_in([one.source for one in comparisons if QUICK in one.aims]),
         oracle=sources.is_in(oracles),
     )
     return key.select(KEY.names()).cast(KEY).sort("item"), notes
@@ -217,7 +217,8 @@ def _detected(
     samples = [one.rows for cohort in cohorts(comparisons, size) for one in cohort.samples]
     rows, whole = np.unique(np.concatenate([items, *samples])), comparisons[0].corpus
     posts = whole.posts[rows]  # so that only these are measured
-    corpus = replace(whole, posts=posts.with_columns(_hidden(posts["prepared"], names)))
+    with quietly():
+        corpus = replace(whole, posts=posts.with_columns(_hidden(posts["prepared"], names))).measure()
     trial = against_synthetic(Comparison(corpus, "", np.arange(len(rows))), settings)
     probabilities = np.full(len(rows), np.nan)
     if trial.obstacle:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.analyses.detection import NOT_SHOWN, UNTESTED, YES
 from ringtrue.comparison.corpus.sides import interval_cells
+from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, YES
 from ringtrue.core.progress import note
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import CHANCE

@@ -1,17 +1,20 @@
-"""An audit's report: one HTML file that needs no network and runs no script."""
+"""An audit's report: one HTML file that needs no network and runs no script, with its figures as files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ringtrue.core.progress import warn
 from ringtrue.core.record import Findings
-from ringtrue.report.figure_files import write_figures
+from ringtrue.core.words import listed
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.charts.rendering import scripts_of, to_pdf, without_font
 from ringtrue.report.latex import write_latex
 from ringtrue.report.methods import Methods, methods
-from ringtrue.report.overview import Largest, Overview, largest, overview
-from ringtrue.report.page import Figure, Section, Table, blocks_of, section
+from ringtrue.report.overview import LargestDifferences, Overview, largest, overview
+from ringtrue.report.page import PageTable, Section, blocks_of, section
 from ringtrue.report.scorecard import Scorecard, scorecard
-from ringtrue.report.sections import SECTIONS, inputs, ranking, side_by_side
+from ringtrue.report.sections import SECTIONS, inputs, ranking
 from ringtrue.report.source import Source, sources_of
 from ringtrue.report.templating import render_template
 
@@ -28,7 +31,7 @@ class Chapter:
     anchor: str
     title: str
     scorecard: Scorecard
-    largest: Largest
+    largest: LargestDifferences
     sections: list[Section]
 
 
@@ -59,7 +62,7 @@ def compose(findings: Findings) -> Report:
     sources = sources_of(findings)
     detailed = _DETAILED_WITH_EVENTS if len(findings.record["events"]) > 1 else _DETAILED
     named = [(source.title, source) for source in sources]
-    blocks = [*ranking.blocks(sources), *side_by_side.blocks(named)] if len(sources) > 1 else []
+    blocks = [*ranking.blocks(sources), *ranking.side_by_side(named)] if len(sources) > 1 else []
     compared = section("ranking", "Sources compared", blocks)
     return Report(
         overview=overview(findings, sources),
@@ -82,7 +85,7 @@ def write_page(page: str, sections: Sequence[Section], folder: Path, *, latex: b
     (folder / "report.html").write_bytes(page.encode())
     write_figures(blocks_of(sections, Figure), folder)
     if latex:
-        write_latex(blocks_of(sections, Table), folder)
+        write_latex(blocks_of(sections, PageTable), folder)
 
 
 def notebook_html(findings: Findings, *, savable: bool = True) -> str:
@@ -101,3 +104,23 @@ def chapter(source: Source) -> Chapter:
         largest(source),
         list(filter(None, sections)),
     )
+
+
+def write_figures(figures: list[Figure], folder: Path) -> None:
+    """Write `figures/NAME.svg` and `.pdf` under `folder`, and say which PDFs lack a font."""
+    (folder / "figures").mkdir(exist_ok=True)
+    lacking: dict[str, list[str]] = {}
+    for figure in figures:
+        drawing, path = figure.draw(), folder / "figures" / figure.name
+        svg = render_template("figure.svg", drawing=drawing, title=figure.title)
+        path.with_suffix(".svg").write_bytes(svg.encode())
+        path.with_suffix(".pdf").write_bytes(to_pdf(drawing, figure.title, figure.name))
+        if parts := without_font(drawing):
+            lacking[f"{figure.name}.pdf"] = parts
+    if lacking:
+        scripts = scripts_of([part for parts in lacking.values() for part in parts])
+        warn(
+            f"No font on this machine covers some labels ({scripts}), so numbers stand for them in "
+            f"{listed(list(lacking), 4)}. The SVG files of the same names, in figures/, have them in full. "
+            "For whole PDFs, install such a font (Noto has every script) and save again."
+        )

@@ -13,9 +13,10 @@ from ringtrue.rating.sheets import KEY_FILE
 from ringtrue.rating.tables import BLANK, CHOICES, OBSERVED, Ratings, SheetsRecord
 from ringtrue.report import terminal
 from ringtrue.report.charts import FAINT, INK, SIDE_COLOURS, SIDES, Axis, Bar, PointRange, Row, RowChart
+from ringtrue.report.charts.figure import Figure
 from ringtrue.report.html import write_page
 from ringtrue.report.methods import with_references
-from ringtrue.report.page import Block, Figure, Footnote, Table, footnotes, section
+from ringtrue.report.page import Block, Footnote, PageTable, footnotes, section
 from ringtrue.report.templating import render_template
 
 _QUESTION = "Can people spot the synthetic posts?"
@@ -119,7 +120,7 @@ def _accuracy_blocks(ratings: Ratings) -> Iterator[Block]:
         "A criterion above 0 is a leaning to “human”. Krippendorff’s alpha is 1 when raters always agree, "
         "and 0 when they agree only by chance."
     )
-    yield Table("judges", "Sensitivity, leaning and agreement", cells, caption)
+    yield PageTable("judges", "Sensitivity, leaning and agreement", cells, caption)
     yield from footnotes([(label(row["source"]), row["note"]) for row in sources])
 
 
@@ -138,7 +139,7 @@ def _answer_blocks(ratings: Ratings) -> Iterator[Block]:
     cells = [
         {"Posts": name} | {head: fixed(row[own], 0) for head, own in columns.items()} for name, row in named
     ]
-    yield Table("judges-answers", "The answers", cells)
+    yield PageTable("judges-answers", "The answers", cells)
 
 
 def _rater_blocks(ratings: Ratings) -> Iterator[Block]:
@@ -164,7 +165,9 @@ def _input_blocks(ratings: Ratings) -> Iterator[Block]:
         }
         for each in inputs[:_ROWS]
     ]
-    yield Table("judges-inputs", "Inputs", cells, "judges.json has them all." if inputs[_ROWS:] else "", 2)
+    yield PageTable(
+        "judges-inputs", "Inputs", cells, "judges.json has them all." if inputs[_ROWS:] else "", 2
+    )
     for answer, typed in ratings.record["spellings"].items():
         if others := [f"“{label(each, 30)}”" for each in typed if each != answer]:
             yield Footnote(f"Read as “{answer}”: {listed(others, 30)}.")

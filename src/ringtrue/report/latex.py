@@ -6,7 +6,7 @@ from pathlib import Path
 from ringtrue.core.progress import warn
 from ringtrue.core.words import listed, printable
 from ringtrue.report import latex_fonts
-from ringtrue.report.page import Table
+from ringtrue.report.page import PageTable
 from ringtrue.report.writing import in_order
 
 _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -37,7 +37,7 @@ _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
 _WRAPPED_FROM = 30  # characters in a column's longest cell
 
 
-def write_latex(tables: list[Table], folder: Path) -> None:
+def write_latex(tables: list[PageTable], folder: Path) -> None:
     """Write `tables/NAME.tex` under `folder` for each table."""
     (folder / "tables").mkdir(exist_ok=True)
     unusual = {f"{table.name}.tex": _unusual(_text(table)) for table in tables}
@@ -53,7 +53,7 @@ def write_latex(tables: list[Table], folder: Path) -> None:
         )
 
 
-def to_latex(table: Table, preamble: list[str]) -> str:
+def to_latex(table: PageTable, preamble: list[str]) -> str:
     caption = escape(_caption(table))
     # The list of tables is set outside the table, where its characters are not declared.
     entry = "".join(each if _is_usual(each) else "?" for each in escape(table.title))
@@ -84,11 +84,11 @@ def escape(text: str) -> str:
     return in_order(line).translate(str.maketrans(_ESCAPES))
 
 
-def _caption(table: Table) -> str:
+def _caption(table: PageTable) -> str:
     return " ".join(f"{part.rstrip('.')}." for part in (table.title, table.subject, table.caption) if part)
 
 
-def _text(table: Table) -> str:
+def _text(table: PageTable) -> str:
     return escape(" ".join([_caption(table), *table.columns, *map(" ".join, table.rows)]))
 
 
@@ -112,7 +112,7 @@ def _two_lines(name: str) -> list[str]:
     return [name[:middle], name[middle + 1 :]]
 
 
-def _alignment(table: Table) -> str:
+def _alignment(table: PageTable) -> str:
     longest = [max((len(row[index]) for row in table.rows), default=0) for index in range(len(table.columns))]
     long = [index for index in range(table.text_columns) if longest[index] > _WRAPPED_FROM]
     share = max(0.2, (1 - 0.12 * (len(longest) - len(long))) / max(len(long), 1) - 0.02)

@@ -1,9 +1,8 @@
 """The first screen, which the page, the notebook and the terminal share."""
 
-import re
 from dataclasses import dataclass
 
-from ringtrue.core.record import AuditRecord, Findings
+from ringtrue.core.record import AuditRecord, Findings, by_reason
 from ringtrue.core.words import counted, listed, sentence
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.posts.text.language import ENGLISH, language
@@ -12,7 +11,7 @@ from ringtrue.report.differences import Difference, differences, remarks
 from ringtrue.report.scorecard import Scorecard, scorecard
 from ringtrue.report.sections.checks import Doubt, doubts
 from ringtrue.report.sections.detection import accuracy_chart, verdict_chart
-from ringtrue.report.sections.distributions import histograms
+from ringtrue.report.sections.gaps import histograms
 from ringtrue.report.sections.ranking import ranked_rows
 from ringtrue.report.source import Source, kept_posts
 
@@ -20,7 +19,7 @@ _RANKED = 8
 
 
 @dataclass(frozen=True)
-class Largest:
+class LargestDifferences:
     source: str  # empty where the page has already named it
     differences: list[Difference]
     histograms: dict[str, Histogram]
@@ -35,7 +34,7 @@ class Overview:
     chart: RowChart | None  # of one source
     ranking: RowChart | None  # of several
     ranking_title: str
-    largest: list[Largest]
+    largest: list[LargestDifferences]
     doubts: list[Doubt]
     no_doubts: str
     not_measured: list[tuple[str, str]]
@@ -61,9 +60,9 @@ def overview(findings: Findings, sources: list[Source]) -> Overview:
     )
 
 
-def largest(source: Source, *, named: bool = False) -> Largest:
+def largest(source: Source, *, named: bool = False) -> LargestDifferences:
     drawn = histograms(source, 34)
-    return Largest((source.title if named else ""), differences(source), drawn, remarks(source))
+    return LargestDifferences((source.title if named else ""), differences(source), drawn, remarks(source))
 
 
 def _facts(findings: Findings, sources: list[Source]) -> list[str]:
@@ -81,10 +80,5 @@ def _facts(findings: Findings, sources: list[Source]) -> list[str]:
 
 
 def not_measured(record: AuditRecord) -> list[tuple[str, str]]:
-    by_reason: dict[str, list[str]] = {}
-    for entry in record["not_measured"]:
-        by_reason.setdefault(entry["reason"], []).append(in_a_sentence(entry["measure"]))
-    return [
-        (sentence(listed(names, 10)), re.sub("^It ", "Each ", reason) if len(names) > 1 else reason)
-        for reason, names in by_reason.items()
-    ]
+    reasons = by_reason(record["not_measured"]).items()
+    return [(sentence(listed(list(map(in_a_sentence, names)), 10)), reason) for reason, names in reasons]

@@ -12,7 +12,7 @@ _OPTIMISED = f"{DAGGER} The selection optimised this, so a good result here is n
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """Formatted for reading. The first `text_columns` are set flush left and the others flush right."""
 
     name: str  # of its LaTeX file, without a suffix
@@ -51,8 +51,8 @@ class Footnote:
     text: str
 
 
-Block = str | Footnote | Figure | Table | Quotes
-_Kind = TypeVar("_Kind", Figure, Table)
+Block = str | Footnote | Figure | PageTable | Quotes
+_Kind = TypeVar("_Kind", Figure, PageTable)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def section(anchor: str, title: str, blocks: Iterable[Block], owner: Owner | Non
     """Leaves out empty blocks, explains the dagger wherever it shows, and names files after their owner."""
     kept = []
     for block in blocks:
-        if isinstance(block, Figure | Table):
+        if isinstance(block, Figure | PageTable):
             if not (content := block.chart if isinstance(block, Figure) else block.records):
                 continue
             if DAGGER in repr(content):

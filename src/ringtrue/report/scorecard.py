@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 
-from ringtrue.comparison.analyses.detection import Detection
-from ringtrue.comparison.analyses.verdicts import VERDICTS
+from ringtrue.comparison.detectors.accuracy import Detection
+from ringtrue.comparison.question import VERDICTS
+from ringtrue.comparison.questions import QUESTIONS
+from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.settings import LENGTH
+from ringtrue.core.tables import cell_list, is_listed
 from ringtrue.core.words import counted, listed, percent
-from ringtrue.report.sections import SECTIONS, changes, ranking
-from ringtrue.report.source import DAGGER, Source, is_tied
+from ringtrue.report.sections import OF_QUESTIONS, changes, ranking
+from ringtrue.report.source import DAGGER, Source
 
-_OUTCOMES = {"yes": "Yes", "not_shown": "Not shown", "untested": "Not tested"}
-_OUTCOMES |= {"equivalent": "Yes", "different": "No", "undecided": "Undecided", "change": "Compared"}
-_OUTCOMES |= {"recognisable": "Yes", "partly": "Partly", "distorted": "Yes"}
+_WORDS = {UNTESTED: "Not tested", "change": "Compared", "mixed": "Mixed"}
+_WORDS |= {outcome: word for question in QUESTIONS for outcome, word in question.outcomes.items()}
 _HEADLINES = {
     "yes": "The synthetic posts can be told from the real ones.",
     "not_shown": "The synthetic posts were not shown to differ from the real ones.",
@@ -31,7 +33,7 @@ class Answer:
 
     @property
     def word(self) -> str:
-        return _OUTCOMES.get(self.outcome, "Mixed")
+        return _WORDS.get(self.outcome, self.outcome)
 
 
 @dataclass(frozen=True)
@@ -55,18 +57,18 @@ class Scorecard:
 def scorecard(sources: list[Source]) -> Scorecard:
     """Of one source, or of several with the hardest to detect first."""
     questions: dict[str, list[Answer]] = {}
-    for section, (question, words) in ((each.anchor, each.question) for each in SECTIONS if each.question):
-        answers = [_answer(source, question, section, named=len(sources) > 1) for source in sources]
+    for question in QUESTIONS:
+        answers = [_answer(source, question.name, named=len(sources) > 1) for source in sources]
         if {(each.outcome, each.sentence) for each in answers} == {("untested", answers[0].sentence)}:
             answers = [replace(answers[0], source="")]  # one reason is said once
-        questions[words] = answers if len(answers) <= _LISTED else [_tally(answers)]
+        questions[question.words] = answers if len(answers) <= _LISTED else [_tally(answers)]
     changed = [Answer(each.title, "change", changes.summary(each), each.named("changes")) for each in sources]
     if changed := [answer for answer in changed if answer.sentence]:
         questions[_CHANGE] = changed[:_LISTED]
         if more := len(changed[_LISTED:]):
             rest = f"The table `changes` has {counted(more, 'more source')}."
             questions[_CHANGE].append(Answer("", "change", rest, "each-source"))
-    outcomes = [_answer(source, "detectable", "", named=False).outcome for source in sources]
+    outcomes = [_answer(source, "detectable", named=False).outcome for source in sources]
     if len(sources) == 1:
         headline = _HEADLINES[outcomes[0]] if sources[0].rows(VERDICTS) else "This audit holds no verdict."
         return Scorecard(headline, questions, _baselines(sources[0]))
@@ -74,9 +76,12 @@ def scorecard(sources: list[Source]) -> Scorecard:
     return Scorecard(_joint_headline(outcomes), questions, _ranking(sources), columns)
 
 
-def _answer(source: Source, question: str, section: str, *, named: bool) -> Answer:
-    has_section = any(each.anchor == section and each.is_shown(source) for each in SECTIONS)
-    title, anchor = source.title if named else "", source.named(section) if has_section else ""
+def _answer(source: Source, question: str, *, named: bool) -> Answer:
+    section = OF_QUESTIONS[question]
+    title, anchor = (
+        source.title if named else "",
+        source.named(section.anchor) if section.is_shown(source) else "",
+    )
     for row in source.rows(VERDICTS):
         if row["question"] == question and row["outcome"] and row["sentence"]:
             return Answer(title, row["outcome"], row["sentence"], anchor, _marks(source, row["flags"]))
@@ -100,7 +105,7 @@ def _tally(answers: list[Answer]) -> Answer:
 
 
 def _marks(source: Source, flags: str | None) -> tuple[str, ...]:
-    marks = [f"Flagged for {flag}" for flag in flags.split("; ")] if flags else []
+    marks = [f"Flagged for {flag}" for flag in cell_list(flags)]
     if source.name in source.findings.record["oracles"]:
         marks.append("Chosen with sight of the real replies")
     return tuple(marks)
@@ -138,7 +143,7 @@ def _ranking(sources: list[Source]) -> str:
     if len(ranked) < 2:
         return "The sources could not be ranked."
     first, best = ranked[0]
-    ties = [source.marked_title for source, _ in ranked[1:] if is_tied(best, source)]
+    ties = [source.marked_title for source, _ in ranked[1:] if is_listed(source.name, best["tied_with"])]
     if not ties:
         parts = [f"The hardest to detect is {first.marked_title}."]
     elif len(ranked) == 2:

@@ -8,14 +8,13 @@ from typing import cast
 
 import polars as pl
 
-from ringtrue.comparison.analyses.detection import DETECTION, Detection, headline_detector
 from ringtrue.comparison.analyses.gaps import GAPS, Gap
-from ringtrue.comparison.analyses.ranking import Rank
-from ringtrue.comparison.analyses.verdicts import VERDICTS
+from ringtrue.comparison.detectors.accuracy import DETECTION, Detection, headline_detector
+from ringtrue.comparison.question import VERDICTS
 from ringtrue.core.record import Findings
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import LENGTH, QUICK, STYLE
-from ringtrue.core.tables import AnyRow, Keys, Mark, Number, Table
+from ringtrue.core.tables import AnyRow, Keys, Mark, Number, Table, cell_list
 from ringtrue.core.words import distinct_labels, label, listed
 from ringtrue.measures.catalogue import describe, in_a_sentence
 
@@ -30,7 +29,7 @@ class OfMeasure(Marked):
     measure: str
 
 
-class Scored(Marked):
+class WithAccuracy(Marked):
     """What the rows of `detection`, `ranking` and `held_out` share."""
 
     detector: str
@@ -138,12 +137,8 @@ def kept_posts(findings: Findings) -> tuple[int, int]:
     return max(kept.filter(side="observed")["posts"], default=0), sum(kept.filter(side="synthetic")["posts"])
 
 
-def is_tied(ranking_row: Rank, other: Source) -> bool:
-    return f"; {other.name}; " in f"; {ranking_row['tied_with'] or ''}; "
-
-
 def flag_mark(flags: str | None) -> str:
-    return f" (flagged: {flags.replace(';', ',')})" if flags else ""
+    return f" (flagged: {', '.join(cell_list(flags))})" if flags else ""
 
 
 def dagger(row: Marked) -> str:

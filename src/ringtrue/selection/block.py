@@ -14,11 +14,11 @@ from ringtrue.core.errors import ModelUnavailableError
 from ringtrue.core.progress import note
 from ringtrue.core.settings import EMBEDDING_MODEL, encoder_for
 from ringtrue.measures.embedding import embed, locate_embedding
-from ringtrue.measures.lexical import measure
 from ringtrue.measures.ngrams import views
 from ringtrue.measures.tokens import Words
 from ringtrue.posts.text.language import Languages, detect
 from ringtrue.posts.text.normalising import in_form
+from ringtrue.selection import pool as pools
 from ringtrue.selection.method import SelectionSettings
 from ringtrue.stats.arrays import Codes, Floats
 
@@ -105,16 +105,16 @@ def describe_block(candidates: pl.DataFrame, reference: pl.DataFrame, encoder: E
     posts = pl.concat([candidates.drop("message"), own, others.head(MAX_REFERENCE - len(own))])
     authors = posts["author"].replace_strict(names, range(len(names)), default=-1, return_dtype=pl.Int64)
     codes = authors.fill_null(-1).to_numpy()
-    languages = detect(posts["prepared"], sides=np.arange(len(posts)) >= len(candidates))
-    measured = measure(posts["prepared"], posts["link_count"], languages)
+    measured = pools.measured(posts, len(candidates))
+    languages = measured.languages
     return Block(
         posts=posts,
         n_candidates=len(candidates),
         messages=np.unique(candidates["message"].to_numpy(), return_inverse=True)[1],
         authors=codes,
         weights=_weights(codes[: len(candidates)], codes[len(candidates) :]),
-        measures=measured.features(),
-        words=measured.words,
+        measures=measured.lexical.features(),
+        words=measured.lexical.words,
         languages=languages,
         ngrams=[_tfidf(counts) for counts in views(posts["prepared"].to_list(), languages.is_spaced)],
         embedded=encoder.embed(posts["prepared"].to_list(), posts["parent"].to_list()) if encoder else None,

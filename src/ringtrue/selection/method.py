@@ -22,6 +22,9 @@ class SelectionSettings:
     device: str = DEVICE.default
     protocol: str = PROTOCOL.default
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", SEED.parse(self.seed))
+
 
 @dataclass(frozen=True)
 class Method:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, POST_SCHEMA, RUN
 from ringtrue.core.seeds import content_key
+from ringtrue.measures.measuring import Measured, PostSides, measure
 from ringtrue.posts.rows.cells import columns_of
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Floats
@@ -137,3 +139,10 @@ def overlap(candidates: pl.DataFrame, selections: Mapping[str, pl.DataFrame]) ->
         same = (both["prepared"] == both["prepared_right"]) & both["id"].eq_missing(both["id_right"])
         rows.append((name, other, same.mean(), (1 / both["k"]).mean(), len(both)))
     return pl.DataFrame(rows, _OVERLAP_SCHEMA, orient="row")
+
+
+def measured(posts: pl.DataFrame, n_candidates: int) -> Measured:
+    """Of candidates, followed by real replies."""
+    sides = PostSides((np.arange(len(posts)) < n_candidates).astype(np.intp), ["candidates"])
+    with quietly():
+        return measure(posts, sides=sides)

@@ -34,8 +34,6 @@ def check_selection(settings: SelectionSettings) -> Method:
     if size is not None and not (method.takes_size and is_count):
         sized = " or ".join(each.name for each in METHODS if each.takes_size)
         raise InputError(f"--size takes a whole number above 0, and goes only with --method {sized}.")
-    if not isinstance(settings.seed, int):
-        raise InputError(f"--seed takes a whole number, not {settings.seed!r}.")
     return method
 
 

@@ -46,7 +46,7 @@ _ASSISTANT_REFUSAL = re.compile(
 )
 
 
-class Verdict(TypedDict):
+class Cleaned(TypedDict):
     text: str
     seed: int
     reason: str | None  # why it was rejected
@@ -116,11 +116,11 @@ class Screen:
             "copies_training": learned,
         }
 
-    def judge(self, completion: Completion) -> Verdict:
+    def judge(self, completion: Completion) -> Cleaned:
         answer = after_thinking(completion.text)
         if answer is None or completion.refused:
             reason = "refusal" if completion.refused else "unfinished_thinking"
-            return Verdict(text=completion.text, seed=completion.seed, reason=reason, trimmed=False)
+            return Cleaned(text=completion.text, seed=completion.seed, reason=reason, trimmed=False)
         post, ended = self._ending.split(answer)
         cut_off = completion.cut_off and not ended
         if self._ending.instruct and (bullet := _BULLET.match(post)):
@@ -132,10 +132,10 @@ class Screen:
         if trimmed:
             whole = _SENTENCES.match(post[: limit + 1])
             if not whole or len(whole[0]) > limit or not any(map(str.isalpha, whole[0])):
-                return Verdict(text=post, seed=completion.seed, reason="cut_off", trimmed=False)
+                return Cleaned(text=post, seed=completion.seed, reason="cut_off", trimmed=False)
             post = whole[0][1:] if whole[0].startswith('"') and whole[0].count('"') == 1 else whole[0]
         post = post.strip()
-        return Verdict(text=post, seed=completion.seed, reason=self._fault(post), trimmed=trimmed)
+        return Cleaned(text=post, seed=completion.seed, reason=self._fault(post), trimmed=trimmed)
 
     def _fault(self, post: str) -> str | None:
         if not post:
@@ -145,7 +145,7 @@ class Screen:
         return next((reason for reason, texts in self._originals.items() if post in texts), None)
 
 
-def judge_list(completion: Completion, screen: Screen) -> list[Verdict]:
+def judge_list(completion: Completion, screen: Screen) -> list[Cleaned]:
     """For an answer that lists several posts with their probabilities (arXiv 2510.01171).
 
     Each whole object gets a verdict, so that a list which is cut off still gives those before the cut.
@@ -163,4 +163,4 @@ def judge_list(completion: Completion, screen: Screen) -> list[Verdict]:
                 verdict = screen.judge(Completion(text, completion.seed))
                 verdict["probability"] = probability
                 verdicts.append(verdict)
-    return verdicts or [Verdict(text=answer, seed=completion.seed, reason="malformed", trimmed=False)]
+    return verdicts or [Cleaned(text=answer, seed=completion.seed, reason="malformed", trimmed=False)]

@@ -9,7 +9,7 @@ from ringtrue.core.errors import ExternalError
 from ringtrue.core.progress import bar, note
 from ringtrue.core.seeds import content_key, derive_seed
 from ringtrue.core.words import counted
-from ringtrue.simulation.cleaning import Ending, Screen, Verdict, judge_list
+from ringtrue.simulation.cleaning import Cleaned, Ending, Screen, judge_list
 from ringtrue.simulation.engines.engine import THINKING_FIX, Bias, Completion, Decoding, Engine, Usage
 from ringtrue.simulation.settings import Sampling
 from ringtrue.simulation.store import Store
@@ -59,13 +59,13 @@ class Drawn(TypedDict):
     prompt: str
     left_out: int
     too_long: bool  # even with every optional piece left out, so nothing was drawn
-    verdicts: list[Verdict]
+    verdicts: list[Cleaned]
     # Release 0.1.0 recorded neither.
     filtered: NotRequired[int]  # completions that a content filter blocked
     usage: NotRequired[dict[str, int]]
 
 
-def valid(drawn: Drawn) -> list[Verdict]:
+def valid(drawn: Drawn) -> list[Cleaned]:
     return [verdict for verdict in drawn["verdicts"] if verdict["reason"] is None]
 
 
@@ -149,7 +149,7 @@ class _Watch:
     has_text: bool
     empty: int = 0  # completions
 
-    def see(self, verdicts: Sequence[Verdict], *, is_redraw: bool) -> None:
+    def see(self, verdicts: Sequence[Cleaned], *, is_redraw: bool) -> None:
         reasons = {verdict["reason"] for verdict in verdicts}
         if reasons - {*_NO_TEXT, "refusal"}:
             self.has_text = True
@@ -175,7 +175,7 @@ class _Order:
         self._left_out = task.optional if left_out is None else left_out
         self.prompt = task.prompt(self._left_out)
         self.bias = drawing.bias(task.author)
-        self._verdicts: list[Verdict] = []
+        self._verdicts: list[Cleaned] = []
         self._round = 0
 
     @property
@@ -196,7 +196,7 @@ class _Order:
     def take(self, completions: Sequence[Completion]) -> None:
         task = self._task
         screen = Screen(self._drawing.ending, self.prompt, task.parent, task.examples, task.learned)
-        verdicts: list[Verdict] = []
+        verdicts: list[Cleaned] = []
         for completion in completions:
             verdicts += judge_list(completion, screen) if self._drawing.listed else [screen.judge(completion)]
             self._usage = self._usage.plus(completion.usage)

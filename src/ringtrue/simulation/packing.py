@@ -10,7 +10,8 @@ import numpy as np
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.seeds import generator
-from ringtrue.measures.copies import Runs, normal_form, words
+from ringtrue.measures.copies import Runs, normal_form
+from ringtrue.posts.text.language.cutting import words
 from ringtrue.simulation.drawing import Task
 from ringtrue.simulation.engines.local import LocalEngine
 from ringtrue.simulation.recipe import Prompter, clipped

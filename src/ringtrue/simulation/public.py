@@ -11,8 +11,9 @@ from pydantic import AfterValidator, Field
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import read_toml
 from ringtrue.core.seeds import content_key
-from ringtrue.measures.copies import normal_form, words
+from ringtrue.measures.copies import normal_form
 from ringtrue.posts.text.language import UNDETERMINED, known_languages, languages
+from ringtrue.posts.text.language.cutting import words
 from ringtrue.simulation.cleaning import Ending
 from ringtrue.simulation.drawing import ROUNDS, Drawing, Drawn, Task, valid
 from ringtrue.simulation.engines import open_engine

@@ -24,8 +24,7 @@ from pydantic import (
 
 from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
-from ringtrue.core.options.simulating import Usual
-from ringtrue.core.settings import ProtocolName
+from ringtrue.core.options import ProtocolName, Usual
 
 
 def check_address(url: str) -> str:

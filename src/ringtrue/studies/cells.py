@@ -24,7 +24,7 @@ _SHOWING = ("cli", "report")  # packages that compute nothing
 
 
 @dataclass(frozen=True)
-class Place:
+class CellPlace:
     """Where a cell's results go in the study's tables."""
 
     source: str | None = None
@@ -38,7 +38,7 @@ class Place:
 class Cell:
     kind: Kind
     key: str
-    place: Place
+    place: CellPlace
     task: dict[str, Any] = field(default_factory=dict)  # JSON: all that its work is told
     needs: tuple[str, ...] = ()  # keys
     resources: Resources = field(default_factory=Resources)

@@ -8,9 +8,9 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.analyses.detection import headline_detector
 from ringtrue.comparison.analyses.gaps import across_events
-from ringtrue.comparison.study_tables import AUDIT_TABLES, STUDY_TABLES
+from ringtrue.comparison.detectors.accuracy import headline_detector
+from ringtrue.comparison.tables import AUDIT_TABLES, STUDY_TABLES, study_scores_schema
 from ringtrue.core.files import read_record
 from ringtrue.core.record import (
     GENERATION_FILE,
@@ -26,17 +26,19 @@ from ringtrue.core.version import VERSION
 from ringtrue.selection.methods import METHODS
 from ringtrue.selection.pool import overlap
 from ringtrue.studies import contrasts
-from ringtrue.studies.cells import Cell, Cells, Place
+from ringtrue.studies.cells import Cell, CellPlace, Cells
 from ringtrue.studies.contrasts import Judged
-from ringtrue.studies.plan import Plan
+from ringtrue.studies.plan import CellPlan
 from ringtrue.studies.schedule import Schedule
 from ringtrue.studies.sharing import shareable
 from ringtrue.studies.sides import stored_posts, stored_table
-from ringtrue.workflows.audit_result import load_findings
+from ringtrue.workflows.results import load_findings
 from ringtrue.workflows.simulation_results import describe_counts
 
+_JOINT = "ranking", "changes"  # where publics are audited apart, one more audit of them all gives these
 
-def collect(plan: Plan, schedule: Schedule) -> StudyFindings:
+
+def collect(plan: CellPlan, schedule: Schedule) -> StudyFindings:
     store = plan.store
     done = [cell for cell in plan.cells if store.is_done(cell.key)]
     audits = [(cell, load_findings(store.folder(cell.key))) for cell in done if cell.kind == "audit"]
@@ -50,13 +52,14 @@ def collect(plan: Plan, schedule: Schedule) -> StudyFindings:
         "typology": (row for cell, findings in audits for row in _typology(plan, cell.place, findings)),
     }
     if joint := next((cell for cell in done if cell.kind == "rank"), None):
-        rows["ranking"] = chain(_ranked_publics(store, joint, audits), rows["ranking"])
+        for name in _JOINT:
+            rows[name] = chain(_of_publics(store, joint, audits, name), rows.get(name, ()))
     tables = {}
     for name, schema in STUDY_TABLES.items():
         parts = [
             _placed(findings.tables[name], cell.place)
             for cell, findings in audits
-            if name in AUDIT_TABLES and not (joint and name == "ranking")
+            if name in AUDIT_TABLES and not (joint and name in _JOINT)
         ]
         table = pl.concat([table_of(list(rows.get(name, ())), schema), *parts], how="diagonal")
         if name in AUDIT_TABLES and len(plan.messages) == 1:
@@ -73,26 +76,32 @@ def collect(plan: Plan, schedule: Schedule) -> StudyFindings:
         users=_joined(plan, [findings.record for cell, findings in audits if cell.place.selection]),
         notes=list(dict.fromkeys([*plan.notes, *(note for cell in done for note in _notes(store, cell))])),
     )
+    if plan.audit_settings.keep_scores:
+        parts = [_placed(findings.tables["scores"], cell.place) for cell, findings in audits]
+        tables["scores"] = pl.concat(
+            [pl.DataFrame(schema=study_scores_schema(record)), *parts], how="diagonal"
+        )
     findings = StudyFindings(tables, record)
     return shareable(findings, plan.design) if plan.design.study.audit.no_examples else findings
 
 
-def _ranked_publics(store: Cells, joint: Cell, audits: list[tuple[Cell, Findings]]) -> Iterator[Row]:
+def _of_publics(store: Cells, joint: Cell, audits: list[tuple[Cell, Findings]], name: str) -> Iterator[Row]:
     models = {cell.place.source: cell.place.model for cell, _ in audits}
-    for row in load_findings(store.folder(joint.key)).tables["ranking"].to_dicts():
+    for row in load_findings(store.folder(joint.key)).tables[name].to_dicts():
         yield row | {"model": models.get(row["source"])}
 
 
-def _oracles(plan: Plan, audits: list[tuple[Cell, Findings]]) -> pl.Expr:
+def _oracles(plan: CellPlan, audits: list[tuple[Cell, Findings]]) -> pl.Expr:
     names = [name for _, findings in audits for name in findings.record["oracles"]]
     methods = [each.name for each in METHODS if each.sees_answers(plan.design.study.protocol)]
     return (pl.col("source").is_in(names) | pl.col("selection").is_in(methods)).fill_null(False)
 
 
-def _placed(table: pl.DataFrame, place: Place) -> pl.DataFrame:
+def _placed(table: pl.DataFrame, place: CellPlace) -> pl.DataFrame:
     if place.selection:
         # Each event's users are audited alone, so the audit's pool is that event.
-        table = table.filter(event=POOLED).with_columns(event=pl.lit(place.event))
+        is_pool = (pl.col("event") == POOLED) | (POOLED not in table["event"])
+        table = table.filter(is_pool).with_columns(event=pl.lit(place.event))
     names = ("model", "recipe", "selection")
     return table.with_columns(pl.lit(getattr(place, name), pl.String).alias(name) for name in names)
 
@@ -136,7 +145,7 @@ def _status(store: Cells, schedule: Schedule, cell: Cell) -> Row:
     return row | {"status": "skipped", "message": "A cell that it needs failed."}
 
 
-def _typology(plan: Plan, place: Place, findings: Findings) -> Iterator[Row]:
+def _typology(plan: CellPlan, place: CellPlace, findings: Findings) -> Iterator[Row]:
     if place.selection:
         return
     gaps = findings.tables["gaps"].drop_nulls("difference")
@@ -179,7 +188,7 @@ def _notes(store: Cells, cell: Cell) -> Iterator[str]:
     yield f"{cell.place.source}, on {cell.place.event}: {' '.join(facts).strip()}"
 
 
-def _joined(plan: Plan, records: list[AuditRecord]) -> AuditRecord | None:
+def _joined(plan: CellPlan, records: list[AuditRecord]) -> AuditRecord | None:
     """Of audits with the same settings, as if they had been one."""
     if not records:
         return None

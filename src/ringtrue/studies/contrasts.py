@@ -22,7 +22,7 @@ from ringtrue.stats.accuracy import balanced_accuracy, paired_difference
 from ringtrue.stats.arrays import Floats
 from ringtrue.stats.contrast import Estimate
 from ringtrue.stats.design import Design
-from ringtrue.studies.cells import Place
+from ringtrue.studies.cells import CellPlace
 
 REFERENCE_RECIPE = "persona"  # the CHAT paper's; a model without it has its first recipe as the reference
 
@@ -31,7 +31,7 @@ REFERENCE_RECIPE = "persona"  # the CHAT paper's; a model without it has its fir
 class Judged:
     """One audit of simulated users."""
 
-    place: Place
+    place: CellPlace
     detection: Row  # of the detector that the verdict rests on
     messages: pl.DataFrame  # `pair`, `author`, `parent`, `thread`, `tuning`, `cosine`
     answers: pl.DataFrame  # a row for each test of a reply: the messages' columns, `synthetic`, `credit`

@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import expanded, read_toml
+from ringtrue.core.options import as_names
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import TOXICITY, AuditSettings, audit_settings, margins
+from ringtrue.core.settings import AUDIT_OPTIONS, AuditSettings
 from ringtrue.measures.own import OwnMeasures
-from ringtrue.posts.options import ReadingKeywords
+from ringtrue.posts.options import READING
 from ringtrue.posts.text.language import codes
 from ringtrue.selection.methods import NAMES, method_named
 from ringtrue.simulation import settings as base
 from ringtrue.simulation.settings import Count, Name, Recipe, Strict, validated
-from ringtrue.workflows.audit import classifier_names
+from ringtrue.workflows.audit import OF_YARDSTICKS
 
 _Item = TypeVar("_Item")
 # `observed = "a.csv"` means what `observed = ["a.csv"]` does.
@@ -42,22 +43,24 @@ class Resources(Strict):
     sbatch: dict[Name, str | int] = Field(default_factory=dict)  # any other of its long options
 
 
-class Auditing(Strict):
-    sample: int | None = None
-    detector: Name | None = None
-    classifier: Several[Name] = Field(default_factory=list)
-    written_in: Several[Name] = Field(default_factory=list)
-    encoder: Name | None = None
-    measure: Several[Name] = Field(default_factory=list)
-    category: Several[Name] = Field(default_factory=list)
-    dictionary: Several[Path] = Field(default_factory=list)
-    margin: dict[Name, float] | Several[float | str] = Field(default_factory=list)
-    focus: Several[Name] = Field(default_factory=list)
-    group: Name | None = None
-    no_models: bool = False
-    no_examples: bool = False
+class _AuditJobs(Strict):
     posts_per_job: Count = 20_000  # under SLURM, neural scoring is split into jobs of this size
     slurm: Resources = Resources()
+
+
+# A list of names may also hold numbers, or be a table of them, as `margin` does.
+_KINDS: dict[Any, Any] = {
+    list[str]: dict[Name, float] | Several[Name | float],
+    list[Path]: Several[Path],
+    str: Name | None,
+    int: int | None,
+}
+_AUDIT_KEYS = [each for each in AUDIT_OPTIONS if each.in_study]
+_FIELDS: dict[str, Any] = {
+    each.name: (_KINDS.get(each.kind, each.kind), [] if each.default == () else each.default)
+    for each in _AUDIT_KEYS
+}
+Auditing: Any = create_model("Auditing", __base__=_AuditJobs, **_FIELDS)
 
 
 class Writing(base.Prompting, base.Imitating):
@@ -115,7 +118,7 @@ class Writer:
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyDesign:
     path: Path
     study: Study
 
@@ -126,35 +129,34 @@ class Design:
     def model_name(self, name: str) -> str:
         return str(self.place(name).resolve()) if self.place(name).is_dir() else name
 
-    @property
+    @cached_property
     def audit_settings(self) -> AuditSettings:
-        study, audit = self.study, self.study.audit
-        return audit_settings(
-            study.protocol,
-            seed=study.seed,
-            sample=audit.sample,
-            detector=audit.detector and self.model_name(audit.detector),
-            classifiers=(TOXICITY, *map(self._classifier, audit.classifier)),
-            models=not audit.no_models,
-            device=study.device,
-            examples=not audit.no_examples,
-            margins=margins(audit.margin),
-            focus=tuple(audit.focus),
-            written_in=codes(audit.written_in),
-            encoder=audit.encoder and self.model_name(audit.encoder),
-            group=audit.group,
+        given = self.study.model_dump(include={"protocol", "seed", "device"})
+        for each in _AUDIT_KEYS:
+            value = getattr(self.study.audit, each.name)
+            given[each.name] = (
+                [self.place(path).absolute() for path in value] if each.kind == list[Path] else value
+            )
+        given |= {name: self.model_name(given[name]) for name in ("detector", "encoder") if given[name]}
+        settings = AuditSettings.of(
+            given | {"classifier": list(map(self._classifier, as_names(given["classifier"])))}
         )
+        if self.study.model and (settings.measure or settings.category):
+            raise InputError(
+                "`measure` and `category` name columns, which the posts of a [[model]] lack. "
+                "Use a `dictionary` or a `classifier`, or give the rated posts as `synthetic` files."
+            )
+        return replace(settings, written_in=codes(settings.written_in))
+
+    @cached_property
+    def shared_reading(self) -> dict[str, Any]:
+        """The first event's columns and encoding also serve for the yardsticks and the dictionaries."""
+        given = self.study.event[0].model_extra or {}
+        return {name: value for name, value in given.items() if name in OF_YARDSTICKS}
 
     @cached_property
     def own_measures(self) -> OwnMeasures:
-        audit = self.study.audit
-        if self.study.model and (audit.measure or audit.category):
-            raise InputError(
-                f"In {self.path}, `measure` and `category` name columns, which the posts of a [[model]] "
-                "lack. Use a `dictionary` or a `classifier`, or give the rated posts as `synthetic` files."
-            )
-        files = list(map(self.place, audit.dictionary))
-        return OwnMeasures.of(audit.measure, audit.category, files, classifier_names(self.audit_settings))
+        return OwnMeasures.of(self.audit_settings, self.shared_reading.get("encoding"))
 
     def _classifier(self, spec: str) -> str:
         model = spec.partition("=")[2].rpartition(":")[0]
@@ -190,7 +192,7 @@ def in_keys(message: str) -> str:
         name: name
         for name in (
             *(key for table in tables for key in table.model_fields),
-            *ReadingKeywords.__annotations__,
+            *(each.name for each in READING),
         )
     }
     keys |= {name: f"sampling.{name}" for name in base.Sampling.model_fields}
@@ -200,13 +202,13 @@ def in_keys(message: str) -> str:
     return re.sub(r"--[a-z][a-z-]*", lambda match: by_flag.get(match[0], match[0]), message)
 
 
-def read_design(path: Path, overrides: Mapping[str, Any]) -> Design:
+def read_design(path: Path, overrides: Mapping[str, Any]) -> StudyDesign:
     """`overrides` are flags, which win over the file unless they are None."""
     values = {"name": path.stem, **read_toml(path)}
     flags = {key: value for key, value in overrides.items() if value is not None}
     if flags.pop("no_models", False) and isinstance(audit := values.get("audit", {}), dict):
         values["audit"] = audit | {"no_models": True}
-    design = Design(path, validated(Study, values | flags, str(path)))
+    design = StudyDesign(path, validated(Study, values | flags, str(path)))
     events = [event.name for event in design.study.event]
     writers = list(design.writers())
     _refuse_repeats(path, "events", [name.casefold() for name in events], "Rename one.")

@@ -9,7 +9,7 @@ from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.files import expanded
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
-from ringtrue.core.settings import audit_settings
+from ringtrue.core.settings import AuditSettings
 from ringtrue.simulation.settings import SimulateSettings
 from ringtrue.studies.design import read_design
 from ringtrue.studies.events import about, read_event
@@ -31,7 +31,7 @@ def download(
     """
     further = [model] if isinstance(model, str | Path) else model
     if study is None:
-        names = audit_models(audit_settings(protocol or "default"))
+        names = audit_models(AuditSettings.of({"protocol": protocol}))
     else:
         names = _study_models(expanded(study), protocol)
     with quietly(quiet):

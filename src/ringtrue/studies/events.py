@@ -20,8 +20,8 @@ from ringtrue.simulation.public import Brief, read_brief
 from ringtrue.simulation.recipe import attributes_of
 from ringtrue.simulation.settings import validated
 from ringtrue.simulation.split import as_begun
-from ringtrue.studies.cells import Cell, Place, cell_key, lasting_key
-from ringtrue.studies.design import Design, Event, in_keys
+from ringtrue.studies.cells import Cell, CellPlace, cell_key, lasting_key
+from ringtrue.studies.design import Event, StudyDesign, in_keys
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class ReadEvent:
 
 
 @contextmanager
-def about(design: Design, subject: str) -> Iterator[None]:
+def about(design: StudyDesign, subject: str) -> Iterator[None]:
     """Say which part of the study file a mistake belongs to."""
     try:
         yield
@@ -53,7 +53,7 @@ def about(design: Design, subject: str) -> Iterator[None]:
         raise InputError(f"{design.path}, {subject}: {in_keys(str(error))}") from error
 
 
-def reading_options(design: Design, event: Event) -> ReadOptions:
+def reading_options(design: StudyDesign, event: Event) -> ReadOptions:
     given: dict[str, Any] = dict(event.model_extra or {})
     for name in ("event", "period"):
         if name in given:
@@ -66,7 +66,7 @@ def reading_options(design: Design, event: Event) -> ReadOptions:
     return ReadOptions.of(given | switches | {"event": "none"}, design.study.protocol)
 
 
-def read_event(design: Design, event: Event, *, begun: Collection[str] = ()) -> ReadEvent:
+def read_event(design: StudyDesign, event: Event, *, begun: Collection[str] = ()) -> ReadEvent:
     """`begun` has the splits by which an earlier release may have begun to simulate it."""
     options, brief = reading_options(design, event), _brief(design, event)
     observed = [design.place(path) for path in event.observed]
@@ -152,10 +152,10 @@ def _read(
     # The user's own measures add columns, and the protocol decides which posts stay.
     key = cell_key("read", origin, tables["observed"].columns, options.protocol)
     stamped = {name: table.with_columns(event=pl.lit(event.name)) for name, table in tables.items()}
-    return Read(Cell("read", key, Place(event=event.name), {"inputs": inputs}), stamped, origin)
+    return Read(Cell("read", key, CellPlace(event=event.name), {"inputs": inputs}), stamped, origin)
 
 
-def _brief(design: Design, event: Event) -> Brief | None:
+def _brief(design: StudyDesign, event: Event) -> Brief | None:
     if event.brief is None:
         return None
     if isinstance(event.brief, dict):

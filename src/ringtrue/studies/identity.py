@@ -1,15 +1,15 @@
 """What a cell's output depends on, apart from its posts: settings, model revisions and templates."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ringtrue.comparison.corpus.sides import MINORITY
 from ringtrue.core.errors import ModelUnavailableError
 from ringtrue.core.files import file_digest
 from ringtrue.core.settings import EMBEDDING_MODEL, MULTILINGUAL_MODEL, QUICK, AuditSettings
 from ringtrue.measures.classifier import parse_classifiers
 from ringtrue.measures.embedding import locate_embedding
+from ringtrue.measures.measuring import MINORITY
 from ringtrue.models.files import ModelFiles, is_here, locate
 from ringtrue.posts.text.language import ENGLISH, detect
 from ringtrue.posts.text.prepare import prepare
@@ -85,6 +85,6 @@ class Revisions:
             "templates": {path.name: file_digest(path) for path in templates if path.is_file()},
         }
 
-    def of_auditing(self, settings: AuditSettings) -> dict[str, Any]:
+    def of_auditing(self, settings: AuditSettings) -> list[str | None]:
         """A model that could not be had, and now can, makes the audit a new one."""
-        return {"settings": asdict(settings), "revisions": list(map(self.of, audit_models(settings)))}
+        return list(map(self.of, audit_models(settings)))

@@ -1,19 +1,22 @@
 """From a study file to its cells. Planning checks all that can be checked, and writes nothing."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ringtrue.comparison.corpus.alignment import align
-from ringtrue.comparison.neural import check_models
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import file_digest
 from ringtrue.core.options import Split
 from ringtrue.core.settings import EMBEDDING_MODEL, QUICK, AuditSettings
+from ringtrue.measures.measuring import checked
+from ringtrue.posts.names import find, listing
 from ringtrue.selection.method import SelectionSettings
 from ringtrue.selection.selecting import check_selection
 from ringtrue.simulation.public import PublicSimulation
@@ -29,15 +32,15 @@ from ringtrue.simulation.settings import (
 from ringtrue.simulation.split import begun_earlier, choose_split, remember_begun
 from ringtrue.simulation.store import Store
 from ringtrue.simulation.users import check_prompting, warn_of_other_hosts
-from ringtrue.studies.cells import Cell, Cells, Place, cell_key, lasting_key
-from ringtrue.studies.design import Design, Writer, in_keys
+from ringtrue.studies.cells import Cell, CellPlace, Cells, cell_key, lasting_key
+from ringtrue.studies.design import StudyDesign, Writer, in_keys
 from ringtrue.studies.events import Read, ReadEvent, about, read_event
 from ringtrue.studies.identity import Revisions, audit_models, local_models, with_encoder
 
 _Settings = TypeVar("_Settings", bound=ModelSettings)
 
 
-def settings_for(schema: type[_Settings], design: Design, writer: Writer, **more: Any) -> _Settings:
+def settings_for(schema: type[_Settings], design: StudyDesign, writer: Writer, **more: Any) -> _Settings:
     study, options = design.study, writer.options
     given = options.model_dump(include=set(schema.model_fields), exclude_unset=True)
     given |= study.simulation.model_dump(include=Splitting.model_fields.keys() & schema.model_fields.keys())
@@ -64,8 +67,8 @@ def _scored_posts(parts: list[tuple[Read, Cell | None]], sample: int) -> int:
 
 
 @dataclass
-class Plan:
-    design: Design
+class CellPlan:
+    design: StudyDesign
     store: Cells
     revisions: Revisions
     splits_scoring: bool
@@ -96,14 +99,20 @@ class Plan:
         design = self.design
         with about(design, "[audit]"):
             settings = design.audit_settings
-            check_models(settings if self.revisions.download else replace(settings, models=False))
+            checked(settings if self.revisions.download else replace(settings, models=False))
+            if settings.against and (len(self._publics) < 2 or not find(settings.against, self._publics)):
+                raise InputError(
+                    "--against must name one of two or more publics, and there are: "
+                    f"{listing(self._publics) or 'none'}. "
+                    "Simulated users are compared from each recipe to the next, in the table `steps`."
+                )
         writers = list(design.writers())
         for event in design.study.event:
             with about(design, f"event {event.name!r}"):
                 self.events.append(read_event(design, event, begun=self._begun_earlier.get(event.name, ())))
                 self._check_event(self.events[-1], writers)
         if files := [event.sides for event in self.events if event.sides]:
-            self._audit_public(Place(), [(read, None) for read in files])
+            self._audit_public(CellPlace(), [(read, None) for read in files])
         for writer in writers:
             with about(design, f"model {writer.label!r}"):
                 self._generate(writer)
@@ -155,18 +164,34 @@ class Plan:
                 "which a detector may notice."
             )
 
-    def _auditing(self) -> dict[str, Any]:
-        """What every audit needs: the user's measures, and the excluded authors whose names it must hide."""
-        own = self.design.own_measures
-        files = {str(path.absolute()): file_digest(path) for path in own.dictionaries}
+    def _auditing(self, settings: AuditSettings) -> dict[str, Any]:
+        """What every audit is told. Its inputs are known by their content."""
+        files = [
+            path
+            for each in vars(settings).values()
+            if isinstance(each, tuple)
+            for path in each
+            if isinstance(path, Path)
+        ]
+        if missing := [path for path in files if not path.is_file()]:
+            raise InputError(f"{self.design.path}, [audit]: there is no file {missing[0]}. Check its name.")
+        hidden = sorted({name for read in self.events for name in read.options.excluded_names})
         return {
-            "excluded_authors": sorted(
-                {name for read in self.events for name in read.options.excluded_names}
-            ),
-            "own": {"measure": list(own.columns), "category": list(own.categories), "dictionary": files},
+            "settings": json.loads(json.dumps(vars(settings), default=str)),
+            "reading": self.design.shared_reading | {"exclude_author": hidden},
+            "digests": list(map(file_digest, files)),
+            "revisions": self.revisions.of_auditing(settings),
         }
 
-    def _writing(self, kind: Any, place: Place, settings: ModelSettings, writer: Writer, **task: Any) -> Cell:
+    @cached_property
+    def _publics(self) -> list[str]:
+        files = [name for event in self.design.study.event for name in event.synthetic]
+        has_briefs = any(event.brief for event in self.design.study.event)
+        return list(dict.fromkeys([*files, *(each.label for each in self.design.writers() if has_briefs)]))
+
+    def _writing(
+        self, kind: Any, place: CellPlace, settings: ModelSettings, writer: Writer, **task: Any
+    ) -> Cell:
         return Cell(
             kind,
             lasting_key(kind, self.revisions.of_writing(settings), task),
@@ -183,7 +208,7 @@ class Plan:
                 if any(writer.label in other.event.synthetic for other in self.events):
                     raise InputError("A source of files has the same name. Give the model a `label`.")
                 settings = settings_for(GenerateSettings, self.design, writer)
-                place = Place(writer.label, event.event.name, writer.label)
+                place = CellPlace(writer.label, event.event.name, writer.label)
                 filters = {k: v for k, v in event.options.stated().items() if k in ("lexicon", "language")}
                 brief = event.brief.model_dump(mode="json")
                 cell = self._writing("generate", place, settings, writer, brief=brief, filters=filters)
@@ -192,36 +217,36 @@ class Plan:
                 parts.append((event.real, cell))
                 self.cells.append(cell)
         if parts:
-            self._audit_public(Place(writer.label, model=writer.label), parts)
+            self._audit_public(CellPlace(writer.label, model=writer.label), parts)
 
     def _rank_publics(self) -> None:
         """Each model's public is audited apart, so a ranking at equal training sizes needs one more audit."""
         audits = [cell for cell in self.cells if cell.kind == "audit" and not cell.place.selection]
         if len(audits) < 2:
             return
-        settings = self.audit_settings
         settings = replace(
-            settings,
-            classifiers=(),
-            margins={},
-            focus=(),
-            group=None,
-            models=settings.models and settings.detector != QUICK,
+            self.audit_settings, margins={}, focus=(), group=None, yardstick=(), keep_scores=False
         )
-        task = self._auditing() | {"parts": [part for cell in audits for part in cell.task["parts"]]}
-        key = cell_key("rank", self.revisions.of_auditing(settings), task)
+        if not settings.against:  # which compares every measure
+            settings = replace(
+                settings, classifiers=(), models=settings.models and settings.detector != QUICK
+            )
+        task = self._auditing(settings) | {"parts": [part for cell in audits for part in cell.task["parts"]]}
         needs = tuple(cell.key for cell in self.cells if cell.kind == "generate")
         resources = self.design.audit_resources
-        self.cells.append(Cell("rank", key, Place(), task | {"settings": asdict(settings)}, needs, resources))
+        self.cells.append(Cell("rank", cell_key("rank", task), CellPlace(), task, needs, resources))
 
-    def _audit_public(self, place: Place, parts: list[tuple[Read, Cell | None]]) -> None:
+    def _audit_public(self, place: CellPlace, parts: list[tuple[Read, Cell | None]]) -> None:
         """One audit over all of a source's events, so that they are pooled with equal weight."""
         self.reads += [read for read, _ in parts]
         settings = self.audit_settings
+        if place.model or len(self._publics) > len(
+            {name for read in self.events for name in read.event.synthetic}
+        ):
+            settings = replace(settings, against=None)  # the audit of all publics together compares them
         keys = [[read.cell.key, cell and cell.key, place.source] for read, cell in parts]
-        task = self._auditing() | {"parts": keys}
-        key = cell_key("audit", self.revisions.of_auditing(settings), task)
-        task["settings"] = asdict(settings)
+        task = self._auditing(settings) | {"parts": keys}
+        key = cell_key("audit", task)
         needs = tuple(cell.key for _, cell in parts if cell)
         jobs = math.ceil(_scored_posts(parts, settings.sample) / self.design.study.audit.posts_per_job)
         resources, shares = self.design.audit_resources, []
@@ -247,7 +272,7 @@ class Plan:
             platform=event.event.platform,
             split=self.splits[event.event.name],
         )
-        place = Place(f"{writer.label} {recipe}", event.event.name, writer.label, recipe)
+        place = CellPlace(f"{writer.label} {recipe}", event.event.name, writer.label, recipe)
         # Only a user's own templates read the authors' attributes, so only then do they make a new cell.
         attributes = event.attributes if settings.prompts else None
         known = {} if attributes is None else {"attributes": attributes.to_dict(as_series=False)}
@@ -265,14 +290,5 @@ class Plan:
             key = cell_key("select", task, embeds and self.revisions.of(EMBEDDING_MODEL))
             yield Cell("select", key, own, task, (simulation.key,), design.audit_resources)
             task = {"simulation": simulation.key, "selection": key, "source": own.source, "event": own.event}
-            task |= self._auditing() | {"posts": event.real.cell.key}
-            identity = self.revisions.of_auditing(audit)
-            task_with_settings = task | {"settings": asdict(audit)}
-            yield Cell(
-                "audit",
-                cell_key("audit", identity, task),
-                own,
-                task_with_settings,
-                (key,),
-                design.audit_resources,
-            )
+            task |= self._auditing(replace(audit, against=None)) | {"posts": event.real.cell.key}
+            yield Cell("audit", cell_key("audit", task), own, task, (key,), design.audit_resources)

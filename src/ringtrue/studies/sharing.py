@@ -13,13 +13,24 @@ from ringtrue.core.progress import note
 from ringtrue.core.record import AuditRecord, EventRecord, InputRecord, StudyFindings, StudyRecord
 from ringtrue.core.sharing import PLAIN_READING, WITHHELD, Vocabulary, only, shared_inputs
 from ringtrue.measures.topics import topic_names
-from ringtrue.studies.design import Design
+from ringtrue.studies.design import StudyDesign
 from ringtrue.workflows.sharing import CHECKED, model_names, shared_record
 from ringtrue.workflows.simulation_results import WORK
 
 # The keys of a study file whose text may be written. Of any other, only numbers and switches are.
 _CHOICES = ("protocol", "device", "kind", "dtype", "split", "recipes", "selections", "reasoning_effort")
-_NAMES = ("name", "label", "persona_model", "measure", "category", "focus", "margin", "group", "written_in")
+_NAMES = (
+    "name",
+    "label",
+    "persona_model",
+    "measure",
+    "category",
+    "focus",
+    "margin",
+    "against",
+    "group",
+    "written_in",
+)
 _TABLES = ("audit", "simulation", "model", "sampling", "lora")
 _OF_AN_EVENT = ("name", "platform", "typology", *PLAIN_READING)
 _READING = (*PLAIN_READING, "language")
@@ -44,7 +55,7 @@ def work_folder(out: Path, *, is_shared: bool, moves: bool) -> Path:
     return beside
 
 
-def shareable(findings: StudyFindings, design: Design) -> StudyFindings:
+def shareable(findings: StudyFindings, design: StudyDesign) -> StudyFindings:
     record, study = findings.record, design.study
     audits = [each for each in (record["publics"], record["users"]) if each]
     name = "study" if study.name == design.path.stem else study.name
@@ -80,7 +91,7 @@ def shareable(findings: StudyFindings, design: Design) -> StudyFindings:
     return StudyFindings(tables, shared)
 
 
-def _typed(design: Design) -> Iterator[str]:
+def _typed(design: StudyDesign) -> Iterator[str]:
     """The names that the study file gives to the parts of its design."""
     for event in design.study.event:
         yield from (event.name, event.platform or "", *event.typology, *event.typology.values())

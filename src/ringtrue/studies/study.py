@@ -4,14 +4,13 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
-from ringtrue.comparison.study_tables import STUDY_TABLES
+from ringtrue.comparison.tables import STUDY_TABLES
 from ringtrue.core import options as option
 from ringtrue.core.files import expanded
 from ringtrue.core.folders import Folder
-from ringtrue.core.options import with_help
+from ringtrue.core.options import ProtocolName, with_help
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.record import STUDY_FILE
-from ringtrue.core.settings import ProtocolName
 from ringtrue.report.study.page import write_study
 from ringtrue.simulation.drawing import Size, total
 from ringtrue.simulation.public import Brief
@@ -20,15 +19,14 @@ from ringtrue.studies.cells import Cell, Cells
 from ringtrue.studies.collect import collect
 from ringtrue.studies.design import read_design
 from ringtrue.studies.identity import Revisions
-from ringtrue.studies.plan import Plan
+from ringtrue.studies.plan import CellPlan
 from ringtrue.studies.schedule import Schedule, run_here
 from ringtrue.studies.sharing import work_folder
 from ringtrue.studies.slurm import Cluster, check_slurm, local_servers
 from ringtrue.workflows.generate import plan_generation
+from ringtrue.workflows.results import StudyPlan, StudyResult, file_names, saving
 from ringtrue.workflows.simulate import plan_simulation
 from ringtrue.workflows.simulation_results import WORK
-from ringtrue.workflows.stored import file_names, saving
-from ringtrue.workflows.study_result import StudyPlan, StudyResult
 
 
 @with_help(option.STUDY)
@@ -64,7 +62,7 @@ def study(
             check_slurm()
     with quietly(quiet):
         work = work_folder(folder.path, is_shared=design.study.audit.no_examples, moves=not dry_run)
-        plan = Plan(design, Cells(work), Revisions(download=not dry_run), splits_scoring=slurm)
+        plan = CellPlan(design, Cells(work), Revisions(download=not dry_run), splits_scoring=slurm)
         plan.make()
         unfinished = [cell for cell in plan.cells if not plan.store.is_done(cell.key)]
         for url in local_servers(unfinished) if slurm else ():
@@ -92,7 +90,7 @@ def study(
     return StudyResult(findings)
 
 
-def _store_posts(plan: Plan) -> None:
+def _store_posts(plan: CellPlan) -> None:
     for read in plan.reads:
         with plan.store.making(read.cell) as folder:
             if folder:
@@ -103,7 +101,7 @@ def _store_posts(plan: Plan) -> None:
             read.tables.clear()  # cells read them from the disk, so the memory is theirs
 
 
-def _on_servers(plan: Plan, cells: list[Cell]) -> Iterator[str]:
+def _on_servers(plan: CellPlan, cells: list[Cell]) -> Iterator[str]:
     """What each served model will be asked for, since a service charges for it."""
     posts = {read.cell.key: read.tables["observed"] for read in plan.reads}
     sizes: dict[str | None, list[Size]] = {}
@@ -121,7 +119,7 @@ def _on_servers(plan: Plan, cells: list[Cell]) -> Iterator[str]:
         yield f"{model}, on a server, before redrawing: up to {total(own)}."
 
 
-def _describe(plan: Plan) -> Iterator[str]:
+def _describe(plan: CellPlan) -> Iterator[str]:
     cells = list({cell.key: cell for cell in plan.cells}.values())
     waiting = [cell for cell in cells if not plan.store.is_whole(cell.key)]
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(cell.kind for cell in waiting).items())

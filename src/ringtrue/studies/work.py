@@ -2,20 +2,21 @@
 
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.analyses.similarity import embed_ahead
-from ringtrue.comparison.analysis import Run
+from ringtrue.comparison.case import Audit
 from ringtrue.comparison.corpus.alignment import align
-from ringtrue.comparison.detectors.outcome import answers
-from ringtrue.comparison.runner import begin
+from ringtrue.comparison.detectors.trials import answers
+from ringtrue.comparison.runner import measured
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.files import write_record
 from ringtrue.core.folders import Folder
+from ringtrue.core.options import options_of
 from ringtrue.core.progress import warn
 from ringtrue.core.record import AUDIT_FILE
 from ringtrue.core.seeds import content_key
@@ -37,8 +38,8 @@ from ringtrue.studies.design import in_keys
 from ringtrue.studies.sides import Task, sides_of, stored_inputs, stored_posts, stored_table
 from ringtrue.workflows.audit import audit_sides
 from ringtrue.workflows.generate import run_generation
+from ringtrue.workflows.results import saving
 from ringtrue.workflows.simulate import run_simulation
-from ringtrue.workflows.stored import saving
 
 
 def run_cell(store: Cells, cell: Cell) -> str | None:
@@ -93,42 +94,43 @@ def _select(store: Cells, task: Task, folder: Path) -> None:
 
 
 def _settings(task: Task) -> AuditSettings:
-    given: dict[str, Any] = {
-        name: tuple(each) if isinstance(each, list) else each for name, each in task["settings"].items()
-    }
-    return AuditSettings(**given)
+    given = {name: tuple(each) if isinstance(each, list) else each for name, each in task["settings"].items()}
+    files = (
+        name for name, each in options_of(AuditSettings).items() if each.kind == list[Path] and given[name]
+    )
+    settings: dict[str, Any] = given | {name: tuple(map(Path, given[name])) for name in files}
+    return AuditSettings(**settings)
 
 
 def _score(store: Cells, task: Task, folder: Path) -> None:
     sides, settings = sides_of(store, task), _settings(task)
     aligned = align(sides.observed, sides.synthetic, origins=("the study", "the study"), seed=settings.seed)
-    run, share = begin(aligned, settings, []), slice(*task["share"])
-    run.neural.classified(run.comparisons[0].corpus, run.neural_rows[share])
-    embed_ahead(run, share)
+    # It leaves its share of the neural scores in the cache, where the audit finds them.
+    measured(aligned, replace(settings, focus=(), margins={}), OwnMeasures(), slice(*task["share"]))
 
 
 def _audit(store: Cells, task: Task, folder: Path) -> None:
     sides, settings = sides_of(store, task), _settings(task)
-    named = task["own"]
-    own = OwnMeasures.of(named["measure"], named["category"], list(named["dictionary"]))
+    reading = ReadOptions.of(task["reading"], settings.protocol)
     models = [task["source"]] if "simulation" in task else [source for *_, source in task["parts"]]
     typed = [*models, *sides.observed["event"].unique()]
-    findings, run = audit_sides(sides, settings, {}, task["excluded_authors"], own, named=typed)
+    findings, cases = audit_sides(sides, settings, reading, OwnMeasures.of(settings, reading.encoding), typed)
+    findings.record["reading"] = {}  # each event has its own
     with saving(Folder(folder, AUDIT_FILE), findings):
         pass  # a cell needs no report
     if "simulation" in task:
-        _messages(sides, run).write_parquet(folder / "messages.parquet")
-        if not (outcome := run.headline(task["source"])).trial.obstacle:
-            answers(outcome).write_parquet(folder / "answers.parquet")
+        _messages(sides, cases[0].audit).write_parquet(folder / "messages.parquet")
+        if not (found := cases[0].detected.headline).trial.obstacle:
+            answers(found).write_parquet(folder / "answers.parquet")
 
 
-def _messages(sides: Sides, run: Run) -> pl.DataFrame:
+def _messages(sides: Sides, audit: Audit) -> pl.DataFrame:
     """Each message's author, parent and thread as codes, its half of the authors, and its reply's cosine."""
     authors = sorted(
-        sides.observed["author"].unique(), key=lambda name: content_key(run.settings.seed, "half", name)
+        sides.observed["author"].unique(), key=lambda name: content_key(audit.settings.seed, "half", name)
     )
     # Rows and codes as the audit has them, so that placeholders join nothing here either.
-    coded = run.comparisons[0].corpus.posts.filter(side=0)
+    coded = audit.corpus.posts.filter(side=0)
     messages = coded.select(
         "pair",
         author="author_code",
@@ -140,8 +142,8 @@ def _messages(sides: Sides, run: Run) -> pl.DataFrame:
     chosen = sides.synthetic.select("pair", chosen=prepare(sides.synthetic["text"])["prepared"])
     messages = messages.join(chosen, on="pair", maintain_order="left")
     cosines = np.full(len(messages), np.nan)
-    if run.neural.has_embedded:
-        vectors = run.neural.vectors([*messages["real"], *messages["chosen"]])
+    if embeddings := audit.corpus.measured.embeddings:
+        vectors = embeddings.of([*messages["real"], *messages["chosen"]])
         cosines = np.einsum("ij,ij->i", vectors[: len(messages)], vectors[len(messages) :], dtype=float)
     return messages.drop("real", "chosen").with_columns(
         cosine=pl.Series(cosines.clip(-1, 1), nan_to_null=True)

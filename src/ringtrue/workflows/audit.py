@@ -1,206 +1,210 @@
 """Audit synthetic posts against observed ones."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
-from typing import Any, Unpack
+from typing import Any
 
-from ringtrue.comparison.analyses.language import language_notes
-from ringtrue.comparison.analysis import Run
+import polars as pl
+
+from ringtrue.comparison.analyses.yardsticks import AUTHORS, SOURCE, TIME
+from ringtrue.comparison.case import Audit, Case, Found
 from ringtrue.comparison.corpus.alignment import align
-from ringtrue.comparison.corpus.other_people import other_people
-from ringtrue.comparison.corpus.sides import Comparison
-from ringtrue.comparison.neural import check_models
-from ringtrue.comparison.runner import add_own_measures, analyse, begin
-from ringtrue.comparison.scores import scores
+from ringtrue.comparison.corpus.samples import cohorts
+from ringtrue.comparison.corpus.sides import Comparison, Corpus
+from ringtrue.comparison.runner import analyse, cases_of, measured, tables_of
 from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.options import with_help
-from ringtrue.core.progress import note, quietly
-from ringtrue.core.record import AuditRecord, Findings
+from ringtrue.core.progress import quietly
+from ringtrue.core.record import AuditRecord, Findings, InputRecord
 from ringtrue.core.schema import REFERENCE, RUN
-from ringtrue.core.settings import TOXICITY, AuditSettings, ProtocolName, audit_settings, margins
+from ringtrue.core.settings import AUDIT_OPTIONS, AuditSettings
 from ringtrue.core.version import VERSION
-from ringtrue.measures.classifier import parse_classifiers
-from ringtrue.measures.own import Files, Measures, OwnMeasures, files_in
+from ringtrue.measures.catalogue import BUILT_IN
+from ringtrue.measures.measuring import checked
+from ringtrue.measures.own import OwnMeasures
 from ringtrue.posts.joining.authors import Grouping
-from ringtrue.posts.joining.reading import files_of
+from ringtrue.posts.joining.reading import as_real, assemble, files_of, read_parts, tell
 from ringtrue.posts.joining.sides import Sides, read_sides
 from ringtrue.posts.names import find, listing
-from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names
-from ringtrue.posts.text.language import codes, taken_for
+from ringtrue.posts.options import READING, Data, ReadOptions
+from ringtrue.posts.request import Request
+from ringtrue.posts.text.language import taken_for
 from ringtrue.selection.provenance import learned_from
 from ringtrue.selection.selecting import with_aims
-from ringtrue.workflows.audit_result import AuditResult
+from ringtrue.workflows.results import AuditResult
 from ringtrue.workflows.sharing import shareable, with_safe_labels
 
+OF_YARDSTICKS = ("text", "id", "author", "parent", "parent_id", "thread", "run", "encoding")
 _LIBRARIES = ("polars", "numpy", "scipy", "scikit-learn", "vaderSentiment", "empath", "ftfy", "py3langid")
 _LANGUAGE_LIBRARIES = ("icu4py", "rjieba", "stopwordsiso")
 _NEURAL_LIBRARIES = ("torch", "transformers")
 
 
-@with_help(option.AUDIT)
+@with_help((*AUDIT_OPTIONS, option.QUIET, *READING))
 def audit(
-    posts: Data,
-    synthetic: Data | Mapping[str, Data] | None = None,
-    *,
-    source: str | None = None,
-    observed: str | None = None,
-    sample: int | None = None,
-    detector: str | None = None,
-    classifier: str | Sequence[str] = (),
-    written_in: str | Sequence[str] = (),
-    encoder: str | None = None,
-    measure: Measures = (),
-    category: str | Sequence[str] = (),
-    dictionary: Files = (),
-    margin: float | str | Sequence[float | str] | Mapping[str, float] = (),
-    focus: str | Sequence[str] = (),
-    against: str | None = None,
-    yardstick: Files = (),
-    reference: Data = (),
-    group: str | None = None,
-    author_table: Data | None = None,
-    keep_scores: bool = False,
-    protocol: ProtocolName = option.PROTOCOL.default,
-    no_models: bool = False,
-    no_examples: bool = False,
-    seed: int = option.SEED.default,
-    device: str = option.DEVICE.default,
-    quiet: bool = False,
-    **reading: Unpack[ReadingKeywords],
+    posts: Data, synthetic: Data | Mapping[str, Data] | None = None, *, quiet: bool = False, **options: Any
 ) -> AuditResult:
     """Compare synthetic posts with observed ones. Nothing is written until the result is saved.
 
     A `str` or `Path` is a file, a list of strings is posts, and a pandas or Polars frame is a table.
     `posts` holds the observed posts or, with `source`, both sides. `synthetic` is one source, a list of
-    `Path`s with a source in each, or a dict from names to sources. `reading` is as for `ringtrue.read`.
+    `Path`s with a source in each, or a dict from names to sources. Columns and filters are as for `read`.
     `measure` may also be a dict from names to functions, each from a list of prepared texts to numbers.
     """
-    settings = audit_settings(
-        protocol,
-        seed=seed,
-        sample=sample,
-        detector=detector,
-        classifiers=(TOXICITY, *as_names(classifier or ())),
-        models=not no_models,
-        device=device,
-        examples=not no_examples,
-        margins=margins(margin),
-        focus=as_names(focus or ()),
-        against=against,
-        keep_scores=keep_scores,
-        group=group,
-        written_in=codes(written_in),
-        encoder=encoder and str(encoder),
-    )
-    options = ReadOptions.of(reading, settings.protocol)
+    files = input_files(posts, synthetic, options)
+    settings = AuditSettings.of({each.name: options.pop(each.name, None) for each in AUDIT_OPTIONS})
+    reading = ReadOptions.of(options, settings.protocol)
     with quietly(quiet):
-        check_models(settings)
-        own = OwnMeasures.of(measure, category, dictionary, classifier_names(settings))
-        others = files_in(yardstick)
-        grouping = Grouping.of(group, author_table, options)
+        settings = checked(settings)
+        own = OwnMeasures.of(settings, reading.encoding)
+        findings, _ = audit_sides(
+            read_audited(posts, synthetic, settings, reading, own), settings, reading, own
+        )
+    return AuditResult(findings, [file.absolute() for file in files])
 
-        def read() -> Sides:
-            sides = read_sides(
-                posts,
-                synthetic,
-                source=source,
-                observed_value=observed,
-                options=options,
-                grouping=grouping,
-                **own.reading,
-            )
-            return sides.with_reference(reference, options)
 
-        findings, _ = audit_sides(read(), settings, options.stated(), options.excluded_names, own, others)
-    given = [
+def input_files(posts: Data, synthetic: Any, options: Mapping[str, Any]) -> list[Path]:
+    """Every file that an audit reads, so that none is written over."""
+    given = [posts, *(synthetic.values() if isinstance(synthetic, Mapping) else [synthetic])]
+    for each in (each for each in AUDIT_OPTIONS if each.kind in (Path, list[Path])):
+        value = each.parse(options[each.name]) if options.get(each.name) is not None else ()
+        given += value if isinstance(value, tuple) else [value]
+    return [file for data in given for file in files_of(data)]
+
+
+def read_audited(
+    posts: Data, synthetic: Any, settings: AuditSettings, reading: ReadOptions, own: OwnMeasures
+) -> Sides:
+    sides = read_sides(
         posts,
-        reference,
-        author_table,
-        *(synthetic.values() if isinstance(synthetic, Mapping) else [synthetic]),
-    ]
-    return AuditResult(
-        findings,
-        [file.absolute() for data in (*given, *own.dictionaries, *others) for file in files_of(data)],
+        synthetic,
+        source=settings.source,
+        observed_value=settings.observed,
+        options=reading,
+        grouping=Grouping.of(settings.group, settings.author_table, reading),
+        **own.reading,
     )
+    return sides.with_reference(settings.reference, reading)
 
 
 def audit_sides(
-    sides: Sides,
-    settings: AuditSettings,
-    reading: dict[str, Any],
-    excluded_authors: Sequence[str] = (),
-    own: OwnMeasures | None = None,
-    yardsticks: Sequence[Path] = (),
-    named: Sequence[str] = (),
-) -> tuple[Findings, Run]:
+    sides: Sides, settings: AuditSettings, reading: ReadOptions, own: OwnMeasures, named: Sequence[str] = ()
+) -> tuple[Findings, list[Case]]:
     """The audit of posts that are already read. `named` are the events and models of a study file."""
     labels = list[str]()
     if not settings.examples:
-        sides, settings, labels = with_safe_labels(sides, settings, excluded_authors, named)
+        sides, settings, labels = with_safe_labels(sides, settings, reading.excluded_names, named)
     learned = _learned_from_observed(sides, settings)
     synthetic, oracles = with_aims(sides.synthetic)
-    notes = list(learned.values())
-    if settings.device != "auto" and not settings.models:
-        notes.append(f"--device {settings.device} had no effect, as no model ran.")
-    if settings.encoder and not settings.models:
-        notes.append(f"--encoder {settings.encoder} had no effect, as no model ran.")
     names = [record["name"] for record in sides.inputs]
     origins = names[0], ", ".join(names[1:] or names)
     aligned = align(sides.observed, synthetic, origins=origins, seed=settings.seed, ids=settings.keep_scores)
-    settings = replace(settings, against=_rival(settings.against, aligned.sources))
-    inputs, own, others = sides.inputs, own or OwnMeasures(), list[Comparison]()
-    if yardsticks:
-        others, records = other_people(
-            list(yardsticks), sides.observed, ReadOptions.of(reading, settings.protocol), own, settings
-        )
-        inputs = inputs + records
-    links, reference = sides.links, sides.reference
+    settings = replace(settings, against=rival(settings.against, aligned.sources))
+    others = list(_yardsticks(sides.observed, settings, reading, own))
+    inputs, links, reference = (
+        [*sides.inputs, *(record for _, record in others)],
+        sides.links,
+        sides.reference,
+    )
     del sides, synthetic  # a large corpus cannot be held twice
-    aligned.authors.extend(excluded_authors)
-    run = begin(aligned, settings, [name for name in aligned.sources if name in oracles or name in learned])
-    corpus = run.comparisons[0].corpus
-    note(language := taken_for(corpus.languages, settings.written_in))
-    run.yardsticks, run.links, run.reference = others, links, reference
-    notes += add_own_measures(run, own, classifier_names(settings))
-    tables, analysis_notes = analyse(run)
-    notes += [language, *language_notes(corpus, settings)]
-    if settings.keep_scores:
-        tables["scores"] = scores(run)
-    if run.neural.models and len(run.neural_rows) < aligned.posts.height:
+
+    corpus, sampled = measured(aligned, settings, own)
+    comparisons = corpus.comparisons()
+    cases = cases_of(
+        Audit(
+            settings=settings,
+            corpus=corpus,
+            comparisons=comparisons,
+            cohorts=cohorts(comparisons, settings.sample),
+            sampled=sampled,
+            counts=aligned.counts,
+            authors=[*aligned.authors, *reading.excluded_names],
+            oracles=[name for name in aligned.sources if name in oracles or name in learned],
+            links=links,
+            reference=reference,
+            yardsticks=[comparison for comparison, _ in others],
+        )
+    )
+    found = [Found(notes=aligned.notes), *analyse(cases), Found(notes=[*learned.values(), *own.notes])]
+    findings = Findings(tables_of(found, cases), _record(cases, found, reading, inputs))
+    return findings if settings.examples else shareable(findings, labels, own.dictionaries), cases
+
+
+def _yardsticks(
+    observed: pl.DataFrame, settings: AuditSettings, reading: ReadOptions, own: OwnMeasures
+) -> Iterator[tuple[Comparison, InputRecord]]:
+    """Filters and events are those of the observed posts, so they do not apply to other real posts."""
+    given = {name: value for name, value in reading.stated().items() if name in OF_YARDSTICKS}
+    request = Request(ReadOptions.of(given, reading.protocol), lean=True)
+    files = [each for each in settings.yardstick if isinstance(each, Path)]
+    parts = read_parts(files, "yardstick", request) if files else []
+    for frame in (each for each in settings.yardstick if not isinstance(each, Path)):
+        parts += read_parts(frame, f"yardstick {len(parts) + 1}", request)
+    apart = {"event": pl.lit(None, pl.String), "pair": pl.lit(None, pl.String)}
+    for number, part in enumerate(as_real(parts) if parts else (), 1):
+        # A file of real people's posts may be named after them.
+        part.label = part.label if settings.examples else f"yardstick {number}"
+        if part.label in (SOURCE, AUTHORS, TIME):
+            raise InputError(f"ringtrue has a yardstick named {part.label!r}. Rename {part.record['name']}.")
+        others = assemble([part], request).with_columns(source=pl.lit(part.label), **apart)
+        aligned = align(
+            observed.with_columns(**apart), others, origins=("", part.record["name"]), seed=settings.seed
+        )
+        part.record["notes"].append("It is a yardstick, so no filter and no event applies to it.")
+        tell([part])
+        measures = [*BUILT_IN, *replace(own, columns={}, categories=()).measures(aligned.posts)]
+        with quietly():
+            corpus = Corpus(aligned.posts, aligned.sources, []).measure(measures, settings)
+        yield corpus.comparison(part.label), part.record
+
+
+def _record(
+    cases: Sequence[Case], found: Sequence[Found], reading: ReadOptions, inputs: list[InputRecord]
+) -> AuditRecord:
+    audit, settings, corpus = cases[0].audit, cases[0].settings, cases[0].audit.corpus
+    models = _distinct(
+        [*corpus.measured.models, *(each for case in cases for each in case.detected.tuned.models)]
+    )
+    notes = [note for each in found for note in each.notes]
+    notes += [taken_for(corpus.languages, settings.written_in), *corpus.measured.notes]
+    if models and len(audit.sampled) < corpus.posts.height:
         notes.append(f"Neural measures use a seeded sample of up to {settings.sample:,} posts a side.")
-    record = AuditRecord(
-        settings=asdict(settings)
-        | {name: list(value) for name, value in asdict(settings).items() if isinstance(value, tuple)},
-        reading=reading,
-        versions=_versions(run),
+    libraries = [*_LIBRARIES, *(_NEURAL_LIBRARIES if models else ())]
+    libraries += () if corpus.languages.is_english else _LANGUAGE_LIBRARIES
+    return AuditRecord(
+        settings=settings.stored(),
+        reading=reading.stated(),
+        versions={"ringtrue": VERSION, "python": python_version()}
+        | {name: version(name) for name in libraries},
         inputs=inputs,
-        sources=aligned.sources,
-        events=aligned.events,
+        sources=corpus.sources,
+        events=corpus.events,
         measures=corpus.measures,
-        models=run.neural.models,
-        not_measured=run.neural.not_measured,
+        models=models,
+        not_measured=_distinct(
+            [*corpus.measured.not_measured, *(entry for each in found for entry in each.not_measured)]
+        ),
         clustered_by={
-            one.source: [*one.clustered_by, *([RUN] if one.n_runs > 1 else [])] for one in run.comparisons
+            case.posts.source: [*case.posts.clustered_by, *([RUN] if case.posts.n_runs > 1 else [])]
+            for case in cases
         },
-        split_by={source: run.headline(source).trial.split_by for source in aligned.sources},
-        oracles=run.oracles,
+        split_by={case.posts.source: case.detected.headline.trial.split_by for case in cases},
+        oracles=audit.oracles,
         notice=None,
-        notes=list(dict.fromkeys(aligned.notes + analysis_notes + notes)),
+        notes=_distinct(notes),
         languages=corpus.languages.codes,
     )
-    findings = Findings(tables, record)
-    return findings if settings.examples else shareable(findings, labels, own.dictionaries), run
 
 
-def classifier_names(settings: AuditSettings) -> list[str]:
-    return [each.name for each in parse_classifiers(settings.classifiers)]
+def _distinct(items: list[Any]) -> list[Any]:
+    return list({repr(item): item for item in items}.values())
 
 
-def _rival(name: str | None, sources: list[str]) -> str | None:
+def rival(name: str | None, sources: list[str]) -> str | None:
     if name is None:
         return None
     if not (found := find(str(name), sources) or find(Path(name).stem, sources)) or len(sources) < 2:
@@ -226,9 +230,3 @@ def _learned_from_observed(sides: Sides, settings: AuditSettings) -> dict[str, s
                 )
             notes[source] = f"{fact}."
     return notes
-
-
-def _versions(run: Run) -> dict[str, str]:
-    libraries = [*_LIBRARIES, *(_NEURAL_LIBRARIES if run.neural.models else ())]
-    libraries += () if run.comparisons[0].corpus.languages.is_english else _LANGUAGE_LIBRARIES
-    return {"ringtrue": VERSION, "python": python_version()} | {name: version(name) for name in libraries}

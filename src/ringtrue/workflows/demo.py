@@ -5,12 +5,11 @@ from pathlib import Path
 from ringtrue.core import options as option
 from ringtrue.core.progress import quietly
 from ringtrue.core.record import Findings
-from ringtrue.core.settings import audit_settings
-from ringtrue.posts.joining.authors import Grouping
-from ringtrue.posts.joining.sides import read_sides
+from ringtrue.core.settings import AuditSettings
+from ringtrue.measures.own import OwnMeasures
 from ringtrue.posts.options import ReadOptions
-from ringtrue.workflows.audit import audit_sides
-from ringtrue.workflows.audit_result import AuditResult
+from ringtrue.workflows.audit import audit_sides, read_audited
+from ringtrue.workflows.results import AuditResult
 
 _FOLDER = Path(__file__).with_name("demo_posts")
 _GROUP = "age"
@@ -25,7 +24,7 @@ _NOTICE = (
     "This is a demonstration on invented posts. A language model wrote both sides, the “real” one too, "
     "so these figures are evidence of nothing."
 )
-_NO_MODELS = "It needs a neural model, which the demo downloads only with --models."
+_NO_MODELS = "A neural model is needed, which the demo downloads only with --models."
 
 
 def demo(*, no_models: bool = True, seed: int = option.SEED.default, quiet: bool = False) -> AuditResult:
@@ -37,17 +36,11 @@ def demo(*, no_models: bool = True, seed: int = option.SEED.default, quiet: bool
         no_models: `False` also measures toxicity and meaning, whose models must be downloaded.
     """
     observed, synthetic = _FOLDER / "invented_observed.csv", _FOLDER / "invented_synthetic.csv"
+    settings = AuditSettings.of({"seed": seed, "no_models": no_models, "group": _GROUP})
     with quietly(quiet):
-        sides = read_sides(
-            observed,
-            synthetic,
-            source=None,
-            observed_value=None,
-            options=ReadOptions(),
-            grouping=Grouping(_GROUP, None),
-        )
+        reading, own = ReadOptions(), OwnMeasures()
         findings, _ = audit_sides(
-            sides, audit_settings("default", seed=seed, models=not no_models, group=_GROUP), {}
+            read_audited(observed, synthetic, settings, reading, own), settings, reading, own
         )
     record = findings.record.copy()
     record["notice"] = _NOTICE

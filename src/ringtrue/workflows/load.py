@@ -2,14 +2,11 @@
 
 import os
 
-from ringtrue.comparison.study_tables import STUDY_TABLES
 from ringtrue.core.files import expanded
-from ringtrue.core.folders import Folder, owner
-from ringtrue.core.record import AUDIT_FILE, JUDGES_FILE, SHEETS_FILE, STUDY_FILE, StudyFindings, StudyRecord
-from ringtrue.workflows.audit_result import AuditResult, load_findings
+from ringtrue.core.folders import owner
+from ringtrue.core.record import AUDIT_FILE, JUDGES_FILE, SHEETS_FILE, STUDY_FILE
 from ringtrue.workflows.rating_results import RatingResult, RatingSheets, load_ratings, load_sheets
-from ringtrue.workflows.stored import stored
-from ringtrue.workflows.study_result import StudyResult
+from ringtrue.workflows.results import AuditResult, StudyResult, load_findings, load_study
 
 
 def load(folder: str | os.PathLike[str]) -> AuditResult | StudyResult | RatingResult | RatingSheets:
@@ -19,7 +16,7 @@ def load(folder: str | os.PathLike[str]) -> AuditResult | StudyResult | RatingRe
     # By the record that lists the report, since a file of another's name may be a stranger's.
     record = owner(path / "report.html") or next((each for each in records if each.exists()), path)
     if record.name == STUDY_FILE:
-        return StudyResult(StudyFindings(*stored(Folder(path, STUDY_FILE), StudyRecord, STUDY_TABLES)))
+        return StudyResult(load_study(path))
     if record.name == JUDGES_FILE:
         return load_ratings(path)
     return load_sheets(path) if record.name == SHEETS_FILE else AuditResult(load_findings(path))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.core import options as option
@@ -19,7 +19,7 @@ from ringtrue.core.version import VERSION
 from ringtrue.core.words import counted, listed
 from ringtrue.posts.joining.reading import files_of
 from ringtrue.posts.joining.sides import Sides, read_sides
-from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
+from ringtrue.posts.options import READING, Data, ReadOptions
 from ringtrue.rating.answers import Answers, given, read_answers
 from ringtrue.rating.items import draw_key
 from ringtrue.rating.judging import judge, shareable, with_safe_labels
@@ -30,7 +30,7 @@ from ringtrue.workflows.rating_results import RatingResult, RatingSheets, saved
 _MAX_RATERS = 1000
 
 
-@with_help(option.RATE)
+@with_help((*option.RATE, *READING))
 def rate(
     posts: Data | None = None,
     synthetic: Data | Mapping[str, Data] | None = None,
@@ -45,7 +45,7 @@ def rate(
     out: str | os.PathLike[str] | None = None,
     seed: int = option.SEED.default,
     quiet: bool = False,
-    **reading: Unpack[ReadingKeywords],
+    **reading: Any,
 ) -> RatingSheets | RatingResult:
     """Make blinded sheets for human judges or, given their `answers`, say how well they judged.
 
@@ -77,7 +77,7 @@ def rate(
         elif no_examples:
             raise InputError("Sheets show posts, so --no-examples is for their --answers. Leave it out here.")
         else:
-            settings = AuditSettings(seed=seed)
+            settings = AuditSettings.of({"seed": seed})
             sides = read_sides(posts, synthetic, source=source, observed_value=observed, options=options)
             inputs = [posts, *(synthetic.values() if isinstance(synthetic, Mapping) else [synthetic])]
             files = [file.absolute() for data in inputs for file in files_of(data)]

@@ -19,7 +19,7 @@ from ringtrue.core.tables import Frame
 from ringtrue.rating.sheets import KEY_FILE, files_of, sheets_of
 from ringtrue.rating.tables import KEY, RATING_TABLES, RatingRecord, Ratings, SheetsRecord
 from ringtrue.report import judges
-from ringtrue.workflows.stored import Tabled, file_names, saving, stored
+from ringtrue.workflows.results import Tabled, file_names, saving, stored
 
 
 @dataclass(frozen=True, repr=False, eq=False)

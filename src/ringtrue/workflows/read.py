@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 import polars as pl
 from platformdirs import user_config_path
@@ -10,19 +10,19 @@ from platformdirs import user_config_path
 from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import expanded
-from ringtrue.core.options import with_help
+from ringtrue.core.options import as_names, with_help
 from ringtrue.core.progress import note, quietly
 from ringtrue.core.schema import POST_COLUMNS
 from ringtrue.core.tables import Frame
 from ringtrue.posts import pseudonyms
 from ringtrue.posts.joining.reading import files_of, read_request
 from ringtrue.posts.names import find
-from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions, as_names, conditions, listed_terms
+from ringtrue.posts.options import READING, Data, ReadOptions, conditions, listed_terms
 from ringtrue.posts.request import Request
 from ringtrue.posts.writing import check_destination, write_table
 
 
-@with_help(option.READ)
+@with_help((*option.READ, *READING))
 def read(
     data: Data,
     *more: str | Path,
@@ -33,7 +33,7 @@ def read(
     key: str | Path | None = None,
     keep_names: str | Path | Sequence[str] = (),
     quiet: bool = False,
-    **reading: Unpack[ReadingKeywords],
+    **reading: Any,
 ) -> pl.DataFrame:
     """Read files, a frame or a list of posts as one posts table, with replies joined to their parents.
 

@@ -3,17 +3,16 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Any
 
 import polars as pl
 
 from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import expanded
-from ringtrue.core.options import with_help
+from ringtrue.core.options import ProtocolName, with_help
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, OPTIMISED, SELECTION
-from ringtrue.core.settings import ProtocolName
 from ringtrue.core.tables import Frame
 from ringtrue.posts.joining.parts import Part
 from ringtrue.posts.joining.periods import cut_into_periods
@@ -26,7 +25,7 @@ from ringtrue.posts.joining.reading import (
     read_posts,
     tell,
 )
-from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
+from ringtrue.posts.options import READING, Data, ReadOptions
 from ringtrue.posts.platforms.research import CHAT_FORMAT, CHAT_POOL
 from ringtrue.posts.request import Request
 from ringtrue.posts.writing import check_destination, write_table
@@ -41,7 +40,7 @@ _MARKS = ("id", "text", BLOCK, SELECTION, OPTIMISED)
 _File = str | os.PathLike[str]
 
 
-@with_help(option.SELECT)
+@with_help((*option.SELECT, *READING))
 def select(
     candidates: Data,
     *,
@@ -55,7 +54,7 @@ def select(
     seed: int = option.SEED.default,
     device: str = option.DEVICE.default,
     quiet: bool = False,
-    **reading: Unpack[ReadingKeywords],
+    **reading: Any,
 ) -> pl.DataFrame:
     """Choose one candidate for each message, and return the chosen rows as a posts table.
 

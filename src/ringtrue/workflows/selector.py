@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -18,16 +18,16 @@ from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import atomic_path, expanded, file_digest
 from ringtrue.core.folders import keep_copy, remember, vouch_for
+from ringtrue.core.options import ProtocolName
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.schema import BLOCK, OPTIMISED, POST_SCHEMA, REFERENCE, SELECTION
 from ringtrue.core.seeds import derive_seed
-from ringtrue.core.settings import ProtocolName
 from ringtrue.core.streams import has_surrogate
 from ringtrue.core.tables import Frame
 from ringtrue.core.version import FORMAT_VERSION, VERSION
 from ringtrue.models.scoring import Loaded, keeping
 from ringtrue.posts.joining.reading import read_real
-from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
+from ringtrue.posts.options import Data, ReadOptions
 from ringtrue.posts.rows.cells import columns_of
 from ringtrue.selection import pool as pools
 from ringtrue.selection.block import MAX_REFERENCE, Encoder
@@ -70,7 +70,7 @@ class Selector:
         seed: int = option.SEED.default,
         device: str = option.DEVICE.default,
         quiet: bool = False,
-        **reading: Unpack[ReadingKeywords],
+        **reading: Any,
     ) -> None:
         settings = SelectionSettings(method, None, seed, not no_models, device, protocol)
         if check_selection(settings) not in (population.METHOD, FIRST):

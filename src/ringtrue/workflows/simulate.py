@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Any
 
 import polars as pl
 from pydantic import Field
@@ -18,7 +18,7 @@ from ringtrue.core.record import SIMULATION_FILE, InputRecord
 from ringtrue.core.tables import Frame
 from ringtrue.posts.joining.authors import AuthorTable
 from ringtrue.posts.joining.reading import files_of, read_real
-from ringtrue.posts.options import Data, ReadingKeywords, ReadOptions
+from ringtrue.posts.options import READING, Data, ReadOptions
 from ringtrue.simulation.drawing import tally, valid
 from ringtrue.simulation.persona import SAMPLING
 from ringtrue.simulation.recipe import attributes_of
@@ -39,7 +39,7 @@ class _Finished(TypedDict):
     inputs: Annotated[list[InputRecord], Field(min_length=1)]
 
 
-@with_help(option.SIMULATE)
+@with_help((*option.SIMULATE, *READING))
 def simulate(
     replies: Data,
     *,
@@ -76,7 +76,7 @@ def simulate(
     device: str = option.DEVICE.default,
     dry_run: bool = False,
     quiet: bool = False,
-    **reading: Unpack[ReadingKeywords],
+    **reading: Any,
 ) -> SimulationResult | DryRun:
     """Have a model answer the messages that real people answered, as those people.
 

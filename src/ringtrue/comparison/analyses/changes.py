@@ -1,15 +1,15 @@
 """Whether a change helped: each source against the one that `--against` names, on the same messages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
-from ringtrue.comparison.analyses import detection, similarity
-from ringtrue.comparison.analyses.ranking import accuracy_difference
-from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.case import Case, Found, JointAnalysis
 from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
+from ringtrue.comparison.detectors.accuracy import accuracy_difference
 from ringtrue.comparison.rule import UNTESTED, Test, adjusted
 from ringtrue.core.settings import CHANCE, SIMILARITY
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
@@ -100,18 +100,22 @@ def _measures(before: Comparison, after: Comparison) -> Iterator[Row]:
         known = ~np.isnan(posts.values(measure))
         rivals = whole if known.all() else Rivals.of(posts, is_after, keep & known)
         cells = rivals.gap_change(rivals.posts.values(measure)) if rivals else {"outcome": UNTESTED}
-        yield cells | {"statistic": measure, "optimised": measure in before.optimised | after.optimised}
+        yield cells | {
+            "statistic": measure,
+            "optimised": before.is_optimised(measure) or after.is_optimised(measure),
+        }
 
 
-def _accuracy(run: Run, before: str, after: str) -> Row:
-    first, second = (run.rows(detection.ANALYSIS, detection.DETECTION, name)[0] for name in (before, after))
+def _accuracy(before: Case, after: Case) -> Row:
+    first, second = before.detected.rows[0], after.detected.rows[0]
     row = {"statistic": ACCURACY, "before": first.get("accuracy"), "after": second.get("accuracy")}
     row |= {"optimised": first["optimised"] or second["optimised"], "n": second["n"] // 2}
     # Accuracies on samples of different sizes or events say nothing of the change.
-    is_alike = any({before, after} <= {one.source for one in cohort.samples} for cohort in run.cohorts)
+    sources = {before.posts.source, after.posts.source}
+    is_alike = any(sources <= {one.source for one in cohort.samples} for cohort in after.audit.cohorts)
     if not is_alike or UNTESTED in (first["outcome"], second["outcome"]):
         return row | {"outcome": UNTESTED}
-    estimate = accuracy_difference(run.headline(before), run.headline(after))
+    estimate = accuracy_difference(before.detected.headline, after.detected.headline)
     change = accuracy_change(first["accuracy"], second["accuracy"], estimate)
     return (
         row
@@ -120,18 +124,14 @@ def _accuracy(run: Run, before: str, after: str) -> Row:
     )
 
 
-def _cosine(run: Run, before: Comparison, after: Comparison) -> Iterator[Row]:
+def _cosine(before: Case, after: Case) -> Iterator[Row]:
     """The mean cosine to the real reply, over the real replies that both sources stand in for."""
-    found = [
-        row
-        for one in (before, after)
-        for row in run.rows(similarity.ANALYSIS, similarity.STAND_INS, one.source)
-    ]
-    if len(found) < 2 or not len(shared := np.intersect1d(found[0]["real"], found[1]["real"])):
+    first, second = before.stand_ins, after.stand_ins
+    if not (first and second and len(shared := np.intersect1d(first.real, second.real))):
         return
-    real, cosines = (np.concatenate([row[name] for row in found]) for name in ("real", "cosine"))
-    is_after, keep = np.arange(len(real)) >= len(found[0]["real"]), np.isin(real, shared)
-    posts = replace(after, rows=real[keep])
+    real, cosines = np.append(first.real, second.real), np.append(first.cosines, second.cosines)
+    is_after, keep = np.arange(len(real)) >= len(first.real), np.isin(real, shared)
+    posts = replace(after.posts, rows=real[keep])
     clusterings = (*posts.design.clusterings, recode(posts.rows))
     design = Design(is_after[keep], posts.design.events, clusterings)
     change, means = Interval.of(mean_difference(design, cosines[keep])), design.means(cosines[keep])
@@ -142,7 +142,7 @@ def _cosine(run: Run, before: Comparison, after: Comparison) -> Iterator[Row]:
         "outcome": outcome_of(change, less_is_closer=False),
         "p_value": change.p_value,
         "n": design.synthetic.sum(),
-        "optimised": SIMILARITY in before.optimised | after.optimised,
+        "optimised": SIMILARITY in before.posts.aims | after.posts.aims,
     }
 
 
@@ -159,16 +159,19 @@ def _adjusted(*families: list[Row]) -> list[Row]:
     return [row for rows in families for row in rows]
 
 
-def _changes(run: Run, after: Comparison) -> Found:
-    if run.settings.against in (None, after.source):
-        return {}
-    before = next(one for one in run.comparisons if one.source == run.settings.against)
-    overall = [_accuracy(run, before.source, after.source), *_cosine(run, before, after)]
-    rows = _adjusted(overall, list(_measures(before, after)))
-    shared = common_pairs([before, after])
-    basis = f"the {counted(len(shared), 'message')} that both answer" if len(shared) else "unpaired posts"
-    notes = [f"The gaps of {after.source!r} and {before.source!r} are compared on {basis}."]
-    return {CHANGES: [after.row(against=before.source, **row) for row in rows], NOTES: notes}
+def changes(cases: Sequence[Case]) -> Found:
+    rows, notes = [], []
+    for before, after in permutations(cases, 2):
+        if (rival := before.posts.source) == after.settings.against:
+            overall = [_accuracy(before, after), *_cosine(before, after)]
+            own = _adjusted(overall, list(_measures(before.posts, after.posts)))
+            rows += [after.posts.row(against=rival, **row) for row in own]
+            shared = common_pairs([before.posts, after.posts])
+            basis = (
+                f"the {counted(len(shared), 'message')} that both answer" if len(shared) else "unpaired posts"
+            )
+            notes.append(f"The gaps of {after.posts.source!r} and {rival!r} are compared on {basis}.")
+    return Found({CHANGES: rows}, notes)
 
 
-ANALYSIS = Analysis("changes", (CHANGES,), each_source(_changes))
+ANALYSIS = JointAnalysis((CHANGES,), changes)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ringtrue.comparison.analyses import checks
-from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
-from ringtrue.comparison.corpus.sides import SIDES, Comparison
-from ringtrue.comparison.detectors.outcome import Outcome
+from ringtrue.comparison.case import Analysis, Case, Found
+from ringtrue.comparison.checks.finding import CHECKS
+from ringtrue.comparison.corpus.sides import SIDES
+from ringtrue.comparison.detectors.trials import Predictions
 from ringtrue.core.schema import POOLED
 from ringtrue.core.tables import Keys, Number, Table, Text
 
@@ -24,7 +24,7 @@ class Example(Keys):
 EXAMPLES = Table("examples", Example, by_event=False)
 
 
-def _telling(outcome: Outcome) -> list[tuple[str, int, float]]:
+def _telling(outcome: Predictions) -> list[tuple[str, int, float]]:
     """On each side, the posts that the detector is most and least sure of, and most wrong about."""
     if outcome.trial.obstacle:
         return []
@@ -47,20 +47,20 @@ def _telling(outcome: Outcome) -> list[tuple[str, int, float]]:
     return chosen
 
 
-def examples(run: Run, comparison: Comparison) -> Found:
-    if not run.settings.examples:
-        return {}
-    corpus, checked = comparison.corpus, run.rows(checks.ANALYSIS, checks.CHECKS, comparison.source)
+def examples(case: Case) -> Found:
+    if not case.settings.examples:
+        return Found()
+    comparison, corpus, checked = case.posts, case.audit.corpus, case.checks.rows[CHECKS]
     # Each check is shown by the first part of the posts in which it was flagged.
     culprits: dict[str, list[int]] = {}
     for row in checked:
         if len(row["culprits"]):
             culprits.setdefault(row["check"], row["culprits"][:_EACH])
     chosen = [(kind, row, np.nan) for kind, rows in culprits.items() for row in rows]
-    chosen += _telling(run.headline(comparison.source))
+    chosen += _telling(case.detected.headline)
     posts = corpus.posts[[int(row) for _, row, _ in chosen]]
     # Masked before they are cut, so that no half of a name is left.
-    texts = run.masked([text[: 2 * _CHARACTERS] for text in posts["prepared"]])
+    texts = case.audit.masked([text[: 2 * _CHARACTERS] for text in posts["prepared"]])
     rows = [
         comparison.row(kind=kind, side=SIDES[side > 0], probability_synthetic=probability)
         | {
@@ -72,7 +72,7 @@ def examples(run: Run, comparison: Comparison) -> Found:
             chosen, posts["side"], posts["event_code"], texts, strict=True
         )
     ]
-    return {EXAMPLES: rows}
+    return Found({EXAMPLES: rows})
 
 
-ANALYSIS = Analysis("examples", (EXAMPLES,), each_source(examples))
+ANALYSIS = Analysis((EXAMPLES,), examples)

@@ -1,19 +1,15 @@
 """The population audit: for each measure, the gap in level, spread and shape."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
-from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.case import Analysis, Found
 from ringtrue.comparison.corpus.sides import Comparison, by_side, interval_cells
+from ringtrue.comparison.statistic import level_of_posts
 from ringtrue.core.seeds import generator
 from ringtrue.core.settings import SIGNIFICANT, AuditSettings
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.stats.arrays import Codes, Floats, divide
-from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM
-from ringtrue.stats.design import Design
-from ringtrue.stats.gaps import Interval, bootstrap, cohens_d, mean_difference, moments, variance_ratio
+from ringtrue.stats.gaps import Interval
 from ringtrue.stats.shape import Distributions, Floor
 from ringtrue.stats.significance import mann_whitney, q_values
 
@@ -91,22 +87,8 @@ def length_classes(word_counts: Floats) -> Codes:
     return np.where(word_counts <= 30, word_counts, longer).astype(np.intp)
 
 
-def measure_groups(comparison: Comparison) -> list[tuple[Comparison, list[str]]]:
-    """Each measure with the posts that have a value: all, a language's, a sample or the filled cells."""
-    corpus = comparison.corpus
-    partial = [name for name in corpus.measures if name in corpus.limited or name in corpus.further]
-    groups = {b"": (comparison, [name for name in corpus.measures if name not in partial])}
-    for name in partial:
-        known = ~np.isnan(comparison.values(name))
-        key = b"" if known.all() else np.packbits(known).tobytes()
-        if key not in groups:
-            groups[key] = comparison.take(comparison.design.both_sides(known)), []
-        groups[key][1].append(name)
-    return [(posts, names) for posts, names in groups.values() if len(posts.rows)]
-
-
-def population(run: Run, whole: Comparison) -> Found:
-    settings, comparison = run.settings, whole.event_sample(run.settings.event_sample)
+def population(whole: Comparison, settings: AuditSettings) -> Found:
+    comparison = whole.event_sample(settings.event_sample)
     edges: dict[str, Floats] = {}
     pooled, bins = _gaps(comparison, settings, edges)
     by_event: list[Row] = []
@@ -121,11 +103,8 @@ def population(run: Run, whole: Comparison) -> Found:
         f"Gaps, markers and robustness use a seeded sample of up to {settings.event_sample or 0:,} posts "
         "a side for each event, as the paper protocol does."
     )
-    return {
-        GAPS: pooled + by_event,
-        DISTRIBUTIONS: bins,
-        NOTES: [note] if len(comparison.rows) < len(whole.rows) else [],
-    }
+    is_sampled = len(comparison.rows) < len(whole.rows)
+    return Found({GAPS: pooled + by_event, DISTRIBUTIONS: bins}, [note] if is_sampled else [])
 
 
 def _gaps(
@@ -133,7 +112,7 @@ def _gaps(
 ) -> tuple[list[Row], list[Row]]:
     """The first comparison to meet a measure sets its bins in `edges`, so that all events share them."""
     gaps, bins = [], []
-    for part, measures in measure_groups(comparison):
+    for part, measures in comparison.measure_groups():
         design = part.design
         floor = Floor(design, generator(settings.seed, "floor"))
         equal_length = design.within(length_classes(part.values("word_count")))
@@ -145,8 +124,8 @@ def _gaps(
             if equal_length and measure != "word_count":
                 adjusted = Interval.of(equal_length[1].estimate(values[equal_length[0]]))
             gaps.append(
-                part.row(measure=measure, optimised=measure in part.optimised, adjusted_p=adjusted.p_value)
-                | level(part, values, settings)
+                part.row(measure=measure, optimised=part.is_optimised(measure), adjusted_p=adjusted.p_value)
+                | level_of_posts(part, values, settings)
                 | by_side("share", design.means(values != 0))
                 | _shape(distributions, own_edges, floor)
                 | interval_cells("adjusted_difference", adjusted)
@@ -159,7 +138,7 @@ def _gaps(
                     high=high,
                     observed=observed,
                     synthetic=synthetic,
-                    optimised=measure in part.optimised,
+                    optimised=part.is_optimised(measure),
                 )
                 for low, high, (observed, synthetic) in zip(own_edges, own_edges[1:], shares, strict=False)
             ]
@@ -167,62 +146,6 @@ def _gaps(
         for row, q in zip(gaps, q_values(np.array([row[p_name] for row in gaps])), strict=True):
             row[q_name] = q
     return gaps, bins
-
-
-def level(comparison: Comparison, values: Floats, settings: AuditSettings) -> Row:
-    design = comparison.design
-    return level_of(design, values, settings, partial(too_few_clusters, comparison, design))
-
-
-def level_of(design: Design, values: Floats, settings: AuditSettings, too_few: Callable[[float], str]) -> Row:
-    """`too_few` says, given the degrees of freedom, why they leave no interval."""
-    means, variances = moments(design, values)
-    if settings.intervals == "bootstrap":
-        difference, ratio = bootstrap(design, values, generator(settings.seed, "bootstrap"))
-        degrees, error = np.nan, float(np.sqrt(variances @ design.means(design.weights)))
-        estimate, limiting = None, np.nan
-    else:
-        estimate = mean_difference(design, values)
-        difference, ratio = Interval.of(estimate), variance_ratio(design, values)
-        degrees, error = estimate.degrees_of_freedom.item(), estimate.standard_error.item()
-        limiting = estimate.for_these_runs.degrees_of_freedom.item()
-    row = by_side("n", design.sizes.sum(axis=0)) | by_side("mean", means) | by_side("sd", np.sqrt(variances))
-    row |= interval_cells("difference", difference) | interval_cells("variance_ratio", ratio)
-    row |= {
-        "p_value": difference.p_value,
-        "gap": abs(difference.value),
-        "cohens_d": cohens_d(means, variances),
-    }
-    is_enough = np.isfinite(difference.low) or (
-        design.sizes.min() > 1 and not limiting < MIN_DEGREES_OF_FREEDOM
-    )
-    note = (
-        _why_missing(variances, difference, ratio) if is_enough or not variances.any() else too_few(limiting)
-    )
-    return row | {"degrees_of_freedom": degrees, "standard_error": error, "note": note, "estimate": estimate}
-
-
-def too_few_clusters(comparison: Comparison, design: Design, degrees: float) -> str:
-    units = " or ".join(f"{kind}s" for kind in comparison.clustered_by) or "posts"
-    where = "a side of an event" if design.n_events > 1 else "a side"
-    if design.sizes.min() < 2:
-        return f"No interval: {where} has a single post."
-    if degrees == 0:
-        return f"No interval: {where} has too few {units} to show how they vary. {comparison.scarcest}"
-    needed = f"{degrees:.1f} degrees of freedom, where about 4 are needed"
-    return f"No interval: too few {units} ({needed}). {comparison.scarcest}"
-
-
-def _why_missing(variances: Floats, difference: Interval, ratio: Interval) -> str | None:
-    if not variances.any():
-        return "No interval: the measure is constant on each side."
-    if np.isnan(difference.low):
-        return "No interval: the difference is the same in every cluster."
-    if not variances.all():
-        return "No interval for the variance ratio: the measure is constant on one side."
-    if np.isnan(ratio.low):
-        return "No interval for the variance ratio: too few posts or clusters hold a side's variation."
-    return None
 
 
 def _shape(distributions: Distributions, edges: Floats, floor: Floor) -> Row:
@@ -260,4 +183,4 @@ def across_events(rows: list[Row]) -> Row:
     }
 
 
-ANALYSIS = Analysis("gaps", (GAPS, DISTRIBUTIONS), each_source(population))
+ANALYSIS = Analysis((GAPS, DISTRIBUTIONS), lambda case: case.gaps)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.case import Analysis, Audit, Case, Found
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, by_side
 from ringtrue.core.settings import NGRAMS
 from ringtrue.core.tables import Keys, Mark, Number, Row, Table, Text
@@ -60,15 +60,13 @@ def _is_among(comparison: Comparison, names: pl.Series) -> pl.Series:
     """Which words of the vocabulary are words of these names."""
     corpus = comparison.corpus
     secret = pl.concat(tokenise(names, one).words.vocabulary for one in corpus.languages.found)
-    return (
-        corpus.measured.words.vocabulary.str.strip_prefix("#").str.strip_suffix("'s").is_in(secret.implode())
-    )
+    return corpus.words.vocabulary.str.strip_prefix("#").str.strip_suffix("'s").is_in(secret.implode())
 
 
 def _is_content(comparison: Comparison) -> Mask:
     """Which words of the vocabulary may be in a marker. None of an e-mail address may."""
     corpus = comparison.corpus
-    words, texts, languages = corpus.measured.words.vocabulary, corpus.posts["prepared"], corpus.languages
+    words, texts, languages = corpus.words.vocabulary, corpus.posts["prepared"], corpus.languages
     addresses = texts.filter(texts.str.contains("@", literal=True)).str.extract_all(_EMAIL).explode()
     size = words.str.len_chars()
     is_content = ((size > 1) | words.str.contains(_WHOLE_WORD)) & (size <= _LONGEST_WORD)
@@ -80,10 +78,10 @@ def _is_content(comparison: Comparison) -> Mask:
     ).to_numpy()
 
 
-def _is_shareable(run: Run, comparison: Comparison) -> Mask:
+def _is_shareable(audit: Audit, comparison: Comparison) -> Mask:
     """Which words of the vocabulary are ordinary English words, and no part of an author's name."""
-    words = comparison.corpus.measured.words.vocabulary
-    names = pl.Series(parts_of(run.authors), dtype=pl.String)
+    words = comparison.corpus.words.vocabulary
+    names = pl.Series(parts_of(audit.authors), dtype=pl.String)
     return (is_ordinary(words) & ~_is_among(comparison, names)).to_numpy()
 
 
@@ -102,10 +100,10 @@ def _without_names(rows: list[Row], texts: pl.Series) -> list[Row]:
     return [row for row in rows if uses[row["term"], True] >= max(MIN_VOICES, uses[row["term"], False] + 1)]
 
 
-def markers(run: Run, comparison: Comparison) -> Found:
-    comparison = comparison.event_sample(run.settings.event_sample)
-    words, content = comparison.corpus.measured.words, _is_content(comparison)
-    allowed = None if run.settings.examples else np.flatnonzero(_is_shareable(run, comparison))
+def markers(case: Case) -> Found:
+    comparison = case.posts.event_sample(case.settings.event_sample)
+    words, content = comparison.corpus.words, _is_content(comparison)
+    allowed = None if case.settings.examples else np.flatnonzero(_is_shareable(case.audit, comparison))
     voices, pooled, rows = _voices(comparison), None, []
     # Event by event, since each one's terms take much memory.
     for part in comparison.by_event() if comparison.design.n_events > 1 else [comparison]:
@@ -119,7 +117,7 @@ def markers(run: Run, comparison: Comparison) -> Found:
         rows = _strongest(comparison, pooled, allowed) + rows
     if allowed is not None:
         rows = _without_names(rows, comparison.corpus.posts["prepared"].gather(comparison.rows))
-    masked = run.masked([row["term"] for row in rows])
+    masked = case.audit.masked([row["term"] for row in rows])
     kept, shown, named = [], dict[tuple[str, str], int](), set()
     for row, safe in zip(rows, masked, strict=True):
         key = row["event"], row["higher_in"]
@@ -133,7 +131,7 @@ def markers(run: Run, comparison: Comparison) -> Found:
         f"A marker is used by at least {MIN_VOICES} authors of its side, or in {MIN_VOICES} different posts "
         "without one. It holds no word of an e-mail address."
     ]
-    notes += [] if run.settings.examples else [SHARED_MARKERS]
+    notes += [] if case.settings.examples else [SHARED_MARKERS]
     if bare := [one.name for one in comparison.corpus.languages.common if one.stop_words.is_empty()]:
         notes.append(
             f"ringtrue has no stop words for {listed(bare)}, so markers may hold some, and the style "
@@ -141,7 +139,7 @@ def markers(run: Run, comparison: Comparison) -> Found:
         )
     if named:
         notes.append(f"For {comparison.source!r}, {len(named):,} markers were left out as authors' names.")
-    return {MARKERS: kept, NOTES: notes}
+    return Found({MARKERS: kept}, notes)
 
 
 def _term_counts(words: Words) -> tuple[Codes, Any]:
@@ -210,7 +208,7 @@ def _strongest(comparison: Comparison, usage: _Usage, allowed: Codes | None) -> 
     """Among the `allowed` terms, if given. The others still count in every figure."""
     if len(usage.terms) < 2:
         return []
-    design, vocabulary = comparison.design, comparison.corpus.measured.words.vocabulary
+    design, vocabulary = comparison.design, comparison.corpus.words.vocabulary
     tfidf, rate, share = usage.means
     # Equal weights for events leave each side with its effective number of posts.
     z = log_odds_z(rate / design.means(design.weights)[:, None])
@@ -223,9 +221,9 @@ def _strongest(comparison: Comparison, usage: _Usage, allowed: Codes | None) -> 
             first, second = divmod(int(usage.terms[index]), len(vocabulary))
             term = f"{vocabulary[first - 1]} {vocabulary[second]}" if first else vocabulary[second]
             cells = {"term": term, "higher_in": side, "tfidf_difference": difference[index], "z": z[index]}
-            cells["optimised"] = NGRAMS in comparison.optimised
+            cells["optimised"] = NGRAMS in comparison.aims
             rows.append(comparison.row(**cells, **by_side("share", share[:, index])))
     return rows
 
 
-ANALYSIS = Analysis("markers", (MARKERS,), each_source(markers))
+ANALYSIS = Analysis((MARKERS,), markers)

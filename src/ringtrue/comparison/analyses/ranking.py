@@ -1,21 +1,17 @@
 """The one rule by which sources are ranked, in an audit and in a study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from ringtrue.comparison.analyses import detection
-from ringtrue.comparison.analyses.verdicts import flags_of
-from ringtrue.comparison.analysis import Analysis, Found, Run, all_sources
-from ringtrue.comparison.detectors.outcome import Outcome
+from ringtrue.comparison.case import Case, Found, JointAnalysis
+from ringtrue.comparison.detectors.accuracy import accuracy_difference
 from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.settings import CHANCE, SIGNIFICANT
-from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
-from ringtrue.stats.accuracy import credit, paired_difference
+from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text, list_cell
 from ringtrue.stats.contrast import Estimate
-from ringtrue.stats.design import Design
 
 
 class Rank(Keys):
@@ -36,19 +32,16 @@ class Rank(Keys):
 RANKING = Table("ranking", Rank, by_event=False)
 
 
-def ranking(run: Run) -> Found:
+def ranking(cases: Sequence[Case]) -> Found:
     """Of the largest cohort."""
-    sources = [one.source for one in run.cohorts[0].samples]
-    if len(sources) < 2:
-        return {}
-    outcomes = list(map(run.headline, sources))
-    rows = [
-        run.rows(detection.ANALYSIS, detection.DETECTION, name)[0] | {"flags": flags_of(run, name)}
-        for name in sources
-    ]
-    return {
-        RANKING: ranked(rows, lambda first, second: accuracy_difference(outcomes[first], outcomes[second]))
-    }
+    sources = [one.source for one in cases[0].audit.cohorts[0].samples]
+    if len(own := [case for case in cases if case.posts.source in sources]) < 2:
+        return Found()
+    rows = [case.detected.rows[0] | {"flags": list_cell(case.flags)} for case in own]
+    found = [case.detected.headline for case in own]
+    return Found(
+        {RANKING: ranked(rows, lambda first, second: accuracy_difference(found[first], found[second]))}
+    )
 
 
 def ranked(rows: list[Row], difference: Callable[[int, int], Estimate]) -> list[Row]:
@@ -71,9 +64,9 @@ def ranked(rows: list[Row], difference: Callable[[int, int], Estimate]) -> list[
     result, leader = [], 0
     for place, index in enumerate(order):
         leader = leader if index in tied[order[leader]] else place
-        names = "; ".join(rows[other]["source"] for other in tied[index])
+        names = list_cell(rows[other]["source"] for other in tied[index])
         rank = leader + 1 if len(order) > 1 else None
-        result.append(rows[index] | {"rank": rank, "tied_with": names or None})
+        result.append(rows[index] | {"rank": rank, "tied_with": names})
     return result + [row for row in rows if row["outcome"] == UNTESTED]
 
 
@@ -82,17 +75,4 @@ def _are_apart(better: Row, worse: Row) -> bool:
     return bool(worse.get("accuracy_low", np.nan) > max(better.get("accuracy_high", np.nan), CHANCE))
 
 
-def accuracy_difference(first: Outcome, second: Outcome) -> Estimate:
-    """In accuracy. Posts, authors, parents and threads that the two share are paired."""
-    kinds = list(dict.fromkeys(first.trial.posts.clustered_by + second.trial.posts.clustered_by))
-    has_runs, parts = any(each.trial.posts.run_codes is not None for each in (first, second)), []
-    for outcome in (first, second):
-        posts = outcome.trial.posts.take(outcome.tested[outcome.scored])
-        clusterings = tuple(posts.column(f"{kind}_code") for kind in kinds) or (posts.rows,)
-        runs = posts.column("run_code") if has_runs else None
-        design = Design(posts.design.synthetic, posts.design.events, clusterings, runs)
-        parts.append((design, credit(design, outcome.probabilities[outcome.scored])))
-    return paired_difference(parts[0], parts[1], max(first.inflation, second.inflation))
-
-
-ANALYSIS = Analysis("ranking", (RANKING,), all_sources(ranking))
+ANALYSIS = JointAnalysis((RANKING,), ranking)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import stats
 
-from ringtrue.comparison.analyses import gaps
-from ringtrue.comparison.analysis import Analysis, Found, Run, each_source
+from ringtrue.comparison.analyses.gaps import GAPS
+from ringtrue.comparison.case import Analysis, Case, Found
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.core.tables import Keys, Mark, Number, Row, Table
 from ringtrue.stats.arrays import Floats, Mask, cross, divide
@@ -30,11 +30,11 @@ class Variant(Keys):
 ROBUSTNESS = Table("robustness", Variant)
 
 
-def robustness(run: Run, comparison: Comparison) -> Found:
-    comparison = comparison.event_sample(run.settings.event_sample)
+def robustness(case: Case) -> Found:
+    comparison = case.posts.event_sample(case.settings.event_sample)
     varied = {}
     for part in (comparison, *comparison.by_event()):
-        for group, measures in gaps.measure_groups(part):
+        for group, measures in part.measure_groups():
             subsets = {
                 "equal_size": group.balanced(_EQUAL_SIZE),
                 "without_duplicates": group.take(_first_occurrences(group)),
@@ -43,10 +43,7 @@ def robustness(run: Run, comparison: Comparison) -> Found:
                 varied[part.event, measure] = {
                     name: _gap(subset, measure) for name, subset in subsets.items()
                 }
-    # Only now, since the gaps may still be in the making.
-    main = {
-        (row["event"], row["measure"]): row for row in run.rows(gaps.ANALYSIS, gaps.GAPS, comparison.source)
-    }
+    main = {(row["event"], row["measure"]): row for row in case.gaps.rows[GAPS]}
     rows = [
         {name: main[key][name] for name in ("source", "event", "measure", "optimised")}
         | {"variant": variant}
@@ -55,7 +52,7 @@ def robustness(run: Run, comparison: Comparison) -> Found:
         for variant, gap in (variants | {"median": _median_gap(main[key])}).items()
     ]
     _rank_events(rows, main, comparison.event)
-    return {ROBUSTNESS: rows}
+    return Found({ROBUSTNESS: rows})
 
 
 def _first_occurrences(comparison: Comparison) -> Mask:
@@ -106,4 +103,4 @@ def _rank_events(rows: list[Row], main: dict[tuple[str, str], Row], pooled: str)
                 row["rank_correlation"] = stats.pearsonr(ranks[:, 0], ranks[:, 1]).statistic
 
 
-ANALYSIS = Analysis("robustness", (ROBUSTNESS,), each_source(robustness))
+ANALYSIS = Analysis((ROBUSTNESS,), robustness)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ringtrue.comparison.analysis import Analysis, Found, Run, all_sources
+from ringtrue.comparison.case import Analysis, Audit, Found, StandIns
 from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.core.record import NotMeasured
 from ringtrue.core.seeds import generator
-from ringtrue.core.settings import SIMILARITY
+from ringtrue.core.settings import SIMILARITY, AuditSettings
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
 from ringtrue.stats.contrast import Contrast
@@ -32,7 +33,6 @@ class Similarity(Keys):
 
 
 COSINES = Table("similarity", Similarity)
-STAND_INS = "stand-ins"  # for later analyses: the `real` and `made` rows of a source, and their `cosine`
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def similarity(
             own = events == event
             cells = summary(cosines[own], recode(events[own]), [codes[own] for codes in clusterings])
             by_event.append(comparison.row(comparison=name, **cells) | {"event": corpus.events[event]})
-    is_aimed_at = SIMILARITY in comparison.optimised
+    is_aimed_at = SIMILARITY in comparison.aims
     return [row | {"optimised": is_aimed_at and row["comparison"] == FIDELITY} for row in pooled + by_event]
 
 
@@ -152,38 +152,34 @@ def summary(cosines: Floats, events: Codes, clusterings: list[Codes]) -> Row:
     return row
 
 
-def _all_couples(run: Run) -> tuple[list[dict[str, Couples]], Codes]:
-    """Each source's couples, and every row that is in one."""
-    found = [couples(one, run.neural_rows, run.settings.sample, run.settings.seed) for one in run.comparisons]
-    ends = [rows for own in found for one in own.values() for rows in (one.first, one.second)]
-    return found, np.unique(np.concatenate([np.empty(0, dtype=np.intp), *ends]))
+def coupled_texts(comparison: Comparison, sampled: Codes, settings: AuditSettings) -> list[str]:
+    """Those whose embeddings `cosines` reads."""
+    found = couples(comparison, sampled, settings.sample, settings.seed).values()
+    return [
+        text for one in found for rows in (one.first, one.second) for text in comparison.corpus.texts(rows)
+    ]
 
 
-def embed_ahead(run: Run, share: slice) -> None:
-    run.neural.embedded(run.comparisons[0].corpus.texts(_all_couples(run)[1][share]))
+def cosines(comparison: Comparison, audit: Audit) -> tuple[Found, StandIns | None]:
+    if not audit.settings.models:
+        return Found(), None
+    found, lacking = couples(comparison, audit.sampled, audit.settings.sample, audit.settings.seed), []
+    if FIDELITY not in found:
+        reason = f"No post of {comparison.source!r} shares a pair or a parent with an observed post."
+        lacking = [
+            NotMeasured(
+                measure="semantic fidelity", reason=f"{reason} Name such a column with --pair or --parent."
+            )
+        ]
+    if not (embeddings := audit.corpus.measured.embeddings):
+        return Found(not_measured=lacking), None
+
+    def vectors(rows: Codes) -> Any:
+        return embeddings.of(audit.corpus.texts(rows))
+
+    own = found.get(FIDELITY)
+    stand_ins = StandIns(own.first, own.second, own.cosines(vectors)) if own else None
+    return Found({COSINES: similarity(comparison, found, vectors)}, not_measured=lacking), stand_ins
 
 
-def _cosines(run: Run) -> Found:
-    found, rows = _all_couples(run)
-    sources = list(zip(run.comparisons, found, strict=True))
-    if lacking := ", ".join(repr(one.source) for one, own in sources if FIDELITY not in own):
-        reason = f"No post of {lacking} shares a pair or a parent with an observed post."
-        run.neural.allows("semantic fidelity", f"{reason} Name such a column with --pair or --parent.")
-    if (vectors := run.neural.embedded(run.comparisons[0].corpus.texts(rows))) is None:
-        return {}
-
-    def of_rows(wanted: Codes) -> Any:
-        return vectors[np.searchsorted(rows, wanted)]
-
-    stand_ins = [(one, own[FIDELITY]) for one, own in sources if FIDELITY in own]
-    return {
-        COSINES: [row for one, own in sources for row in similarity(one, own, of_rows)],
-        STAND_INS: [
-            one.row(real=own.first, made=own.second, cosine=own.cosines(of_rows)) for one, own in stand_ins
-        ],
-    }
-
-
-ANALYSIS = Analysis(
-    SIMILARITY, (COSINES,), all_sources(_cosines), lambda run: run.neural.obstacle, neural=True
-)
+ANALYSIS = Analysis((COSINES,), lambda case: case.similarity)

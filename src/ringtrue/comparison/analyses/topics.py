@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, each_source
+from ringtrue.comparison.case import Analysis, Case, Found
 from ringtrue.comparison.corpus.sides import Comparison, by_side
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.tables import Keys, Mark, Number, Row, Table
@@ -35,24 +35,21 @@ _CELLS = 50_000_000
 TOPICS, COVERAGE = Table("topics", Topic), Table("topic_coverage", Coverage, by_event=False)
 
 
-def topics(run: Run, whole: Comparison) -> Found:
-    covered, parts = whole.corpus.covered(TOPICS.name), []
+def topics(case: Case) -> Found:
+    whole, covered, parts = case.posts, case.audit.corpus.measured.has_topics, []
     for part in (whole, *whole.by_event()):
         own = covered[part.rows]
         parts.append(part if own.all() else part.take(part.design.both_sides(own)))
     if not (parts := [part for part in parts if len(part.rows)]):
-        return {}
+        return Found()
     cover = _coverage(parts[0])
     low = f"For {whole.source!r}, Empath covers too few of the words for the topics to mean much."
-    return {
-        TOPICS: [row for part in parts for row in _test(part, run.settings)],
-        COVERAGE: [cover],
-        NOTES: [low] if cover["too_low"] else [],
-    }
+    rows = [row for part in parts for row in _test(part, case.settings)]
+    return Found({TOPICS: rows, COVERAGE: [cover]}, [low] if cover["too_low"] else [])
 
 
 def _coverage(comparison: Comparison) -> Row:
-    measured = comparison.corpus.measured
+    measured = comparison.corpus.measured.lexical
     sides = (comparison.rows[comparison.design.synthetic == side] for side in (0, 1))
     listed, empty = zip(
         *(coverage(measured.n_listed[rows], measured.n_tokens[rows]) for rows in sides), strict=True
@@ -78,7 +75,7 @@ def _test(comparison: Comparison, settings: AuditSettings) -> list[Row]:
 
 def _estimates(comparison: Comparison, topics: slice, settings: AuditSettings) -> tuple[Floats, ...]:
     """Each side's mean, the difference, its margin and its p-value."""
-    design, rates = comparison.design, comparison.corpus.measured.topics(comparison.rows, topics)
+    design, rates = comparison.design, comparison.corpus.measured.lexical.topics(comparison.rows, topics)
     means = np.stack([design.weights * ~design.synthetic, design.weights * design.synthetic]) @ rates
     estimate = mean_difference(design, rates)
     if settings.topic_test == "mean":
@@ -87,4 +84,4 @@ def _estimates(comparison: Comparison, topics: slice, settings: AuditSettings) -
     return means.T, estimate.value, np.full(len(p_values), np.nan), p_values
 
 
-ANALYSIS = Analysis("topics", (TOPICS, COVERAGE), each_source(topics))
+ANALYSIS = Analysis((TOPICS, COVERAGE), topics)

@@ -1,17 +1,18 @@
 """What a gap means: the source beside comparisons of real posts with real posts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from ringtrue.comparison.analyses import detection, equivalence, gaps
-from ringtrue.comparison.analysis import NOTES, Analysis, Found, Run, Task, each_source
+from ringtrue.comparison.analyses.gaps import GAPS
+from ringtrue.comparison.case import Case, Found, JointAnalysis
+from ringtrue.comparison.closeness import varies
 from ringtrue.comparison.corpus.samples import cohorts
 from ringtrue.comparison.corpus.sides import Comparison
-from ringtrue.comparison.corpus.trials import Trial, against_part, against_synthetic
+from ringtrue.comparison.detectors.accuracy import detection
 from ringtrue.comparison.detectors.running import run_quick
+from ringtrue.comparison.detectors.trials import Trial, against_part, against_synthetic
 from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.schema import POOLED
 from ringtrue.core.seeds import generator
@@ -37,19 +38,19 @@ class Yardstick(Keys):
 YARDSTICKS = Table("yardsticks", Yardstick, by_event=False)
 
 
-def _halves(comparison: Comparison, seed: int, *names: str) -> Iterator[tuple[str, Comparison, Design]]:
+def _halves(comparison: Comparison, seed: int) -> Iterator[tuple[str, Comparison, Design]]:
     real = comparison.take(~comparison.design.synthetic)
-    for name, second in _second_halves(real, seed, names):
+    for name, second in _second_halves(real, seed):
         design = replace(real.design, synthetic=second)
         if (both := design.both_sides(np.ones(len(second), dtype=bool))).any():
             yield name, real.take(both), design.take(both)
 
 
-def _second_halves(real: Comparison, seed: int, names: tuple[str, ...]) -> Iterator[tuple[str, Mask]]:
+def _second_halves(real: Comparison, seed: int) -> Iterator[tuple[str, Mask]]:
     events = real.design.events
-    if AUTHORS in names and "author" in real.clustered_by:
+    if "author" in real.clustered_by:
         yield AUTHORS, assign_folds(real.column("author_code"), events, 2, generator(seed, "halves")) == 1
-    if TIME in names and not real.corpus.posts["moment"].gather(real.rows).has_nulls():
+    if not real.corpus.posts["moment"].gather(real.rows).has_nulls():
         moments = real.column("moment")
         middles = np.array([np.median(moments[events == event]) for event in range(real.design.n_events)])
         yield TIME, moments > middles[events]
@@ -73,67 +74,58 @@ def _accuracy(rows: list[Row], comparison: str = "synthetic") -> Row:
 
 
 def _detected(trial: Trial) -> Row:
-    return _accuracy(detection.detection(run_quick(trial), "synthetic", ""))
+    return _accuracy(detection(run_quick(trial), "synthetic", ""))
 
 
-def _detections(run: Run) -> Iterator[Task]:
-    """Sources with the same events share their yardsticks. That of the authors is the detector's floor."""
-
-    def of_time(alike: list[Comparison]) -> Found:
-        halves = _halves(alike[0], run.settings.seed, TIME)
-        rows = [_detected(against_part(posts, design, run.settings)) for _, posts, design in halves]
-        return {
-            f"yardstick {TIME}": [{"source": each.source, "cells": row} for row in rows for each in alike]
-        }
-
-    def of_file(other: Comparison) -> Found:
-        row = _detected(against_synthetic(cohorts([other], run.settings.sample)[0].samples[0], run.settings))
-        return {
-            f"yardstick {other.source}": [{"source": each.source, "cells": row} for each in run.comparisons]
-        }
-
-    for events in dict.fromkeys(tuple(each.event_names) for each in run.comparisons):
-        yield partial(of_time, [each for each in run.comparisons if tuple(each.event_names) == events])
-    yield from (partial(of_file, other) for other in run.yardsticks)
-
-
-def _deviations(run: Run, source: str) -> dict[str, float]:
-    """Of the measures in focus that were tested, and that every yardstick has."""
-    closeness = run.rows(equivalence.ANALYSIS, equivalence.EQUIVALENCE, source)
-    tested = {
-        row["measure"] for row in closeness if row["event"] == POOLED and row["focus"] and row["varies"]
-    }
-    shared = tested.intersection(*(each.corpus.measures for each in run.yardsticks))
-    rows = run.rows(gaps.ANALYSIS, gaps.GAPS, source)
-    return {
-        row["measure"]: row["sd_observed"]
-        for row in rows
-        if row["event"] == POOLED and row["measure"] in shared
-    }
-
-
-def _yardsticks(run: Run, comparison: Comparison) -> Found:
-    others = list(_halves(comparison, run.settings.seed, AUTHORS, TIME))
-    others += [(each.source, each, each.design) for each in run.yardsticks]
-    if not others:
-        return {}
-    deviations = _deviations(run, comparison.source)
-    detected = run.rows(detection.ANALYSIS, detection.DETECTION, comparison.source)
-    own = _effects(comparison, comparison.design, deviations) | _accuracy(detected)
-    is_aimed_at = bool(comparison.optimised & {QUICK, *deviations})
-    rows = [comparison.row(yardstick=SOURCE, optimised=is_aimed_at, **own)]
-    for name, posts, design in others:
-        found = run.rows(DETECTING, f"yardstick {name}", comparison.source)
-        accuracy = found[0]["cells"] if found else _accuracy(detected, "floor")
-        cells = _effects(posts, design, deviations) | accuracy
-        rows.append(comparison.row(yardstick=name, optimised=False, **cells))
-    note = (
-        f"The yardsticks of {comparison.source!r} rest on the {counted(len(deviations), 'measure')} in focus "
-        "that vary among real posts and that every yardstick has."
+def _deviations(case: Case) -> dict[str, float]:
+    """Of the measures in focus that vary among real posts, and that every yardstick has."""
+    shared = set(case.audit.corpus.measures).intersection(
+        *(each.corpus.measures for each in case.audit.yardsticks)
     )
-    return {YARDSTICKS: rows, NOTES: [note]}
+    posts, found = case.posts.event_sample(case.settings.event_sample), {}
+    for row in case.gaps.rows[GAPS]:
+        if row["event"] == POOLED and (name := row["measure"]) in shared and case.settings.is_focus(name):
+            own = posts.having(posts.corpus.measured.values[name])
+            if varies(own.values(name)[~own.design.synthetic], row["median_observed"]):
+                found[name] = row["sd_observed"]
+    return found
 
 
-# Apart, so that these long tasks start first and no core waits for them at the end.
-DETECTING = Analysis("detectors of yardsticks", (), _detections)
-ANALYSIS = Analysis("yardsticks", (YARDSTICKS,), each_source(_yardsticks))
+def yardsticks(cases: Sequence[Case]) -> Found:
+    """That of the authors is the detector's floor. Sources with the same events share that of time."""
+    audit, settings, rows, notes = cases[0].audit, cases[0].settings, [], []
+    samples = {each.source: cohorts([each], settings.sample)[0].samples[0] for each in audit.yardsticks}
+    of_files = {name: _detected(against_synthetic(sample, settings)) for name, sample in samples.items()}
+    of_time: dict[tuple[str, ...], Row] = {}
+    for case in cases:
+        whole, events = case.posts, tuple(case.posts.event_names)
+        others = [
+            *_halves(whole, settings.seed),
+            *((each.source, each, each.design) for each in audit.yardsticks),
+        ]
+        if not others:
+            continue
+        deviations = _deviations(case)
+        own = _effects(whole, whole.design, deviations) | _accuracy(case.detected.rows)
+        is_aimed_at = QUICK in whole.aims or any(map(whole.is_optimised, deviations))
+        rows.append(whole.row(yardstick=SOURCE, optimised=is_aimed_at, **own))
+        for name, posts, design in others:
+            if name == TIME and events not in of_time:
+                of_time[events] = _detected(against_part(posts, design, settings))
+            known = of_files | {
+                AUTHORS: _accuracy(case.detected.rows, "floor"),
+                TIME: of_time.get(events, {}),
+            }
+            rows.append(
+                whole.row(
+                    yardstick=name, optimised=False, **_effects(posts, design, deviations), **known[name]
+                )
+            )
+        notes.append(
+            f"The yardsticks of {whole.source!r} rest on the {counted(len(deviations), 'measure')} in focus "
+            "that vary among real posts and that every yardstick has."
+        )
+    return Found({YARDSTICKS: rows}, notes)
+
+
+ANALYSIS = JointAnalysis((YARDSTICKS,), yardsticks)

@@ -1,17 +1,22 @@
 """The statistics of conversations that read the text: how a reply takes up what came before it."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from ringtrue.comparison.conversations.structure import REPLY, Levelled, Observed
-from ringtrue.comparison.conversations.threads import Threads
+from ringtrue.comparison.conversations.structure import levelled, of_threads, refined, with_chances
+from ringtrue.comparison.corpus.threads import Threads
+from ringtrue.comparison.statistic import REPLY, Statistic, Values
+from ringtrue.core.settings import SIMILARITY
+from ringtrue.core.tables import Row
 from ringtrue.measures.copies import plain_words
 from ringtrue.measures.tokens import Words
 from ringtrue.posts.text.language import Languages
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, divide, recode
+from ringtrue.stats.equivalence import EQUIVALENT, UNDECIDED
+from ringtrue.stats.gaps import Interval
 from ringtrue.stats.trees import NONE
 
 READ_POSTS = 50_000  # a side
@@ -19,7 +24,15 @@ _NEEDS = "replies whose parents have text, on both sides"
 _UNIFORM = "Posts that all use the same words overlap anyway, so its test is of the overlap beyond chance."
 
 
-def read_sample(threads: Threads) -> Mask:
+@dataclass(frozen=True)
+class Uptake:
+    posts: Codes  # those that were read
+    replies: Codes  # of those, the ones whose parent was read too
+    echoes: Floats  # each one's cosine to its parent
+    statistics: list[Statistic]
+
+
+def _read_sample(threads: Threads) -> Mask:
     """The posts with text in a seeded sample of whole threads."""
     has_text = threads.row != NONE
     sizes = np.bincount(threads.thread, has_text)
@@ -31,28 +44,38 @@ def read_sample(threads: Threads) -> Mask:
     return has_text & is_read[threads.thread]
 
 
-def uptake(threads: Threads, is_read: Mask) -> Iterator[Observed]:
-    corpus, posts = threads.posts.corpus, np.flatnonzero(is_read)
+def uptake(threads: Threads) -> Uptake:
+    corpus, posts = threads.posts.corpus, np.flatnonzero(is_read := _read_sample(threads))
     words, languages = (
-        corpus.measured.words.take(threads.row[posts]),
+        corpus.words.take(threads.row[posts]),
         corpus.languages.take(threads.row[posts]),
     )
     vectors, place = _vectors(words, languages), np.cumsum(is_read) - 1
     replies = threads.replies[is_read[threads.replies] & is_read[threads.up[threads.replies]]]
     own, answered = place[replies], place[threads.up[replies]]
     chance = _like_others(vectors, threads.thread[posts], threads.design.cells[threads.thread[posts]])[own]
-    yield _echo("echo", threads, replies, np.ravel((vectors[own] * vectors[answered]).sum(axis=1)), chance)
+    echoes = np.ravel((vectors[own] * vectors[answered]).sum(axis=1))
 
     is_timed = threads.has_clock and np.isfinite(threads.time[posts]).all()
     moments = np.unique((threads.time if is_timed else threads.forest.depth)[posts], return_inverse=True)[1]
     likeness = _like_earlier(vectors, threads.thread[posts], moments)
-    yield _echo("echo_thread", threads, replies, likeness[own], chance)
+    statistics = [
+        _echo("echo", threads, replies, echoes, chance),
+        _echo("echo_thread", threads, replies, likeness[own], chance),
+        _style(threads, replies, words, languages, place),
+    ]
+    return Uptake(posts, replies, echoes, statistics)
+
+
+def _style(threads: Threads, replies: Codes, words: Words, languages: Languages, place: Codes) -> Statistic:
+    """`place` gives each post's row in `words`."""
 
     # Nobody adapts to themselves.
     is_other = (threads.author[replies] == NONE) | (
         threads.author[replies] != threads.author[threads.up[replies]]
     )
-    replies, own, answered = replies[is_other], own[is_other], answered[is_other]
+    replies = replies[is_other]
+    own, answered = place[replies], place[threads.up[replies]]
     matching = np.full(len(replies), np.nan)
     for language, rows in languages.take(own).groups():
         if classes := language.function_word_classes.values():
@@ -61,16 +84,31 @@ def uptake(threads: Threads, is_read: Mask) -> Iterator[Observed]:
             matching[rows] = style_matching(
                 replied, prompted, threads.design.cells[threads.thread[replies[rows]]]
             )
-    yield Observed("style_matching", REPLY, replies, matching, f"{_NEEDS}, in a language with function words")
+    needs = f"{_NEEDS}, in a language with function words"
+    # It is no property of one reply, so it has no spread.
+    return refined(
+        replace(of_threads(threads, "style_matching", REPLY, replies, matching, needs), has_spread=False),
+        _unless_absent,
+    )
 
 
-def _echo(statistic: str, threads: Threads, replies: Codes, values: Floats, chance: Floats) -> Observed:
+def _unless_absent(row: Row, own: Values) -> Row:
+    """Style matching is slight beside the spread between replies, so the margin alone would pass its loss."""
+    if row["outcome"] == EQUIVALENT:
+        real = Interval.of(own.design.contrast(1, 0).estimate(own.values))
+        if real.low > 0 and row["effect_low90"] * row["sd_observed"] <= -real.value:
+            row |= {"outcome": UNDECIDED, "note": "It is within the margin, but may be absent altogether."}
+    return row
+
+
+def _echo(statistic: str, threads: Threads, replies: Codes, values: Floats, chance: Floats) -> Statistic:
     is_known, size = np.isfinite(chance), 2 * threads.design.n_events
     cells = threads.design.cells[threads.thread[replies[is_known]]]
     chances = divide(*(np.bincount(cells, each, size).astype(float) for each in (chance[is_known], None)))
-    beyond = Observed(statistic, REPLY, replies, values - chance, "several threads on both sides")
-    levelled = Levelled(beyond, "beyond chance", _UNIFORM)
-    return Observed(statistic, REPLY, replies, values, _NEEDS, (), chances.reshape(-1, 2), levelled)
+    whole = of_threads(threads, statistic, REPLY, replies, values, _NEEDS)
+    beyond = of_threads(threads, statistic, REPLY, replies, values - chance, "several threads on both sides")
+    beyond = replace(beyond, is_optimised=SIMILARITY in threads.posts.aims)
+    return with_chances(threads, levelled(whole, beyond, "beyond chance", _UNIFORM), chances.reshape(-1, 2))
 
 
 def _vectors(words: Words, languages: Languages) -> sparse.csr_array:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.corpus.grouping import with_groups
-from ringtrue.comparison.corpus.naming import with_names_alike
+from ringtrue.comparison.corpus.labels import with_groups, with_names_alike
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import (
     BLOCK,

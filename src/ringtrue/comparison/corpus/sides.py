@@ -1,29 +1,44 @@
 """The posts of an audit, measured once, and the comparisons drawn from them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from ringtrue.comparison.rule import EVENT, MAX_RUNS, MIN_RUN_POSTS, RUN, Place
-from ringtrue.core.schema import OPTIMISED, POOLED
+from ringtrue.core.schema import OPTIMISED, POOLED, RUN
+from ringtrue.core.settings import LENGTH, NGRAMS, QUICK, SIMILARITY, STYLE
 from ringtrue.core.tables import Row
-from ringtrue.core.words import counted, percent
-from ringtrue.measures.lexical import Measured, measure
-from ringtrue.measures.validity import applies_to
-from ringtrue.posts.text.language import Languages, detect
+from ringtrue.core.words import counted, label, percent
+from ringtrue.measures.measuring import Measured, PostSides, measure
+from ringtrue.measures.tokens import Words
+from ringtrue.posts.text.language import Languages
 from ringtrue.stats.arrays import Codes, Floats, Mask, is_nested, recode
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import Interval
 
 SIDES = ("observed", "synthetic")
-MINORITY = 0.1  # of a side's posts: a language with fewer does not decide what is measured
 _DEPENDENCE = ("author", "parent", "thread")
 _FEW_CLUSTERS = 8
 _BESIDE_A_RUN = 20_000  # real posts of each event
+
+
+EVENT = "event"
+MIN_RUN_POSTS, MAX_RUNS = 10, 100  # of the runs that are judged one by one
+
+
+@dataclass(frozen=True)
+class Place:
+    """One event or one run. Without a name, all of them taken together."""
+
+    kind: str
+    name: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind} {label(self.name, 32)}" if self.name else f"the {self.kind}s taken together"
 
 
 @dataclass(frozen=True)
@@ -33,41 +48,29 @@ class Corpus:
     posts: pl.DataFrame  # see `alignment.align`
     sources: list[str]
     events: list[str]
-    topic_tokens: Literal["words", "package"] = "words"
-    further: dict[str, Floats] = field(
-        default_factory=dict
-    )  # the user's and the neural measures; NaN if unknown
-    written_in: tuple[str, ...] = ()  # the languages that the user named
-    sentiment_text: Literal["normalised", "as_typed"] = "normalised"
+    _measured: Measured | None = None
 
-    @cached_property
-    def languages(self) -> Languages:
-        return detect(self.posts["prepared"], sides=self.column("side"), given=self.written_in)
+    def measure(self, *arguments: Any, **keywords: Any) -> "Corpus":
+        """The same posts, measured. It takes what `measuring.measure` takes after the posts."""
+        sides = PostSides(self.column("side"), self.sources)
+        return replace(self, _measured=measure(self.posts, *arguments, sides=sides, **keywords))
 
-    @cached_property
+    @property
     def measured(self) -> Measured:
-        texts, links = self.posts["prepared"], self.posts["link_count"]
-        return measure(
-            texts, links, self.languages, topic_tokens=self.topic_tokens, sentiment_text=self.sentiment_text
-        )
+        assert self._measured, "Only samples can be drawn from posts that are not yet measured."
+        return self._measured
 
-    def side_shares(self, marked: Mask) -> Floats:
-        """Of the observed posts, and then of each source's."""
-        sides = self.column("side")
-        return np.bincount(sides, marked) / np.bincount(sides)
+    @property
+    def languages(self) -> Languages:
+        return self.measured.languages
 
-    def covered(self, name: str) -> Mask:
-        """The posts in whose language a built-in measure holds. A few such posts do not stand for a side."""
-        if (valid := applies_to(name, self.languages)).all():
-            return valid
-        enough = self.side_shares(valid) >= MINORITY
-        return valid & enough[self.column("side")] & enough[0] & enough[1:].any()
+    @property
+    def words(self) -> Words:
+        return self.measured.lexical.words
 
-    @cached_property
-    def limited(self) -> dict[str, Mask]:
-        """`covered`, for each lexical measure that does not hold for every post."""
-        columns = self.measured.values
-        return {column.name: self.covered(column.name) for column in columns if column.has_nulls()}
+    @property
+    def measures(self) -> list[str]:
+        return list(self.measured.values)
 
     def column(self, name: str, rows: Codes | slice = slice(None)) -> Any:
         """Codes are stored narrow, and widened here so that their products cannot overflow."""
@@ -77,19 +80,14 @@ class Corpus:
     def texts(self, rows: Codes) -> list[str]:
         return self.posts["prepared"].gather(rows).to_list()
 
-    @property
-    def measures(self) -> list[str]:
-        lacking = [name for name, covered in self.limited.items() if not covered.any()]
-        return [name for name in self.measured.values.columns if name not in lacking] + list(self.further)
-
     def values(self, measure: str, rows: Codes) -> Floats:
-        if measure in self.further:
-            return self.further[measure][rows]
-        values = self.measured.values[measure].to_numpy()[rows].astype(float)
-        return np.where(self.limited[measure][rows], values, np.nan) if measure in self.limited else values
+        return self.measured.values[measure][rows].astype(float, copy=False)
 
     def matrix(self, measures: list[str], rows: Codes) -> Floats:
         return np.column_stack([self.values(measure, rows) for measure in measures])
+
+    def comparisons(self) -> list["Comparison"]:
+        return list(map(self.comparison, self.sources))
 
     def comparison(self, source: str) -> "Comparison":
         """A source and the observed posts, in the events that have both."""
@@ -104,7 +102,11 @@ class Comparison:
     corpus: Corpus
     source: str
     rows: Codes
-    event: str = POOLED
+    place: Place | None = None  # None for all posts
+
+    @property
+    def event(self) -> str:
+        return self.place.name if self.place and self.place.kind == EVENT else POOLED
 
     def column(self, name: str) -> Any:
         return self.corpus.column(name, self.rows)
@@ -113,7 +115,27 @@ class Comparison:
         return self.corpus.values(measure, self.rows)
 
     def take(self, keep: Mask | Codes) -> "Comparison":
-        return Comparison(self.corpus, self.source, self.rows[keep], self.event)
+        return replace(self, rows=self.rows[keep])
+
+    def having(self, values: NDArray[Any]) -> "Comparison":
+        """The posts that have one of the corpus's `values`, in the events that then still have both sides."""
+        if values.dtype.kind != "f" or (known := ~np.isnan(values[self.rows])).all():
+            return self
+        if (key := np.packbits(known).tobytes()) not in self._subsets:
+            self._subsets[key] = self.take(self.design.both_sides(known))
+        return self._subsets[key]
+
+    @cached_property
+    def _subsets(self) -> dict[bytes, "Comparison"]:
+        """Measures that the same posts lack share one design, which is slow to make."""
+        return {}
+
+    def measure_groups(self) -> list[tuple["Comparison", list[str]]]:
+        """Each measure with the posts that have a value: all, a language's, a sample or the filled cells."""
+        groups: dict[int, tuple[Comparison, list[str]]] = {}
+        for name, values in self.corpus.measured.values.items():
+            groups.setdefault(id(posts := self.having(values)), (posts, []))[1].append(name)
+        return [(posts, names) for posts, names in groups.values() if len(posts.rows)]
 
     @cached_property
     def clustered_by(self) -> list[str]:
@@ -187,25 +209,38 @@ class Comparison:
         return [names[code] for code in np.unique(self.column("event_code"))] if names else []
 
     @cached_property
-    def optimised(self) -> set[str]:
-        """The measures and detectors that this source's selection aimed at."""
+    def aims(self) -> set[str]:
+        """What this source's selection optimised: measures, detectors, `SIMILARITY` and `NGRAMS`."""
         cells = self.corpus.posts[OPTIMISED].gather(self.rows[self.design.synthetic]).drop_nulls().unique()
         return {name for cell in cells for name in cell.split()}
+
+    def is_optimised(self, measure: str) -> bool:
+        """Among the aims, the name of a detector or of `NGRAMS` never stands for a user's measure."""
+        return measure in self.aims - {QUICK, LENGTH, STYLE, NGRAMS, SIMILARITY}
 
     def by_event(self) -> Iterator["Comparison"]:
         """Each of several events. A single event is its own pool, so it yields nothing."""
         if len(self.event_names) > 1:
             for code, name in enumerate(self.event_names):
-                yield Comparison(self.corpus, self.source, self.rows[self.design.events == code], name)
+                yield replace(self, rows=self.rows[self.design.events == code], place=Place(EVENT, name))
 
-    def parts(self) -> Iterator[tuple[Place, "Comparison"]]:
+    def parts(self) -> Iterator["Comparison"]:
         """Each of several events; then each of several runs, with the observed posts of its events."""
-        yield from ((Place(EVENT, each.event), each) for each in self.by_event())
+        yield from self.by_event()
         if self.runs:
             is_real, numbers = ~self.design.synthetic & self.sampled(_BESIDE_A_RUN), self.column("run_number")
             for number, place in self.runs.items():
-                own = is_real | (numbers == number)
-                yield place, self.take(self.design.both_sides(own))
+                own = self.design.both_sides(is_real | (numbers == number))
+                yield replace(self, rows=self.rows[own], place=place)
+
+    def holds(self, rows: Codes) -> Mask:
+        """Which rows of the corpus lie in this part's event or run. A run has all the real ones."""
+        corpus = self.corpus
+        if not self.place:
+            return np.ones(len(rows), dtype=bool)
+        if self.place.kind == EVENT:
+            return corpus.column("event_code", rows) == corpus.events.index(self.place.name)
+        return np.isin(corpus.column("run_number", rows), [0, self.column("run_number").max()])
 
     def sampled(self, per_cell: int | Codes) -> Mask:
         """At most so many of each side and event. A larger sample holds a smaller, and pairs stay whole."""

@@ -26,7 +26,7 @@ _MAX_TOKENS = 512
 
 
 @dataclass(frozen=True)
-class Schedule:
+class TrainingSchedule:
     """AdamW, linear warm-up and decay, gradients clipped to norm 1. The test fold picks no epoch."""
 
     epochs: int
@@ -37,17 +37,17 @@ class Schedule:
     weight_decay: float
 
 
-def schedule(training: Training, fold: Fold, hidden_size: int) -> Schedule:
+def schedule(training: Training, fold: Fold, hidden_size: int) -> TrainingSchedule:
     n_train = len(fold.train)
     if training == "paper" and n_train + len(fold.test) >= 5000:
-        return Schedule(3, 2e-5, 32, 3 * math.ceil(n_train / 32), 300, 0.01)
+        return TrainingSchedule(3, 2e-5, 32, 3 * math.ceil(n_train / 32), 300, 0.01)
     per_epoch = math.ceil(n_train / 16)
     if training == "paper":
-        return Schedule(6, 3e-5, 16, 6 * per_epoch, math.ceil(6 * per_epoch / 10), 0.1)
+        return TrainingSchedule(6, 3e-5, 16, 6 * per_epoch, math.ceil(6 * per_epoch / 10), 0.1)
     # Fine-tuning fails when it has too few steps, and a narrower model needs larger ones.
     epochs = min(max(3, math.ceil(200 / per_epoch)), 10)
     steps = epochs * per_epoch
-    return Schedule(epochs, 3e-5 * 768 / hidden_size, 16, steps, math.ceil(steps / 10), 0.01)
+    return TrainingSchedule(epochs, 3e-5 * 768 / hidden_size, 16, steps, math.ceil(steps / 10), 0.01)
 
 
 class EncoderDetector:
@@ -91,7 +91,7 @@ class EncoderDetector:
         )
         return float(seconds * tokens / self._lengths[np.concatenate(timed)].sum())
 
-    def _schedule(self, fold: Fold, model: Any) -> Schedule:
+    def _schedule(self, fold: Fold, model: Any) -> TrainingSchedule:
         return schedule(self._training, fold, getattr(model.config, "hidden_size", 768))
 
     @contextmanager
@@ -106,7 +106,9 @@ class EncoderDetector:
             torch.manual_seed(seed)
             yield load(self._files, "detector", self._device)[0]
 
-    def _train(self, model: Any, fold: Fold, labels: NDArray[np.bool_], plan: Schedule) -> Iterator[Any]:
+    def _train(
+        self, model: Any, fold: Fold, labels: NDArray[np.bool_], plan: TrainingSchedule
+    ) -> Iterator[Any]:
         """Yields each step's rows once the step is taken."""
         import torch
 
@@ -162,7 +164,7 @@ class EncoderDetector:
         return expit(margins)
 
 
-def _optimiser(model: Any, plan: Schedule) -> tuple[Any, Any]:
+def _optimiser(model: Any, plan: TrainingSchedule) -> tuple[Any, Any]:
     import torch
     from transformers import get_linear_schedule_with_warmup
 

@@ -1,61 +1,79 @@
 """Running every detector on every source, with its floor."""
 
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ringtrue.comparison.corpus.samples import Cohort
-from ringtrue.comparison.corpus.trials import Trial, against_itself, against_synthetic
+from ringtrue.comparison.detectors.accuracy import detection
 from ringtrue.comparison.detectors.detector import Detector
 from ringtrue.comparison.detectors.encoder import EncoderDetector
-from ringtrue.comparison.detectors.outcome import Outcome
 from ringtrue.comparison.detectors.quick import LengthDetector, QuickDetector, StackedDetector
 from ringtrue.comparison.detectors.style import StyleDetector
+from ringtrue.comparison.detectors.trials import BY_ROW, Predictions, Trial, against_itself, against_synthetic
+from ringtrue.core.errors import ModelUnavailableError
 from ringtrue.core.progress import note
-from ringtrue.core.record import ModelRecord
-from ringtrue.core.settings import LENGTH, QUICK, STYLE, AuditSettings
+from ringtrue.core.record import ModelRecord, NotMeasured
+from ringtrue.core.settings import BERT, LENGTH, QUICK, STYLE, AuditSettings
+from ringtrue.core.tables import Row
+from ringtrue.core.words import counted, listed
+from ringtrue.measures.measuring import NO_MODELS
 
 
-def trials_of(cohort: Cohort, settings: AuditSettings) -> list[Trial]:
-    """One for each source, and last the floor that they share."""
-    return [
-        *(against_synthetic(one, settings) for one in cohort.samples),
-        against_itself(cohort.samples[0], settings),
-    ]
+@dataclass(frozen=True)
+class Tuned:
+    """A fine-tuned detector's predictions in each trial; none if none ran."""
+
+    predictions: list[Predictions]
+    models: Sequence[ModelRecord] = ()
+    not_measured: Sequence[NotMeasured] = ()
 
 
-def _run(name: str, detector: Detector | None, trial: Trial) -> Outcome:
+@dataclass(frozen=True)
+class Detected:
+    """One source against every detector. The first is the one that was asked for, and the verdict's."""
+
+    headline: Predictions
+    rows: list[Row]  # of the table `detection`
+    notes: list[str]
+    tuned: Tuned
+
+
+def _run(name: str, detector: Detector | None, trial: Trial) -> Predictions:
     labels = trial.design.synthetic
     if isinstance(detector, StackedDetector):
-        return Outcome(name, trial, detector.predict_all(trial.folds, labels, trial.groups))
-    return Outcome(
+        return Predictions(name, trial, detector.predict_all(trial.folds, labels, trial.groups))
+    return Predictions(
         name, trial, [detector.predict(f, labels, trial.groups) for f in trial.folds] if detector else []
     )
 
 
-def run_quick(trial: Trial) -> Outcome:
+def run_quick(trial: Trial) -> Predictions:
     corpus, rows = trial.posts.corpus, trial.posts.rows
     if trial.obstacle:
         return _run(QUICK, None, trial)
-    texts, measures = corpus.texts(rows), corpus.measured.features(rows)
+    texts, measures = corpus.texts(rows), corpus.measured.lexical.features(rows)
     return _run(QUICK, QuickDetector(texts, measures, corpus.languages.is_spaced), trial)
 
 
-def _style(trial: Trial) -> Outcome:
+def _style(trial: Trial) -> Predictions:
     corpus = trial.posts.corpus
     detector = None if trial.obstacle else StyleDetector(corpus.texts(trial.posts.rows), corpus.languages)
     return _run(STYLE, detector, trial)
 
 
-def _length(trial: Trial) -> Outcome:
+def _length(trial: Trial) -> Predictions:
     lengths = trial.posts.corpus.matrix(["word_count", "char_count"], trial.posts.rows)
     return _run(LENGTH, LengthDetector(lengths), trial)
 
 
-LEXICAL_DETECTORS = (run_quick, _length, _style)
+_LEXICAL = run_quick, _length, _style
 
 
-def run_encoder(trials: list[Trial], settings: AuditSettings) -> tuple[list[Outcome], ModelRecord | None]:
+def _run_encoder(trials: list[Trial], settings: AuditSettings) -> Tuned:
     """An outcome for each source and then the floor's. Says first how long that will take.
 
     Fine-tuning is too slow to cross-validate, so one fold is held out. The paper's three seeds all run.
@@ -70,7 +88,8 @@ def run_encoder(trials: list[Trial], settings: AuditSettings) -> tuple[list[Outc
     if first := next(filter(None, encoders), None):
         _announce([trial for trial in planned if not trial.obstacle], first, settings)
         record = first.record | {"truncated": sum(one.record["truncated"] for one in encoders[:-1] if one)}
-    return [_run(settings.detector, *pair) for pair in zip(encoders, planned, strict=True)], record
+    found = [_run(settings.detector, *pair) for pair in zip(encoders, planned, strict=True)]
+    return Tuned(found, [record] if record else [])
 
 
 def _announce(trials: list[Trial], first: EncoderDetector, settings: AuditSettings) -> None:
@@ -84,3 +103,57 @@ def _announce(trials: list[Trial], first: EncoderDetector, settings: AuditSettin
         f"Fine-tuning {settings.detector} {runs} times will take about {duration}. "
         "A smaller --sample is quicker."
     )
+
+
+def trials_of(cohort: Cohort, settings: AuditSettings) -> list[Trial]:
+    """One for each source, and last the floor that they share."""
+    return [
+        *(against_synthetic(one, settings) for one in cohort.samples),
+        against_itself(cohort.samples[0], settings),
+    ]
+
+
+def detect(trials: list[Trial], tuned: Tuned, settings: AuditSettings, pool: Executor) -> dict[str, Detected]:
+    started = [pool.map(detector, trials) for detector in _LEXICAL]
+    found, detected = [*([tuned.predictions] if tuned.predictions else []), *map(list, started)], {}
+    for place, trial in enumerate(trials[:-1]):
+        source, headline, rows = trial.posts.source, found[0][place], []
+        for each in found:
+            rows += detection(each[place], "synthetic", source) + detection(each[-1], "floor", source)
+        detected[source] = Detected(headline, rows, list(_notes(headline, settings)), tuned)
+    return detected
+
+
+def fine_tuned(trials: list[Trial], settings: AuditSettings) -> Tuned:
+    if settings.detector == QUICK:
+        return Tuned([])
+    reason = NO_MODELS
+    if settings.models:
+        try:
+            return _run_encoder(trials, settings)
+        except ModelUnavailableError as error:
+            reason = str(error)
+    return Tuned([], not_measured=[NotMeasured(measure=f"detector {settings.detector}", reason=reason)])
+
+
+def _notes(found: Predictions, settings: AuditSettings) -> Iterator[str]:
+    trial, corpus = found.trial, found.trial.posts.corpus
+    if settings.detector == BERT and settings.models and not corpus.languages.is_english:
+        yield (
+            f"The detector {BERT} knows only English, and may miss differences in other languages. "
+            "Give --detector a model for them, such as FacebookAI/xlm-roberta-base."
+        )
+    if trial.split_by == BY_ROW or trial.obstacle:
+        return
+    whose = f" for {trial.posts.source!r}" if len(corpus.sources) > 1 else ""
+    said = f"The detector’s test posts{whose} were split by {trial.split_by}."
+    if trial.held_out:
+        said += (
+            f" Each one’s {listed(trial.held_out)} stayed out of training, which cost "
+            f"{counted(found.n_purged, 'training post')} in an average fold, and left {found.n_train:,}."
+        )
+    if trial.is_repetitive:
+        said += " The source repeats itself, so the detector was allowed to learn its copies."
+    if trial.giants:
+        said += f" Nearly all its posts have one {listed(trial.giants)}, which had to be split."
+    yield said

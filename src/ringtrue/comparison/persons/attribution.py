@@ -1,23 +1,59 @@
 """Asking who wrote each real and each simulated post, with the author as the unit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import special
+from scipy import linalg, special
+from sklearn.preprocessing import normalize
 
 from ringtrue.comparison.corpus.sides import SIDES, by_side, interval_cells
-from ringtrue.comparison.persons.attributor import Attributor
+from ringtrue.comparison.persons.giveaways import memorised, without_names, without_signatures
 from ringtrue.comparison.persons.lineup import CHARACTERS, MIN_AUTHORS, REAL, REFERENCE, SIMULATED, Lineup
-from ringtrue.comparison.persons.memorised import memorised
-from ringtrue.comparison.persons.signatures import without_names, without_signatures
 from ringtrue.core.seeds import generator
 from ringtrue.core.tables import Row
+from ringtrue.measures.ngrams import views
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Codes, Floats, Mask, divide
 from ringtrue.stats.gaps import Interval
 from ringtrue.stats.ratios import fieller
+
+_RIDGE = 1.0
+_DENSE = 0.02  # of the posts; the products of n-grams that are this common are quicker in a dense matrix
+
+
+class Attributor:
+    """Learns from any part of the first `n_real` texts, and names the authors of any others."""
+
+    def __init__(self, texts: Sequence[str], n_real: int, is_spaced: bool) -> None:
+        self._likeness = np.zeros((len(texts), n_real), dtype=np.float32)
+        for view in views(texts, is_spaced):
+            # Only real posts say how rare an n-gram is.
+            holders = np.bincount(view[:n_real].indices, minlength=view.shape[1])
+            view.data *= (1 + np.log((1 + n_real) / (1 + holders))).astype(np.float32)[view.indices]
+            view = normalize(view) if view.shape[1] else view
+            common = view[:, np.flatnonzero(holders > _DENSE * n_real)].toarray()
+            rare = view[:, np.flatnonzero((holders > 0) & (holders <= _DENSE * n_real))]
+            self._likeness += common @ common[:n_real].T
+            self._likeness += (rare @ rare[:n_real].T).toarray()
+
+    def ranks(
+        self, train: Codes, authors: Codes, test: Codes, truth: Codes, rng: np.random.Generator
+    ) -> tuple[Floats, Codes]:
+        """The place of each test post's `truth` among the training posts' `authors`, and who is first."""
+        known, own, counts = np.unique(authors, return_inverse=True, return_counts=True)
+        # The root keeps an author with many posts from drawing every doubtful one.
+        targets = np.eye(len(known))[own] / np.sqrt(counts)
+        system = self._likeness[np.ix_(train, train)] + _RIDGE * np.eye(len(train), dtype=np.float32)
+        weights = linalg.cho_solve(
+            linalg.cho_factor(system, overwrite_a=True), targets - targets.mean(axis=0)
+        )
+        scores = self._likeness[np.ix_(test, train)] @ weights
+        scores += 1e-9 * rng.random(scores.shape)  # a tie must not go to the true author
+        is_true: Mask = known == truth[:, None]
+        return 1.0 + (scores > scores[is_true][:, None]).sum(axis=1), known[scores.argmax(axis=1)]
+
 
 ATTRIBUTION, RECIPROCAL_RANK, BY_PARENT = "attribution", "reciprocal_rank", "parent_attribution"
 _LOTS = 2000

@@ -38,7 +38,7 @@ def voices(comparison: Comparison) -> tuple[list[Row], list[Row]]:
         centred[np.abs(centred) <= 1e-10 * np.abs(values)] = 0
         sides = [is_known & (design.synthetic == side) for side in (0, 1)]
         real, made = (People.of(authors[own], centred[own], n_authors) for own in sides)
-        cells = {"measure": measure, "optimised": measure in comparison.optimised, "chance": 0.0}
+        cells = {"measure": measure, "optimised": comparison.is_optimised(measure), "chance": 0.0}
         rows += [row | cells for row in _statistics(real, made)]
         raw = [People.of(authors[own], values[own], n_authors).means for own in sides]
         means += [

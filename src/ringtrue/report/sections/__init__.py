@@ -1,27 +1,23 @@
 """Every section of a source's report, in the order of the page. Audits and studies read this tuple."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
-from ringtrue.comparison.analyses.verdicts import CONVERSATIONS, GROUPS, PERSONS
+from ringtrue.comparison.questions import QUESTIONS
 from ringtrue.report.page import Block, section
 from ringtrue.report.sections import (
     changes,
     checks,
     conversations,
     detection,
-    distributions,
     equivalence,
     events,
-    examples,
     gaps,
     groups,
     persons,
-    robustness,
     similarity,
-    topics,
     words,
-    yardsticks,
 )
 from ringtrue.report.source import Source
 
@@ -30,34 +26,35 @@ class Entry(NamedTuple):
     anchor: str
     title: str
     blocks: Callable[[Source], Iterable[Block]]  # a section without any is left out
-    question: tuple[str, str] | None = None  # that it answers: its name in `verdicts`, and its words
 
     def is_shown(self, source: Source) -> bool:
         return any(section(self.anchor, self.title, [block]) for block in self.blocks(source))
 
 
+# The questions that have pictures of their own. Any other is drawn from its table of statistics.
+_DRAWN = {
+    "detectable": Entry("detection", "Detection", detection.blocks),
+    "equivalent": Entry("equivalence", "Close enough", equivalence.blocks),
+    "conversations": Entry("conversations", "Conversations", conversations.blocks),
+    "persons": Entry("persons", "Persons", persons.blocks),
+    "groups": Entry("groups", "Groups", groups.blocks),
+}
+OF_QUESTIONS = {
+    each.name: _DRAWN.get(each.name)
+    or Entry(each.name, each.name.capitalize(), partial(equivalence.statistic_blocks, each))
+    for each in QUESTIONS
+}
 SECTIONS = (
-    Entry(
-        "detection", "Detection", detection.blocks, ("detectable", "Can the posts be told from real ones?")
-    ),
-    Entry("equivalence", "Close enough", equivalence.blocks, ("equivalent", "Are they close enough?")),
-    Entry(
-        "conversations",
-        "Conversations",
-        conversations.blocks,
-        (CONVERSATIONS, "Do threads unfold like real ones?"),
-    ),
-    Entry("persons", "Persons", persons.blocks, (PERSONS, "Does each agent sound like its person?")),
-    Entry("groups", "Groups", groups.blocks, (GROUPS, "Are differences between groups distorted?")),
-    Entry("yardsticks", "Yardsticks", yardsticks.blocks),
-    Entry("changes", "What changed", changes.blocks),
-    Entry("gaps", "Gaps", gaps.blocks),
-    Entry("distributions", "Distributions", distributions.blocks),
+    *OF_QUESTIONS.values(),
+    Entry("yardsticks", "Yardsticks", changes.yardstick_blocks),
+    Entry("changes", "What changed", changes.change_blocks),
+    Entry("gaps", "Gaps", gaps.gap_blocks),
+    Entry("distributions", "Distributions", gaps.distribution_blocks),
     Entry("events", "Event by event", events.blocks),
-    Entry("words", "Words", words.blocks),
-    Entry("topics", "Topics", topics.blocks),
+    Entry("words", "Words", words.word_blocks),
+    Entry("topics", "Topics", words.topic_blocks),
     Entry("meaning", "Meaning", similarity.blocks),
-    Entry("robustness", "Robustness", robustness.blocks),
-    Entry("examples", "Examples", examples.blocks),
-    Entry("checks", "Checks", checks.blocks),
+    Entry("robustness", "Robustness", gaps.robustness_blocks),
+    Entry("examples", "Examples", checks.example_blocks),
+    Entry("checks", "Checks", checks.check_blocks),
 )

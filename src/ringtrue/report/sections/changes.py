@@ -1,12 +1,14 @@
-"""What a source changed against the one that `--against` names."""
+"""A source beside other things than the observed posts: an earlier source, and other real posts."""
 
 from collections.abc import Iterator
 
 from ringtrue.comparison.analyses.changes import ACCURACY, CHANGES, CLOSER, COSINE, FARTHER, Change
-from ringtrue.core.words import counted, fixed, label, listed, number, percent, span
+from ringtrue.comparison.analyses.yardsticks import AUTHORS, SOURCE, TIME, YARDSTICKS, Yardstick
+from ringtrue.core.words import counted, fixed, label, listed, number, percent, sentence, span
 from ringtrue.measures.catalogue import in_a_sentence
-from ringtrue.report.charts import FAINT, OBSERVED, SYNTHETIC, Axis, PointRange, Row, RowChart, ticks
-from ringtrue.report.page import Block, Figure, Table
+from ringtrue.report.charts import FAINT, OBSERVED, SYNTHETIC, Axis, Overlay, PointRange, Row, RowChart, ticks
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block, PageTable
 from ringtrue.report.source import Source, dagger, measure_label
 
 _COLOURS = {CLOSER: OBSERVED, FARTHER: SYNTHETIC}
@@ -53,7 +55,7 @@ def summary(source: Source) -> str:
     return " ".join([*parts, _ADJUSTED if is_adjusted else _UNADJUSTED, _SEED])
 
 
-def blocks(source: Source) -> Iterator[Block]:
+def change_blocks(source: Source) -> Iterator[Block]:
     if not (rows := _rows(source)):
         return
     yield summary(source)
@@ -89,4 +91,42 @@ def blocks(source: Source) -> Iterator[Block]:
         "For a measure, before and after are its gaps, and the change is that of their size. "
         "An accuracy below 50% counts as 50%."
     )
-    yield Table("changes", "Changes", records, caption, 2, folded=True)
+    yield PageTable("changes", "Changes", records, caption, 2, folded=True)
+
+
+_YARDSTICKS = {SOURCE: "this source", AUTHORS: "two halves of the authors", TIME: "early and late posts"}
+
+
+def _yardstick_title(row: Yardstick) -> str:
+    return _YARDSTICKS.get(row["yardstick"], f"the real posts of {label(row['yardstick'], 32)}")
+
+
+def yardstick_blocks(source: Source) -> Iterator[Block]:
+    rows = [row for row in source.rows(YARDSTICKS) if row["yardstick"] and row["median_effect"] is not None]
+    rows.sort(key=lambda row: row["median_effect"])
+    place = next((place for place, row in enumerate(rows) if row["yardstick"] == SOURCE), None)
+    if place is None or len(rows) < 2:
+        return
+    named = [f"{_yardstick_title(row)} ({fixed(row['median_effect'])})" for row in rows]
+    sides = ("larger", named[:place]), ("smaller", named[place + 1 :])
+    where = ", and ".join(f"{word} than for {listed(names)}" for word, names in sides if names)
+    yield (
+        "A yardstick compares real posts with real posts. The median gap of this source, "
+        f"{fixed(rows[place]['median_effect'])} standard deviations, is {where}. "
+        "That is a description and no test; fewer posts give larger gaps by chance."
+    )
+    lines = []
+    for row in rows:
+        colour = SYNTHETIC if row["yardstick"] == SOURCE else OBSERVED
+        marks = (
+            PointRange(row["max_effect"], colour=colour, hollow=True),
+            PointRange(row["median_effect"], colour=colour),
+        )
+        detail = f"detector {percent(row['accuracy'])}"
+        title = sentence(_yardstick_title(row)).removesuffix(".") + dagger(row)
+        lines.append(Row(title, (Overlay(marks),), fixed(row["median_effect"]), detail))
+    axis = Axis(ticks([0, *(row["max_effect"] for row in rows)]), "Gap, in observed standard deviations", 0)
+    caption = (
+        "Dots are the median gap over the measures, and rings the largest. The detector is the quick one."
+    )
+    yield Figure("yardsticks", "The source beside real differences", RowChart(axis, lines), caption)

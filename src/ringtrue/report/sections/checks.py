@@ -1,20 +1,57 @@
-"""Every check on the comparison, and the flagged ones as the doubts of the first screen."""
+"""The checks on the comparison, and the posts that show a fault or give a side away."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ringtrue.comparison.analyses.checks import CHECKS, Check
+from ringtrue.comparison.analyses.examples import EXAMPLES
+from ringtrue.comparison.checks.finding import CHECKS, Check
 from ringtrue.core.schema import POOLED
-from ringtrue.core.words import label, listed, sentence, shortened
-from ringtrue.report.page import Block, Quote, Quotes, Table
-from ringtrue.report.sections.examples import quotes
+from ringtrue.core.words import label, listed, percent, sentence, shortened
+from ringtrue.report.page import Block, PageTable, Quote, Quotes
 from ringtrue.report.source import Source
+
+_KINDS = {
+    "most_sure": "The detector is surest of these",
+    "least_sure": "It is least sure of these",
+    "most_wrong": "It is most wrong about these",
+}
+
+
+def example_blocks(source: Source) -> list[Block]:
+    if not source.findings.record["settings"]["examples"]:
+        return ["Example posts were left out on request."]
+    groups = [Quotes(title, quotes(source, kind)) for kind, title in _KINDS.items()]
+    return ["Author names and mentions are masked.", *groups] if any(each.quotes for each in groups) else []
+
+
+def quotes(source: Source, kind: str) -> list[Quote]:
+    rows = [
+        row
+        for row in source.rows(EXAMPLES) + source.event_rows(EXAMPLES)
+        if row["kind"] == kind and row["text"]
+    ]
+    return [
+        Quote(
+            row["side"],
+            shortened(row["text"], 420),
+            _odds(row["probability_synthetic"]),
+            row.get("language") or "",
+        )
+        for row in rows[:6]
+    ]
+
+
+def _odds(probability: float | None) -> str:
+    if probability is None:
+        return ""
+    return f"judged {percent(min(max(probability, 1e-9), 1 - 1e-9))} likely synthetic"
+
 
 _RESULTS = {True: "flagged", False: "passed", None: "not tested"}
 _EVENT_ROWS = 20
 
 
-def blocks(source: Source) -> Iterator[Block]:
+def check_blocks(source: Source) -> Iterator[Block]:
     in_events = [row for row in source.event_rows(CHECKS) if row["flagged"]]
     rows = source.rows(CHECKS) + in_events[:_EVENT_ROWS]
     cells = [
@@ -22,7 +59,7 @@ def blocks(source: Source) -> Iterator[Block]:
         for row in rows
     ]
     caption = f"checks.csv has all {len(in_events):,} flags in single events."
-    yield Table(
+    yield PageTable(
         "checks", "Checks on the comparison itself", cells, caption if in_events[_EVENT_ROWS:] else "", 3
     )
     for check in dict.fromkeys(row["check"] for row in rows if row["flagged"]):

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, cast
 
-from ringtrue.comparison.conversations.catalogue import STATISTICS
-from ringtrue.comparison.conversations.tables import CONVERSATIONS, DRIFT, SIZES, TREES, ByClass, Conversation
-from ringtrue.core.words import alike, counted, fixed, known, number, percent, span
+from ringtrue.comparison.conversations.profiles import DRIFT, SIZES, TREES, ByClass
+from ringtrue.comparison.conversations.structure import STATISTICS
+from ringtrue.comparison.questions.conversations import CONVERSATIONS, QUESTION
+from ringtrue.core.words import counted, fixed, known, percent
 from ringtrue.report.charts import (
     SIDE_COLOURS,
     SIDES,
@@ -19,9 +20,10 @@ from ringtrue.report.charts import (
     ThreadTree,
     ticks,
 )
-from ringtrue.report.page import Block, Figure, Table, footnotes
-from ringtrue.report.sections.equivalence import margin_figure, margin_row
-from ringtrue.report.source import Source, dagger, measure_label
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block
+from ringtrue.report.sections.equivalence import statistic_blocks
+from ringtrue.report.source import Source, measure_label
 
 _TERMS = (
     "Depth counts the replies on the longest path, and breadth the most posts at one depth. Structural "
@@ -33,21 +35,17 @@ _TERMS = (
 
 
 def blocks(source: Source) -> Iterator[Block]:
-    if not (rows := [row for row in source.rows(CONVERSATIONS) if row["statistic"] in STATISTICS]):
+    if not (rows := source.rows(CONVERSATIONS)):
         return
     yield _trees(source)
-    drawn = [row for row in rows if row["effect"] is not None and row["outcome"] and row["margin"]]
-    lines = [margin_row(_title(row), row) for row in drawn]
-    yield margin_figure("conversations", "Conversations against the margin", lines, drawn)
     caption = f"“Adjusted” is the difference among threads of like size or, for echo, beyond chance. {_TERMS}"
-    yield Table("conversations", "Statistics of conversations", list(map(_cells, rows)), caption, 2)
+    yield from statistic_blocks(QUESTION, source, STATISTICS, caption)
     across = (row for row in rows if row["statistic"] == "cross_group_replies")
     for row in (row for row in across if known(row["chance_observed"]) and known(row["chance_synthetic"])):
         yield (
             f"If replies were dealt to their parents at random, {percent(row['chance_observed'])} of the "
             f"real ones and {percent(row['chance_synthetic'])} of the simulated would cross groups."
         )
-    yield from footnotes([(_title(row), row["note"]) for row in rows])
     means = "Means with 95% intervals, where a class has enough threads for one. A class runs up to the next."
     yield Figure(
         "thread-sizes",
@@ -63,23 +61,6 @@ def blocks(source: Source) -> Iterator[Block]:
         f"An opening post has depth 0. {means}",
         SIDES,
     )
-
-
-def _title(row: Conversation) -> str:
-    return STATISTICS[row["statistic"]] + dagger(row)
-
-
-def _cells(row: Conversation) -> dict[str, str]:
-    real, made = alike(row["mean_observed"], row["mean_synthetic"])
-    return {
-        "Statistic": _title(row),
-        "Outcome": row["outcome"] or "untested",
-        "Observed": real,
-        "Synthetic": made,
-        "Difference": number(row["difference"], 2, signed=True),
-        "95% interval": span(number(row["difference_low"], 2), number(row["difference_high"], 2)),
-        "Adjusted": number(row["adjusted_difference"], 2, signed=True),
-    }
 
 
 def _trees(source: Source) -> Figure:

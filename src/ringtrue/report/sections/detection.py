@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ringtrue.comparison.analyses.detection import Detection
 from ringtrue.comparison.analyses.importance import IMPORTANCE
+from ringtrue.comparison.detectors.accuracy import Detection
 from ringtrue.core.settings import CHANCE, LENGTH, STYLE
+from ringtrue.core.tables import cell_list
 from ringtrue.core.words import MISSING, fixed, listed, percent, span, uncertainty
 from ringtrue.report.charts import (
     FAINT,
@@ -20,15 +21,16 @@ from ringtrue.report.charts import (
     RowChart,
     ticks,
 )
-from ringtrue.report.page import Block, Figure, Table, footnotes
-from ringtrue.report.source import Scored, Source, dagger, detector_title, measure_title
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block, PageTable, footnotes
+from ringtrue.report.source import Source, WithAccuracy, dagger, detector_title, measure_title
 
 _COMPARISONS = {"synthetic": "Synthetic against observed", "floor": "Floor: two halves of the observed posts"}
 _IMPORTANT = 12
 
 
 def accuracy_figure(
-    name: str, title: str, rows: Sequence[tuple[str, Scored | None]], caption: str = ""
+    name: str, title: str, rows: Sequence[tuple[str, WithAccuracy | None]], caption: str = ""
 ) -> Figure:
     """Accuracies by label. A label without a row is a heading."""
     tested = [row for _, row in rows if row and row["accuracy"] is not None]
@@ -37,7 +39,7 @@ def accuracy_figure(
     return Figure(name, title, accuracy_chart(rows), f"{caption} {spread}".strip())
 
 
-def accuracy_chart(rows: Iterable[tuple[str, Scored | None]]) -> RowChart | None:
+def accuracy_chart(rows: Iterable[tuple[str, WithAccuracy | None]]) -> RowChart | None:
     lines, lows = [], [0.4]
     for name, row in rows:
         if row is None:
@@ -54,7 +56,7 @@ def accuracy_chart(rows: Iterable[tuple[str, Scored | None]]) -> RowChart | None
     return RowChart(axis, lines) if len(lows) > 1 else None
 
 
-def _estimate(row: Scored) -> PointRange:
+def _estimate(row: WithAccuracy) -> PointRange:
     value, low, high = row["accuracy"], row["accuracy_low"], row["accuracy_high"]
     if low is None and row["accuracy_sd"] is not None:
         low, high = value - row["accuracy_sd"], value + row["accuracy_sd"]
@@ -85,18 +87,18 @@ def blocks(source: Source) -> Iterator[Block]:
     )
     if (row := source.headline) and row["held_out"]:
         yield (
-            f"Kept out of training: each test post’s {listed(row['held_out'].split('; '))}. In an average "
+            f"Kept out of training: each test post’s {listed(cell_list(row['held_out']))}. In an average "
             f"fold that cost {fixed(row['n_purged'], 0)} training posts, and left {fixed(row['n_train'], 0)}."
         )
     caption = "A false positive is a real post taken for a synthetic one. Intervals are 95%."
-    yield Table(
+    yield PageTable(
         "detection", "Detectors: AUC, errors and sample sizes", list(map(_cells, tested)), caption, 2, True
     )
     yield from footnotes([(f"{row['detector']} detector ({row['comparison']})", row["note"]) for row in rows])
     yield from _importance(source)
 
 
-def accuracy_cells(row: Scored) -> dict[str, str]:
+def accuracy_cells(row: WithAccuracy) -> dict[str, str]:
     return {"Accuracy": percent(row["accuracy"]), "Uncertainty": uncertainty(row) or MISSING}
 
 

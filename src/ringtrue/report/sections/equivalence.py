@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ringtrue.comparison.analyses.equivalence import EQUIVALENCE, Closeness
-from ringtrue.core.words import MISSING, counted, fixed, plain, span
+from ringtrue.comparison.question import Question
+from ringtrue.comparison.questions.equivalent import EQUIVALENCE, Closeness
+from ringtrue.comparison.statistic import StatisticRow
+from ringtrue.core.words import MISSING, alike, counted, fixed, number, plain, span
 from ringtrue.report.charts import (
     FAINT,
     INK,
@@ -18,8 +20,9 @@ from ringtrue.report.charts import (
     RowChart,
     ticks,
 )
-from ringtrue.report.page import Block, Figure, Table, footnotes
-from ringtrue.report.source import Source, measure_names, measure_title
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block, PageTable, footnotes
+from ringtrue.report.source import Source, dagger, measure_names, measure_title
 from ringtrue.stats.equivalence import SPREAD
 
 _COLOURS = {"equivalent": OBSERVED, "undecided": INK, "different": SYNTHETIC, "untested": FAINT}
@@ -41,7 +44,7 @@ def blocks(source: Source) -> Iterator[Block]:
         f"is equivalent within {SPREAD[0]} to {SPREAD[1]}. What is needed would "
         "settle the undecided measures about four times in five; all but runs count for each side."
     )
-    yield Table("equivalence", "Equivalence by measure", list(map(_cells, rows)), caption, 2, folded=True)
+    yield PageTable("equivalence", "Equivalence by measure", list(map(_cells, rows)), caption, 2, folded=True)
     yield from footnotes([(measure_names([row]), row["note"]) for row in rows])
 
 
@@ -50,18 +53,18 @@ def _forest(rows: list[Closeness]) -> Figure:
     for is_focus, heading in ((True, "In focus"), (False, "Not part of the verdict")):
         own = sorted((row for row in rows if row["focus"] == is_focus), key=lambda row: -abs(row["effect"]))
         lines += [Row(heading)] if 0 < len(own) < len(rows) else []
-        lines += [margin_row(measure_title(row), row) for row in own]
-    return margin_figure("equivalence", "Gaps against the margin", lines, rows)
+        lines += [_margin_row(measure_title(row), row) for row in own]
+    return _margin_figure("equivalence", "Gaps against the margin", lines, rows)
 
 
-def margin_row(title: str, row: Mapping[str, Any]) -> Row:
+def _margin_row(title: str, row: Mapping[str, Any]) -> Row:
     mark = PointRange(row["effect"], row["effect_low90"], row["effect_high90"], _COLOURS[row["outcome"]])
     return Row(
         title, (Overlay((Band(row["margin"]), mark)),), fixed(row["effect"], signed=True), row["outcome"]
     )
 
 
-def margin_figure(name: str, title: str, lines: list[Row], rows: Sequence[Mapping[str, Any]]) -> Figure:
+def _margin_figure(name: str, title: str, lines: list[Row], rows: Sequence[Mapping[str, Any]]) -> Figure:
     ends = [end for row in rows for end in (row["effect"], -1.5 * row["margin"], 1.5 * row["margin"])]
     # One huge gap must not shrink the margin to a line.
     reach = 10 * max((row["margin"] for row in rows), default=1)
@@ -88,3 +91,34 @@ def _cells(row: Closeness) -> dict[str, str]:
 def _needed(row: Mapping[str, Any]) -> str:
     counts = ((unit, row[f"{unit}s_needed"]) for unit in ("post", "author", "parent", "thread", "run"))
     return ", ".join(counted(count, unit) for unit, count in counts if count) or MISSING
+
+
+def statistic_blocks(
+    question: Question, source: Source, titles: Mapping[str, str] | None = None, caption: str = ""
+) -> Iterator[Block]:
+    """Draws any question whose first table holds statistics."""
+
+    def title(row: StatisticRow) -> str:
+        return (titles or {}).get(row["statistic"], row["statistic"].replace("_", " ").capitalize()) + dagger(
+            row
+        )
+
+    name, rows = question.name, [row for row in source.rows(question.tables[0]) if row["statistic"]]
+    drawn = [row for row in rows if row["effect"] is not None and row["outcome"] and row["margin"]]
+    lines = [_margin_row(title(row), row) for row in drawn]
+    yield _margin_figure(name, f"{name.capitalize()} against the margin", lines, drawn)
+    is_adjusted = any(row["adjusted_difference"] is not None for row in rows)
+    cells = [{"Statistic": title(row)} | _statistic_cells(row, is_adjusted) for row in rows]
+    yield PageTable(name, f"Statistics of {name}", cells, caption, 2)
+    yield from footnotes([(title(row), row["note"]) for row in rows])
+
+
+def _statistic_cells(row: StatisticRow, is_adjusted: bool) -> dict[str, str]:
+    real, made = alike(row["mean_observed"], row["mean_synthetic"])
+    return {
+        "Outcome": row["outcome"] or "untested",
+        "Observed": real,
+        "Synthetic": made,
+        "Difference": number(row["difference"], 2, signed=True),
+        "95% interval": span(number(row["difference_low"], 2), number(row["difference_high"], 2)),
+    } | ({"Adjusted": number(row["adjusted_difference"], 2, signed=True)} if is_adjusted else {})

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ringtrue.comparison.analyses.detection import DETECTION
 from ringtrue.comparison.analyses.gaps import GAPS, Gap
+from ringtrue.comparison.detectors.accuracy import DETECTION
 from ringtrue.report.charts import (
     BOX_CAPTION,
     OBSERVED,
@@ -17,11 +17,11 @@ from ringtrue.report.charts import (
     RowChart,
     ticks,
 )
+from ringtrue.report.charts.figure import Figure
 from ringtrue.report.differences import largest
-from ringtrue.report.page import Block, Figure, Table
+from ringtrue.report.page import Block, PageTable
 from ringtrue.report.sections.detection import accuracy_figure
-from ringtrue.report.sections.distributions import HISTOGRAM_CAPTION, effect, histograms
-from ringtrue.report.sections.gaps import gap_heatmap, mean_cells
+from ringtrue.report.sections.gaps import HISTOGRAM_CAPTION, effect, gap_heatmap, histograms, mean_cells
 from ringtrue.report.source import Source, measure_names, measure_title
 
 # The measures of the Caricature paper's pillars of emotion and structure.
@@ -58,7 +58,7 @@ def blocks(source: Source) -> Iterator[Block]:
         {"Measure": measure_title(row), "Event": source.event_title(row["event"])} | mean_cells(row)
         for row in of_measures(source.event_rows(GAPS, events), PILLARS)
     ]
-    yield Table(
+    yield PageTable(
         "events", "Emotion and structure by event", cells, f"Synthetic less observed.{sampled}", 2, True
     )
 

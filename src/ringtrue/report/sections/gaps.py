@@ -1,10 +1,13 @@
-"""Differences of means and of spread, measure by measure."""
+"""Differences of means, of spread and of shape, measure by measure, and whether they hold up."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 
-from ringtrue.comparison.analyses.gaps import Gap
-from ringtrue.comparison.study_tables import EventKind
+from ringtrue.comparison.analyses.gaps import DISTRIBUTIONS, Gap
+from ringtrue.comparison.analyses.robustness import ROBUSTNESS, Variant
+from ringtrue.comparison.tables import EventKind
+from ringtrue.core.schema import POOLED
 from ringtrue.core.words import MISSING, alike, fixed, number, p_value, percent, plain, span
 from ringtrue.measures.catalogue import describe
 from ringtrue.report.charts import (
@@ -12,10 +15,15 @@ from ringtrue.report.charts import (
     HIGHER_IN,
     NOISE,
     OBSERVED,
+    SIDES,
     SYNTHETIC,
     Axis,
     Heatmap,
+    Histogram,
+    HistogramBin,
     Overlay,
+    Panel,
+    Panels,
     PointRange,
     Row,
     RowChart,
@@ -23,14 +31,15 @@ from ringtrue.report.charts import (
     side_colour,
     ticks,
 )
-from ringtrue.report.page import Block, Figure, Table, footnotes
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block, Footnote, PageTable, footnotes
 from ringtrue.report.source import DAGGER, Source, dagger, measure_label, measure_names, measure_title
 from ringtrue.stats.significance import is_significant
 
 FLOOR_CAPTION = "A floor is what noise alone would give, if the sides did not differ."
 
 
-def blocks(source: Source) -> Iterator[Block]:
+def gap_blocks(source: Source) -> Iterator[Block]:
     pools = len(source.events) > 1
     yield _means([row for row in source.gaps if row["cohens_d"] is not None])
     yield (
@@ -50,13 +59,15 @@ def blocks(source: Source) -> Iterator[Block]:
         caption += (
             f" Means of absolute values are over events, whose gaps then do not cancel. {FLOOR_CAPTION}"
         )
-    yield Table("gaps", "Means and differences", cells, caption, folded=True)
+    yield PageTable("gaps", "Means and differences", cells, caption, folded=True)
     yield _spreads([row for row in source.gaps if row["variance_ratio"]])
     caption = (
         "A floor is the same distance between two samples of the observed posts. Mann–Whitney takes posts "
         "to be independent, and so overstates the evidence where authors or threads recur."
     )
-    yield Table("shape", "Medians and distances", list(map(_shape_cells, source.gaps)), caption, folded=True)
+    yield PageTable(
+        "shape", "Medians and distances", list(map(_shape_cells, source.gaps)), caption, folded=True
+    )
     yield from footnotes([(measure_names([row]), row["note"]) for row in source.gaps])
 
 
@@ -173,3 +184,86 @@ def _ratio(value: float | None) -> str:
 
 def _power(exponent: float) -> str:
     return ("1/" if exponent < 0 else "") + plain(10 ** abs(exponent))
+
+
+HISTOGRAM_CAPTION = (
+    "Shares of each side’s posts: observed filled, synthetic outlined. The end bins hold the tails."
+)
+
+
+def histograms(source: Source, height: float, event: str = POOLED) -> dict[str, Histogram]:
+    bins: dict[str, list[HistogramBin]] = {}
+    for row in source.rows(DISTRIBUTIONS, event):
+        if row["low"] is not None and row["high"] is not None:
+            shares = row["observed"] or 0, row["synthetic"] or 0
+            bins.setdefault(row["measure"], []).append(HistogramBin(row["low"], row["high"], *shares))
+    return {measure: Histogram(sorted(each), height) for measure, each in bins.items()}
+
+
+def effect(row: Gap) -> str:
+    return "" if row["cohens_d"] is None else f"d = {fixed(row['cohens_d'], signed=True)}"
+
+
+def distribution_blocks(source: Source) -> Iterator[Block]:
+    drawn, panels, constant = histograms(source, 56), [], []
+    for row in source.gaps:
+        if (own := drawn.get(row["measure"])) and own.bins[0].low == own.bins[-1].high:
+            constant.append(f"{measure_names([row])} ({plain(own.bins[0].low)})")
+        elif own:
+            panels.append(Panel(measure_title(row), own, effect(row)))
+    if panels:
+        yield Figure(
+            "distributions", "Distribution of each measure", Panels(panels), HISTOGRAM_CAPTION, SIDES
+        )
+    if constant:
+        yield Footnote(f"The same in every post on both sides: {', '.join(constant)}.")
+
+
+_VARIANTS = {
+    "equal_size": "On equal samples",
+    "without_duplicates": "Without duplicates",
+    "median": "By medians",
+}
+
+
+def robustness_blocks(source: Source) -> Iterator[Block]:
+    if not (rows := source.rows(ROBUSTNESS)):
+        return
+    found = {gap["measure"]: gap for gap in source.gaps if is_significant(gap["q_value"])}
+    own = [row for row in rows if row["measure"] in found]
+    turned = list({row["measure"]: row for row in own if row["same_direction"] is False}.values())
+    yield "Each gap was computed again in other ways."
+    if own:
+        yield f"Of those beyond noise, the direction turned for {measure_names(turned) or 'none'}."
+        cells = [
+            {"Variant": title} | _tallies([row for row in own if row["variant"] == name])
+            for name, title in _VARIANTS.items()
+        ]
+        caption = "Counts of measures. One on which the sides tie, as medians often do, is not counted."
+        yield PageTable("robustness-summary", "What held", cells, caption)
+    cells = [{"Measure": measure_title(gap)} | variant_cells(gap, rows) for gap in source.gaps]
+    caption = "Synthetic less observed. A star marks a direction that turned."
+    yield PageTable("robustness", "Gaps computed in other ways", cells, caption, folded=True)
+
+
+def variant_cells(gap: Gap, rows: list[Variant]) -> dict[str, str]:
+    cells = {"Difference": number(gap["difference"], signed=True)} | dict.fromkeys(
+        _VARIANTS.values(), MISSING
+    )
+    for row in rows:
+        if (row["event"], row["measure"]) == (gap["event"], gap["measure"]):
+            star = "* " if row["same_direction"] is False else ""
+            cells[_VARIANTS[row["variant"]]] = star + number(row["difference"], signed=True)
+    return cells
+
+
+def _tallies(rows: list[Variant]) -> dict[str, str]:
+    held = {
+        "Same direction": Counter(row["same_direction"] for row in rows),
+        "Same side narrower": Counter(row["same_spread"] for row in rows),
+        "Same ranking of events": Counter(row["same_ranking"] for row in rows),
+    }
+    return {
+        name: f"{own[True]} of {total}" if (total := own[True] + own[False]) else MISSING
+        for name, own in held.items()
+    }

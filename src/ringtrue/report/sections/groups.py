@@ -2,9 +2,15 @@
 
 from collections.abc import Iterator
 
-from ringtrue.comparison.analyses.groups import GROUP_GAPS, GROUPS, GroupContrast
-from ringtrue.comparison.groups.answer import DISTORTIONS, REST
-from ringtrue.comparison.groups.shares import GROUP_SHARES, GroupShare
+from ringtrue.comparison.questions.groups import (
+    DISTORTIONS,
+    GROUP_GAPS,
+    GROUP_SHARES,
+    GROUPS,
+    REST,
+    GroupContrast,
+    GroupShare,
+)
 from ringtrue.core.words import alike, fixed, known, label, number, p_value, percent, span
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.report.charts import (
@@ -19,7 +25,8 @@ from ringtrue.report.charts import (
     joined,
     ticks,
 )
-from ringtrue.report.page import Block, Figure, Table, footnotes
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block, PageTable, footnotes
 from ringtrue.report.source import Source, measure_names, measure_title
 
 _DRAWN, _LISTED = 24, 120
@@ -35,7 +42,7 @@ def blocks(source: Source) -> Iterator[Block]:
         yield from _contrast_blocks(source, rows)
     shares = [row for row in source.rows(GROUP_SHARES) if row["group"] and row["outcome"]]
     caption = "Of the posts that have a group. The difference is synthetic less observed."
-    yield Table(
+    yield PageTable(
         "group_shares", "Each group’s share of the posts", list(map(_share_cells, shares)), caption, 2
     )
     yield from footnotes([(label(row["group"], 32), row["note"]) for row in shares])
@@ -59,7 +66,7 @@ def _contrast_blocks(source: Source, rows: list[GroupContrast]) -> Iterator[Bloc
     yield _worst(source)
     caption = "The ratio is the simulated contrast over the real one, where that is clearly not 0."
     caption += f" groups.csv has all {len(rows):,} rows." if rows[_LISTED:] else ""
-    yield Table(
+    yield PageTable(
         "groups", "Contrasts between groups", list(map(_cells, rows[:_LISTED])), caption, 3, folded=True
     )
     if any(row["versus"] == REST for row in rows):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ringtrue.comparison.analyses.counts import COUNTS
+from ringtrue.comparison.tables import COUNTS
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import MISSING, fixed, label, listed, shortened
-from ringtrue.report.page import Block, Footnote, Table
+from ringtrue.report.page import Block, Footnote, PageTable
 from ringtrue.report.source import Source
 
 _ROWS = 60
@@ -27,12 +27,12 @@ def blocks(findings: Findings, sources: list[Source]) -> Iterator[Block]:
     cells = [
         {"Option": names[key], "Value": shortened(_shown(reading[key]), 2 * _CHARACTERS)} for key in reading
     ]
-    yield Table("filters", "Filters and reading options", cells, text_columns=2)
+    yield PageTable("filters", "Filters and reading options", cells, text_columns=2)
     cells = [
         {"Name": key, "Value": _shown(value)}
         for key, value in (record["settings"] | record["versions"]).items()
     ]
-    yield Table("settings", "Settings and versions", cells, text_columns=2, folded=True)
+    yield PageTable("settings", "Settings and versions", cells, text_columns=2, folded=True)
 
 
 def sharing(labels: list[str] | None) -> Iterator[str]:
@@ -54,16 +54,16 @@ def notes(own: list[str], record: AuditRecord | None) -> Iterator[Footnote]:
         yield Footnote(f"The JSON file has all {len(distinct):,} notes.")
 
 
-def _bounded(name: str, title: str, cells: list[dict[str, str]], text_columns: int) -> Table:
+def _bounded(name: str, title: str, cells: list[dict[str, str]], text_columns: int) -> PageTable:
     caption = f"The first {_ROWS} of {len(cells):,} rows; the folder has them all." if cells[_ROWS:] else ""
-    return Table(name, title, cells[:_ROWS], caption, text_columns)
+    return PageTable(name, title, cells[:_ROWS], caption, text_columns)
 
 
 def _reasons(dropped: dict[str, int]) -> str:
     return "; ".join(f"{label(reason)}: {count:,}" for reason, count in dropped.items() if count) or "none"
 
 
-def _counts(findings: Findings, sources: list[Source]) -> Table:
+def _counts(findings: Findings, sources: list[Source]) -> PageTable:
     cells, events = [], findings.record["events"]
     # Every source is compared with the same observed posts, which are listed once.
     sides = [("Observed", "observed", sources[0])] + [
@@ -82,10 +82,10 @@ def _counts(findings: Findings, sources: list[Source]) -> Table:
                 }
                 cells.append({"Event": label(event)} | own if events else own)
     caption = "counts.csv has them all." if len(sides) * (1 + len(events)) > _ROWS else ""
-    return Table("counts", "Posts kept and dropped", cells[:_ROWS], caption, 3 if events else 2)
+    return PageTable("counts", "Posts kept and dropped", cells[:_ROWS], caption, 3 if events else 2)
 
 
-def record_tables(record: AuditRecord, prefix: str = "") -> Iterator[Table]:
+def record_tables(record: AuditRecord, prefix: str = "") -> Iterator[PageTable]:
     cells = [
         {
             "Input": f"{label(each['name'], 80)} ({each['format']})",

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ringtrue.comparison.analyses.persons import AUTHOR_MEANS, PERSONS, Person
 from ringtrue.comparison.persons.attribution import ATTRIBUTION, BY_PARENT, RECIPROCAL_RANK
 from ringtrue.comparison.persons.voices import AUTHOR_CORRELATION, BETWEEN_AUTHORS
+from ringtrue.comparison.questions.persons import AUTHOR_MEANS, PERSONS, Person
 from ringtrue.core.words import fixed, known, percent, span
 from ringtrue.report.charts import (
     FAINT,
@@ -23,7 +23,8 @@ from ringtrue.report.charts import (
     joined,
     ticks,
 )
-from ringtrue.report.page import Block, Figure, Table
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block, PageTable
 from ringtrue.report.source import Source, dagger, measure_label
 
 _TITLES = {
@@ -67,7 +68,7 @@ def blocks(source: Source) -> Iterator[Block]:
         "author’s place in the classifier’s list. For a correlation, the observed figure is what people’s "
         "own further posts would reach."
     )
-    yield Table("persons", "Statistics of persons", list(map(_cells, rows)), caption, 2, folded=True)
+    yield PageTable("persons", "Statistics of persons", list(map(_cells, rows)), caption, 2, folded=True)
 
 
 def _measure(row: Person) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from ringtrue.comparison.analyses.similarity import COSINES, FIDELITY, Similarity
 from ringtrue.core.words import counted, fixed, span
 from ringtrue.report.charts import BOX_CAPTION, INK, OBSERVED, SYNTHETIC, Axis, BoxPlot, Row, RowChart, ticks
-from ringtrue.report.page import Block, Figure, Table
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block, PageTable
 from ringtrue.report.source import Source, dagger
 
 Lines = Sequence[tuple[str | None, Similarity | None]]
@@ -65,7 +66,7 @@ def blocks(source: Source) -> Iterator[Block]:
         | {"Quartiles": span(fixed(row["q1"]), fixed(row["q3"])), "Pairs": fixed(row["n"], 0)}
         for row in rows
     ]
-    yield Table("similarity", "Cosine similarities", cells, folded=True)
+    yield PageTable("similarity", "Cosine similarities", cells, folded=True)
 
 
 def _median(row: Similarity) -> str:

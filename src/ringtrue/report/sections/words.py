@@ -1,14 +1,35 @@
-"""The words that each side favours, and how varied they are."""
+"""The words and the topics that each side favours, and how varied its words are."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 
-from ringtrue.comparison.analyses.checks import DIVERSITY
 from ringtrue.comparison.analyses.markers import MARKERS, SHARED_MARKERS, Marker
+from ringtrue.comparison.analyses.topics import COVERAGE, TOPICS, Topic
+from ringtrue.comparison.checks.running import DIVERSITY
 from ringtrue.core.schema import POOLED
-from ringtrue.core.words import fixed, label, number, percent
-from ringtrue.report.charts import SIDE_COLOURS, Axis, Bar, Panel, Panels, Row, RowChart, ticks
-from ringtrue.report.page import Block, Figure, Table
+from ringtrue.core.words import alike, counted, fixed, label, number, p_value, percent
+from ringtrue.measures.topics import coverage_sentence
+from ringtrue.report.charts import (
+    HIGHER_IN,
+    NOISE,
+    SIDE_COLOURS,
+    Axis,
+    Bar,
+    Panel,
+    Panels,
+    PointRange,
+    Row,
+    RowChart,
+    Tiles,
+    TintedCell,
+    ticks,
+)
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block, PageTable
+from ringtrue.report.sections.gaps import colour_of
 from ringtrue.report.source import Source, dagger
+from ringtrue.stats.significance import is_significant
 
 _SHOWN = 15
 _Z = 3  # among thousands of terms, many pass 2 by chance
@@ -20,8 +41,8 @@ _DIVERSITY = {
 }
 
 
-def blocks(source: Source) -> Iterator[Block]:
-    if SHARED_MARKERS in source.findings.record["notes"]:
+def word_blocks(source: Source) -> Iterator[Block]:
+    if "labels" in source.findings.record:
         yield SHARED_MARKERS
     yield marker_figure(source, "markers", "Words that mark each side", POOLED, _SHOWN)
     cells = [
@@ -37,13 +58,13 @@ def blocks(source: Source) -> Iterator[Block]:
         for side in _markers(source, POOLED, _SHOWN).values()
         for row in side
     ]
-    yield Table("markers", "How many posts use each word", cells, text_columns=2, folded=True)
+    yield PageTable("markers", "How many posts use each word", cells, text_columns=2, folded=True)
     cells = [
         {"Statistic": _DIVERSITY[row["statistic"]] + dagger(row), "Observed": number(row["observed"])}
         | {"Synthetic": number(row["synthetic"]), "Words a side": fixed(row["n"], 0)}
         for row in source.rows(DIVERSITY)
     ]
-    yield Table(
+    yield PageTable(
         "diversity", "Variety across posts", cells, "On equal samples. Repetitive text compresses further."
     )
 
@@ -70,3 +91,65 @@ def _marker(row: Marker) -> Row:
     colour, is_faint = SIDE_COLOURS[row["higher_in"]], abs(row["z"] or 0) < _Z
     bar = Bar(abs(row["tfidf_difference"]), colour, is_faint)
     return Row(label(row["term"], 28) + dagger(row), (bar,), fixed(row["z"], 1, signed=True))
+
+
+_SHOWN_TOPICS = 12
+_PER = 1000  # rates are shown per this many words
+
+
+def topic_blocks(source: Source) -> Iterator[Block]:
+    rows = sorted(source.rows(TOPICS), key=lambda row: row["topic"])
+    tested = [row for row in rows if row["q_value"] is not None and row["difference"]]
+    if not tested:
+        yield "No difference in topic could be tested on these posts." if rows else ""
+        yield from _coverage(source)
+        return
+    tested.sort(key=lambda row: (not is_significant(row["q_value"]), -abs(row["difference"])))
+    yield _largest(tested[:_SHOWN_TOPICS])
+    signs = Counter(row["difference"] > 0 for row in tested if is_significant(row["q_value"]))
+    found = f"the synthetic posts have more of {signs[True]} beyond noise, and less of {signs[False]}."
+    nothing = "none differs beyond noise. Smaller differences are not ruled out."
+    yield f"Of Empath’s {counted(len(rows), 'topic')}, {found if signs else nothing}"
+    yield from _coverage(source)
+    tiles = Tiles([topic_cell(row, topic_title(row["topic"]), abs(tested[0]["difference"])) for row in rows])
+    caption = "Darker topics differ more. Grey ones are within noise or untested."
+    yield Figure("topic-grid", "All topics", tiles, caption, HIGHER_IN)
+
+
+def _coverage(source: Source) -> Iterator[str]:
+    for row in source.rows(COVERAGE):
+        tokens = (
+            f"{percent(row['tokens_observed'])} (observed) and {percent(row['tokens_synthetic'])} (synthetic)"
+        )
+        empty = f"{percent(row['empty_observed'])} and {percent(row['empty_synthetic'])}"
+        yield coverage_sentence(tokens, empty, row["too_low"])
+
+
+def topic_title(name: str) -> str:
+    return label(name.replace("_", " "))
+
+
+def _per(rate: float | None) -> float | None:
+    return None if rate is None else _PER * rate
+
+
+def topic_cell(row: Topic, text: str | None, largest: float) -> TintedCell:
+    """Without a text, it shows the difference."""
+    amount = number(_per(row["difference"]), 2, signed=True)
+    if not (is_significant(row["q_value"]) and row["difference"]):
+        return TintedCell(text or amount)
+    strength = math.copysign(math.sqrt(abs(row["difference"]) / largest), row["difference"])
+    return TintedCell(text or amount, strength, f"{amount} per {_PER:,} words; q {p_value(row['q_value'])}")
+
+
+def _largest(rows: list[Topic]) -> Figure:
+    lines, values = [], [_per(0)]
+    for row in sorted(rows, key=lambda row: -row["difference"]):
+        value, low, high = map(_per, (row["difference"], row["difference_low"], row["difference_high"]))
+        values += [value, low, high]
+        means = " → ".join(alike(_per(row["mean_observed"]), _per(row["mean_synthetic"])))
+        mark = PointRange(value, low, high, colour_of(value, row["q_value"]))
+        lines.append(Row(topic_title(row["topic"]), (mark,), number(value, 2, signed=True), means))
+    chart = RowChart(Axis(ticks(values), f"Difference per {_PER:,} words", 0), lines)
+    caption = "Lines are 95% intervals. Arrows lead from the observed rate to the synthetic one."
+    return Figure("topics", "Topics that differ most", chart, caption, (*HIGHER_IN, NOISE))

@@ -5,13 +5,12 @@ from typing import cast
 
 from ringtrue.comparison.analyses.gaps import GAPS
 from ringtrue.comparison.analyses.robustness import ROBUSTNESS
-from ringtrue.comparison.study_tables import EventKind
+from ringtrue.comparison.tables import EventKind
 from ringtrue.core.record import EventRecord, Findings, StudyFindings
 from ringtrue.core.words import MISSING, fixed, label, listed, number, shortened
-from ringtrue.report.page import Block, Table
+from ringtrue.report.page import Block, PageTable
 from ringtrue.report.sections.events import PILLARS, of_measures
-from ringtrue.report.sections.gaps import FLOOR_CAPTION, floor_cells
-from ringtrue.report.sections.robustness import variant_cells
+from ringtrue.report.sections.gaps import FLOOR_CAPTION, floor_cells, variant_cells
 from ringtrue.report.sections.words import marker_figure
 from ringtrue.report.source import file_stem, measure_title, sources_of
 
@@ -33,20 +32,20 @@ def event_blocks(findings: StudyFindings) -> Iterator[Block]:
         for each in events
     ]
     caption = "Dates are the window that was asked for, or else those of the observed posts."
-    yield Table("study-events", "The data", cells, caption, 3)
+    yield PageTable("study-events", "The data", cells, caption, 3)
     if traits := list(dict.fromkeys(trait for event in events for trait in event["typology"])):
         kinds = (
             {label(name): label(each["typology"].get(name, MISSING), 90) for name in traits}
             for each in events
         )
         cells = [{"The event": label(each["name"])} | own for each, own in zip(events, kinds, strict=True)]
-        yield Table("typology", "Typology", cells, text_columns=1 + len(traits))
+        yield PageTable("typology", "Typology", cells, text_columns=1 + len(traits))
     seeded = (each for each in events if each["lexicon"])
     cells = [
         {"Event": label(each["name"]), "Terms": shortened(listed(each["lexicon"], 200), 4000)}
         for each in seeded
     ]
-    yield Table("lexicons", "Seed lexicons", cells, "Only posts with one of these terms were kept.", 2)
+    yield PageTable("lexicons", "Seed lexicons", cells, "Only posts with one of these terms were kept.", 2)
 
 
 def across_blocks(findings: StudyFindings, publics: Findings) -> Iterator[Block]:
@@ -58,7 +57,7 @@ def across_blocks(findings: StudyFindings, publics: Findings) -> Iterator[Block]
         if row["measure"] in PILLARS
     ]
     caption = f"Descriptive only: events are not a random sample of their kind. {FLOOR_CAPTION}"
-    yield Table("typology-gaps", "Gaps by typology", cells, caption, 3, len(cells) > 24)
+    yield PageTable("typology-gaps", "Gaps by typology", cells, caption, 3, len(cells) > 24)
     sources = [source for source in sources_of(publics) if len(source.events) > 1]
     cells = [
         {"Source": source.title, "Measure": measure_title(row), "Event": source.event_title(row["event"])}
@@ -67,7 +66,7 @@ def across_blocks(findings: StudyFindings, publics: Findings) -> Iterator[Block]
         for row in of_measures(source.event_rows(GAPS), PILLARS)
     ]
     caption = "Synthetic less observed. A star marks a direction that turned."
-    yield Table(
+    yield PageTable(
         "event-robustness", "Each event’s gaps, computed in other ways", cells, caption, 3, len(cells) > 24
     )
     marked = [(source, event) for source in sources for event in source.events]

@@ -6,10 +6,10 @@ from typing import cast
 
 import polars as pl
 
-from ringtrue.comparison.analyses.detection import Detection
 from ringtrue.comparison.analyses.similarity import COSINES, FIDELITY
-from ringtrue.comparison.analyses.verdicts import VERDICTS
-from ringtrue.comparison.study_tables import AUDIT_TABLES, HELD_OUT, HeldOut
+from ringtrue.comparison.detectors.accuracy import Detection
+from ringtrue.comparison.question import VERDICTS
+from ringtrue.comparison.tables import AUDIT_TABLES, HELD_OUT, HeldOut
 from ringtrue.core.record import AuditRecord, Findings, StudyFindings
 from ringtrue.core.schema import POOLED
 from ringtrue.core.tables import AnyRow, Keys, Number, Table

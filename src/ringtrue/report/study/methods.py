@@ -63,7 +63,7 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
     for part in (
         methods.filter_sentences,
         methods.language_sentences,
-        methods.detection_sentences,
+        methods.question_sentences,
         methods.similarity_sentences,
     ):
         yield from part(Findings(tables, record))

@@ -9,8 +9,8 @@ from ringtrue.core.words import label, printable
 from ringtrue.report import html, terminal
 from ringtrue.report.methods import with_references
 from ringtrue.report.page import Block, Section, section
-from ringtrue.report.sections import inputs, side_by_side
-from ringtrue.report.study import detectability, events, recipes, tells
+from ringtrue.report.sections import inputs, ranking
+from ringtrue.report.study import events, recipes, tells
 from ringtrue.report.study.grid import Grid, grids_of, publics_of
 from ringtrue.report.study.methods import briefs_sentence, users_paragraph
 from ringtrue.report.study.opening import opening
@@ -56,7 +56,7 @@ def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
 
 def _user_sections(grid: Grid, named: bool) -> Iterator[Section]:
     for anchor, title, blocks in (
-        ("users", "Simulated users", detectability.blocks),
+        ("users", "Simulated users", recipes.grid_blocks),
         ("recipes", "Models and recipes", recipes.recipe_blocks),
         ("people", "Persons and groups", _side_by_side),
         ("tells", "What gives them away", tells.blocks),
@@ -67,7 +67,7 @@ def _user_sections(grid: Grid, named: bool) -> Iterator[Section]:
 
 def _side_by_side(grid: Grid) -> Iterator[Block]:
     named = [(grid.cell_title(cell), grid.sources[cell["source"]]) for cell in grid.cells]
-    return side_by_side.blocks(named)
+    return ranking.side_by_side(named)
 
 
 def _notes(record: StudyRecord) -> Iterator[Block]:

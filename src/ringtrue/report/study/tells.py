@@ -7,9 +7,10 @@ from ringtrue.comparison.analyses.importance import IMPORTANCE, Importance
 from ringtrue.comparison.analyses.topics import TOPICS
 from ringtrue.core.words import MISSING, fixed, listed, percent
 from ringtrue.report.charts import HIGHER_IN, Heatmap, TintedCell
-from ringtrue.report.page import Block, Figure
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.page import Block
 from ringtrue.report.sections.detection import forest_caption
-from ringtrue.report.sections.topics import topic_cell, topic_title
+from ringtrue.report.sections.words import topic_cell, topic_title
 from ringtrue.report.source import Source, dagger, measure_label
 from ringtrue.report.study.grid import Grid, recipe_title
 from ringtrue.stats.significance import is_significant

@@ -8,8 +8,6 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.progress import bar, note
 from ringtrue.core.schema import BLOCK
 from ringtrue.core.seeds import derive_seed, generator
-from ringtrue.measures.lexical import measure
-from ringtrue.posts.text.language import detect
 from ringtrue.selection import pool as pools
 from ringtrue.selection.method import LEXICAL_AIMS, Method, SelectionSettings
 
@@ -19,10 +17,7 @@ _TRAINING_CANDIDATES = 20_000
 def most_human(pool: pl.DataFrame, reference: pl.DataFrame, seed: int) -> pl.Series:
     """Each block's candidates are scored by a forest that saw none of its authors' replies, real or not."""
     both = pl.concat(side.select("prepared", "link_count") for side in (pool, reference))
-    languages = detect(both["prepared"], sides=np.arange(len(both)) >= len(pool))
-    synthetic, real = np.split(
-        measure(both["prepared"], both["link_count"], languages).features(), [len(pool)]
-    )
+    synthetic, real = np.split(pools.measured(both, len(pool)).lexical.features(), [len(pool)])
     scores = np.empty(len(pool))
     blocks = pool[BLOCK].unique().sort()
     if len(blocks) < 2:

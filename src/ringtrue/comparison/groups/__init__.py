@@ -1,1 +1,0 @@
-"""Whether simulated groups differ from each other as real ones do."""

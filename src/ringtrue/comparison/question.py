@@ -1,0 +1,123 @@
+"""What a question of the scorecard is, and how any is answered."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.checks.finding import FLATTERING
+from ringtrue.comparison.closeness import Stock, decide, summary
+from ringtrue.comparison.corpus.alignment import ONE_SIDED
+from ringtrue.comparison.rule import UNTESTED, Test
+from ringtrue.comparison.statistic import Statistic, StatisticRow, compare
+from ringtrue.core.record import Findings
+from ringtrue.core.schema import POOLED
+from ringtrue.core.tables import Keys, Mark, Table, Text, list_cell
+from ringtrue.core.words import counted, label, listed, sentence
+from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
+
+MISSING, TOO_FEW = "missing input", "too little data"  # the reasons for `untested`
+CLOSENESS = {EQUIVALENT: "Yes", DIFFERENT: "No", UNDECIDED: "Undecided"}
+IS_TESTED = pl.col("outcome") != UNTESTED
+
+
+class VerdictRow(Keys):
+    question: str
+    outcome: Text
+    sentence: Text
+    optimised: Mark
+    flags: Text  # the checks that flatter this source
+    reason: Text  # what failed, or why nothing was tested
+    place: Text  # the event or run that failed, where all posts together did not
+
+
+VERDICTS = Table("verdicts", VerdictRow, by_event=False)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: str
+    sentences: Sequence[str]
+    failed: Sequence[Test] = ()  # the clearest first
+    cause: str | None = None  # of an outcome that no test gave
+    flags: Sequence[str] = ()  # beside the case's
+    is_optimised: bool = False
+    found: Found = field(default_factory=Found)
+
+    @property
+    def deciding(self) -> Test | None:
+        return min(self.failed, key=lambda test: bool(test.place), default=None)
+
+    @property
+    def reason(self) -> str | None:
+        if self.cause or not self.deciding:
+            return self.cause or (TOO_FEW if self.outcome == UNTESTED else None)
+        return self.deciding.aspect
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    words: str  # as the scorecard asks it
+    # Says what a case lacks, and the flag that gives it. The question is then `untested`.
+    needs: Callable[[Case], str | None] = lambda case: None
+    # These alone make a question of closeness, with a table of its name.
+    statistics: Callable[[Case], Iterable[Statistic]] | None = None
+    decide: Callable[[Case], Verdict] | None = None  # in their place: code of its own, which fills `tables`
+    tables: tuple[Table[Any], ...] = ()
+    margins: Collection[str] = ()  # the statistics that `--margin` may name
+    methods: str | Callable[[Findings], Iterable[str]] = ""  # a text is used only if a source was tested
+    cites: Mapping[str, str] = field(default_factory=dict)  # the words that cite a work -> its entry
+    outcomes: Mapping[str, str] = field(default_factory=CLOSENESS.copy)  # but `untested`, each with its word
+    flattered: tuple[str, ...] = (EQUIVALENT,)  # the outcomes that a flagged check puts in doubt
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tables", self.tables or (Table(self.name, StatisticRow),))
+
+    def answer(self, case: Case) -> Found:
+        if lack := self.needs(case):
+            verdict = Verdict(UNTESTED, [lack], cause=MISSING)
+        else:
+            verdict = self.decide(case) if self.decide else self._close_enough(case)
+        cautions = _cautions(case, verdict) if verdict.outcome in self.flattered else ()
+        row = case.posts.row(
+            question=self.name,
+            outcome=verdict.outcome,
+            sentence=" ".join(filter(None, [*verdict.sentences, *cautions])),
+            optimised=verdict.is_optimised,
+            flags=list_cell([*case.flags, *verdict.flags]),
+            reason=verdict.reason,
+            place=str(verdict.deciding.place) if verdict.deciding and verdict.deciding.place else None,
+        )
+        return replace(verdict.found, rows={**verdict.found.rows, VERDICTS: [row]})
+
+    def _close_enough(self, case: Case) -> Verdict:
+        assert self.statistics
+        compared = compare(case.posts, list(self.statistics(case)), case.settings)
+        decision, (real, made) = decide(compared.pooled, compared.parts), case.posts.design.sizes.sum(axis=0)
+        said = summary(decision, Stock.of(case.posts), f"{real:,} real and {counted(made, 'simulated post')}")
+        return Verdict(
+            decision.outcome, list(said), decision.failed, found=Found({self.tables[0]: compared.rows})
+        )
+
+    def methods_of(self, findings: Findings) -> Iterable[str]:
+        if not isinstance(self.methods, str):
+            return self.methods(findings)
+        return [self.methods] if self.methods and was_tested(findings, self.name) else []
+
+
+def was_tested(findings: Findings, question: str) -> bool:
+    return not findings.tables[VERDICTS.name].filter(IS_TESTED, question=question).is_empty()
+
+
+def _cautions(case: Case, verdict: Verdict) -> Iterator[str]:
+    source = case.posts.source
+    if verdict.outcome == EQUIVALENT:
+        lone = case.audit.counts.filter(source=source, side="observed", status=ONE_SIDED)["event"]
+        if names := [label(name, 32) for name in lone if name != POOLED]:
+            yield f"This says nothing of {listed(names, 3, 'or')}, in which the source has no post."
+    yield from (sentence(f"flagged for {name}: {FLATTERING[name]}") for name in case.flags)
+    if source in case.audit.oracles:
+        yield "This source is an oracle: its replies were chosen with sight of the real ones."

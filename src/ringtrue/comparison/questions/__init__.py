@@ -1,0 +1,11 @@
+"""Every question, in the order of the scorecard. The runner, the report and a study all read this tuple."""
+
+from ringtrue.comparison.questions import conversations, detectable, equivalent, groups, persons
+
+QUESTIONS = (
+    detectable.QUESTION,
+    equivalent.QUESTION,
+    conversations.QUESTION,
+    persons.QUESTION,
+    groups.QUESTION,
+)
