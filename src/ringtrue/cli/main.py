@@ -1,6 +1,7 @@
 """The `ringtrue` command and its exit codes."""
 
 import gc
+import os
 import signal
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
@@ -21,6 +22,9 @@ class _WithoutPandas(PathFinder):
 def main() -> None:
     # Imports make a million objects and no garbage. At the usual pace, looking for some takes half a second.
     gc.set_threshold(50_000)
+    # Polars' allocator would keep freed pages on the books, which a cluster counts against a job's limit.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
+    finders = sys.meta_path.copy()
     sys.meta_path[:] = [_WithoutPandas if finder is PathFinder else finder for finder in sys.meta_path]
     accept_any_text()
     interrupts = []
@@ -43,4 +47,5 @@ def main() -> None:
             sys.exit(130)
         raise
     finally:
+        sys.meta_path[:] = finders
         gc.freeze()  # or Python would look once more as it exits

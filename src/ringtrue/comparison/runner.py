@@ -85,6 +85,7 @@ def cases_of(audit: Audit) -> list[Case]:
 
     trials = [trials_of(cohort, audit.settings) for cohort in audit.cohorts]
     tuned = [fine_tuned(own, audit.settings) for own in trials]  # a model uses every core, so it runs alone
+    release_memory()
     with _workers() as pool:
         started = list(map(figures, audit.comparisons))
         detected = dict[str, Detected]()

@@ -39,7 +39,7 @@ class Lexical:
 
     def topics(self, rows: NDArray[np.integer], columns: slice = slice(None)) -> csr_array:
         """Posts × topics: hits over tokens."""
-        hits = self.hits[rows][:, columns]
+        hits = (self.hits if columns == slice(None) else self.hits[:, columns])[rows]
         rates = hits.data / np.repeat(self.n_tokens[rows], np.diff(hits.indptr))
         return csr_array((rates, hits.indices, hits.indptr), hits.shape)
 

@@ -52,10 +52,8 @@ class Way:
 
         unit_of = by_unit(np.arange(len(counts), dtype=np.int32))[clusters, cells]
         places = score_rows.astype(np.int32).take(unit_of), np.arange(len(cells) + 1, dtype=np.int32)
-        self._scores, self._deletions = (
-            sparse.csc_array((each.take(unit_of), *places), shape=(2 * n_clusters, len(cells)))
-            for each in (weights, np.abs(plain) / outside)
-        )
+        self._scores = sparse.csc_array((weights.take(unit_of), *places), shape=(2 * n_clusters, len(cells)))
+        self._unit_of, self._deletion = unit_of, np.abs(plain) / outside
         self._loadings = by_unit(counts * weights)
         self._overlaps = (self._loadings.T @ self._loadings).tocoo()
 
@@ -94,7 +92,11 @@ class Way:
 
     def log_jackknife(self, residuals: Floats) -> Floats:
         """As `covariance`, for the log of each side's mean, which is 1, by leaving out each cluster."""
-        remaining = 1 - (self._deletions @ residuals).reshape(2, self._n_clusters, -1)
+        scores = self._scores
+        deletions = sparse.csc_array(
+            (self._deletion.take(self._unit_of), scores.indices, scores.indptr), scores.shape
+        )
+        remaining = 1 - (deletions @ residuals).reshape(2, self._n_clusters, -1)
         changes = np.log(np.where(remaining > 1e-9, remaining, np.nan))
         changes[0] *= -1
         return np.einsum("igm,jgm->ijm", changes, changes)

@@ -13,6 +13,7 @@ from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.record import by_reason
 from ringtrue.core.schema import CATEGORY, MEASURE, ROLE_COLUMNS, RUN, STEP, column_for
 from ringtrue.core.settings import QUICK, SCORE_OPTIONS, AuditSettings
+from ringtrue.core.tables import Frame
 from ringtrue.core.words import listed, percent
 from ringtrue.measures.catalogue import LEXICAL
 from ringtrue.measures.lexical import Lexical
@@ -48,7 +49,7 @@ def score(
     >>> score(["Great news!", "[deleted]"], no_models=True, quiet=True)["word_count"].to_list()
     [2, None]
     """
-    return score_lazily(data, out=out, quiet=quiet, **options).collect()
+    return Frame(score_lazily(data, out=out, quiet=quiet, **options).collect())
 
 
 def score_lazily(data: Data, *, out: Any, quiet: bool, **options: Any) -> pl.LazyFrame:

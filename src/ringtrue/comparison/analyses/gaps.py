@@ -8,6 +8,7 @@ from ringtrue.comparison.statistic import level_of_posts
 from ringtrue.core.seeds import generator
 from ringtrue.core.settings import SIGNIFICANT, AuditSettings
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
+from ringtrue.posts.text.chunks import release_memory
 from ringtrue.stats.arrays import Codes, Floats, divide
 from ringtrue.stats.gaps import Interval
 from ringtrue.stats.shape import Distributions, Floor
@@ -91,6 +92,7 @@ def population(whole: Comparison, settings: AuditSettings) -> Found:
     comparison = whole.event_sample(settings.event_sample)
     edges: dict[str, Floats] = {}
     pooled, bins = _gaps(comparison, settings, edges)
+    release_memory()
     by_event: list[Row] = []
     for event in comparison.by_event():
         gaps, event_bins = _gaps(event, settings, edges)
@@ -114,21 +116,21 @@ def _gaps(
     gaps, bins = [], []
     for part, measures in comparison.measure_groups():
         design = part.design
-        floor = Floor(design, generator(settings.seed, "floor"))
-        equal_length = design.within(length_classes(part.values("word_count")))
+        floor, adjusted = Floor(design, generator(settings.seed, "floor")), _at_equal_length(part, measures)
         for measure in measures:
             values = part.values(measure)
             distributions = Distributions.of(design, values)
             own_edges = edges.setdefault(measure, distributions.bin_edges())
-            adjusted = Interval(np.nan, np.nan, np.nan)
-            if equal_length and measure != "word_count":
-                adjusted = Interval.of(equal_length[1].estimate(values[equal_length[0]]))
             gaps.append(
-                part.row(measure=measure, optimised=part.is_optimised(measure), adjusted_p=adjusted.p_value)
+                part.row(
+                    measure=measure,
+                    optimised=part.is_optimised(measure),
+                    adjusted_p=adjusted[measure].p_value,
+                )
                 | level_of_posts(part, values, settings)
                 | by_side("share", design.means(values != 0))
                 | _shape(distributions, own_edges, floor)
-                | interval_cells("adjusted_difference", adjusted)
+                | interval_cells("adjusted_difference", adjusted[measure])
             )
             shares = distributions.binned(own_edges, distributions.mass)
             bins += [
@@ -146,6 +148,16 @@ def _gaps(
         for row, q in zip(gaps, q_values(np.array([row[p_name] for row in gaps])), strict=True):
             row[q_name] = q
     return gaps, bins
+
+
+def _at_equal_length(posts: Comparison, measures: list[str]) -> dict[str, Interval]:
+    """All at once, so that this contrast of every post is freed before the next is made."""
+    found = dict.fromkeys(measures, Interval(np.nan, np.nan, np.nan))
+    if within := posts.design.within(length_classes(posts.values("word_count"))):
+        rows, contrast = posts.rows[within[0]], within[1]
+        for measure in (each for each in measures if each != "word_count"):
+            found[measure] = Interval.of(contrast.estimate(posts.corpus.values(measure, rows)))
+    return found
 
 
 def _shape(distributions: Distributions, edges: Floats, floor: Floor) -> Row:

@@ -7,6 +7,7 @@ from ringtrue.comparison.corpus.sides import Comparison, by_side
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.tables import Keys, Mark, Number, Row, Table
 from ringtrue.measures.topics import coverage, is_too_low, topic_names
+from ringtrue.posts.text.chunks import release_memory
 from ringtrue.stats.arrays import Floats
 from ringtrue.stats.gaps import mean_difference
 from ringtrue.stats.significance import q_values, rank_sums
@@ -31,7 +32,7 @@ class Coverage(Keys):
     too_low: Mark
 
 
-_CELLS = 50_000_000
+_CELLS = 25_000_000
 TOPICS, COVERAGE = Table("topics", Topic), Table("topic_coverage", Coverage, by_event=False)
 
 
@@ -75,6 +76,7 @@ def _test(comparison: Comparison, settings: AuditSettings) -> list[Row]:
 
 def _estimates(comparison: Comparison, topics: slice, settings: AuditSettings) -> tuple[Floats, ...]:
     """Each side's mean, the difference, its margin and its p-value."""
+    release_memory()
     design, rates = comparison.design, comparison.corpus.measured.lexical.topics(comparison.rows, topics)
     means = np.stack([design.weights * ~design.synthetic, design.weights * design.synthetic]) @ rates
     estimate = mean_difference(design, rates)

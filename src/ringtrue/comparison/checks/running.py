@@ -24,6 +24,7 @@ from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table
 from ringtrue.core.words import counted
 from ringtrue.measures import copies
 from ringtrue.measures.near_copies import near_copies
+from ringtrue.posts.text.chunks import release_memory
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Mask
 
@@ -132,7 +133,7 @@ def dependence(comparison: Comparison) -> Finding:
 def twins(comparison: Comparison) -> Finding:
     """A sample of each side is looked for among many more posts of the other."""
     order = comparison.take(np.argsort(comparison.column("draw")))
-    synthetic, texts = order.design.synthetic, order.column("text_code")
+    synthetic, texts = order.column("side") > 0, order.column("text_code")
     places = np.where(synthetic, np.cumsum(synthetic), np.cumsum(~synthetic))
     probes = np.flatnonzero(places <= CHECKED_POSTS)
     rows = np.concatenate([probes, np.flatnonzero((places > CHECKED_POSTS) & (places <= TWIN_POSTS))])
@@ -187,6 +188,7 @@ def _diversity(sample: Comparison) -> list[Row]:
 def checks(comparison: Comparison, audit: Audit) -> Found:
     sample = comparison.balanced(CHECKED_POSTS)
     marks, rows, diversity = _mark(comparison, sample), [], []
+    release_memory()
     language = language_check(sample, audit.settings.written_in)
     for whole, part in zip((comparison, *comparison.by_event()), (sample, *sample.by_event()), strict=True):
         inside = np.isin(sample.rows, part.rows)

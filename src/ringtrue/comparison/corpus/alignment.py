@@ -273,6 +273,11 @@ def _worlds(posts: pl.DataFrame) -> pl.Expr:
     return pl.when((by_run | by_event) & ~is_real).then(own).otherwise(0)
 
 
+def _text_keys(posts: pl.DataFrame) -> pl.Series:
+    """In slices, since a lower-case copy of all the texts would be the audit's peak of memory."""
+    return pl.concat(part["prepared"].str.to_lowercase().hash() for part in posts.iter_slices(50_000))
+
+
 def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
     posts = posts.with_columns(world=_worlds(posts))
     pairs = _first_rows(posts, pl.col("pair"), "event")
@@ -320,7 +325,7 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
         pair_code=pairs,
         block_code=_first_rows(posts, pl.col(BLOCK), "side"),
         run_code=_first_rows(posts, pl.when(~_OBSERVED).then(RUN), "side"),
-        text_code=_first_rows(posts, pl.col("prepared").str.to_lowercase()),
+        text_code=_first_rows(posts, pl.lit(_text_keys(posts))),
         is_paired=is_paired,
         draw=draw,
     )
