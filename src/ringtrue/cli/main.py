@@ -1,7 +1,6 @@
 """The `ringtrue` command and its exit codes."""
 
 import gc
-import os
 import signal
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
@@ -22,8 +21,6 @@ class _WithoutPandas(PathFinder):
 def main() -> None:
     # Imports make a million objects and no garbage. At the usual pace, looking for some takes half a second.
     gc.set_threshold(50_000)
-    # Polars' allocator would keep freed pages on the books, which a cluster counts against a job's limit.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
     finders = sys.meta_path.copy()
     sys.meta_path[:] = [_WithoutPandas if finder is PathFinder else finder for finder in sys.meta_path]
     accept_any_text()

@@ -148,7 +148,9 @@ def _write(table: pl.LazyFrame, path: Path) -> None:
     elif format_suffix(path) == ".parquet":
         try:
             with pl.Config(streaming_chunk_size=_BATCH_ROWS):
-                table.sink_parquet(path.absolute(), compression_level=1, row_group_size=_BATCH_ROWS)
+                table.sink_parquet(
+                    path.absolute(), compression_level=1, statistics=False, row_group_size=_BATCH_ROWS
+                )
         except pl.exceptions.ComputeError as error:
             if "os error" in str(error):
                 raise OSError(str(error)) from error
