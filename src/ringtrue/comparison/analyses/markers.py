@@ -22,6 +22,7 @@ from ringtrue.posts.text.mentions import parts_of
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, distinct_codes, recode
 
 MIN_VOICES = 5  # authors, or posts without one, who use a marker on the side that it marks
+MARKED_POSTS = 25_000  # a side and event
 _SHOWN = 25
 _LONGEST_WORD = 30
 _LONGEST_UNSPACED = 4  # characters; among English posts these scripts are not cut, so more is a clause
@@ -101,7 +102,8 @@ def _without_names(rows: list[Row], texts: pl.Series) -> list[Row]:
 
 
 def markers(case: Case) -> Found:
-    comparison = case.posts.event_sample(case.settings.event_sample)
+    given = case.posts.event_sample(case.settings.event_sample)
+    comparison = given.event_sample(MARKED_POSTS)
     words, content = comparison.corpus.words, _is_content(comparison)
     allowed = None if case.settings.examples else np.flatnonzero(_is_shareable(case.audit, comparison))
     voices, pooled, rows = _voices(comparison), None, []
@@ -132,6 +134,8 @@ def markers(case: Case) -> Found:
         "without one. It holds no word of an e-mail address."
     ]
     notes += [] if case.settings.examples else [SHARED_MARKERS]
+    if len(comparison.rows) < len(given.rows):
+        notes.append(f"Markers come from a seeded sample of up to {MARKED_POSTS:,} posts a side and event.")
     if bare := [one.name for one in comparison.corpus.languages.common if one.stop_words.is_empty()]:
         notes.append(
             f"ringtrue has no stop words for {listed(bare)}, so markers may hold some, and the style "

@@ -19,11 +19,12 @@ from ringtrue.core.seeds import generator
 from ringtrue.core.settings import QUICK
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table
 from ringtrue.core.words import counted
-from ringtrue.stats.arrays import Mask
+from ringtrue.stats.arrays import Mask, recode
 from ringtrue.stats.design import Design
 from ringtrue.stats.folds import assign_folds
 
 SOURCE, AUTHORS, TIME = "source", "authors", "time"
+_EVEN_BY_CHANCE = 50_000  # so many authors need no balancing, which is slow
 
 
 class Yardstick(Keys):
@@ -49,7 +50,11 @@ def _halves(comparison: Comparison, seed: int) -> Iterator[tuple[str, Comparison
 def _second_halves(real: Comparison, seed: int) -> Iterator[tuple[str, Mask]]:
     events = real.design.events
     if "author" in real.clustered_by:
-        yield AUTHORS, assign_folds(real.column("author_code"), events, 2, generator(seed, "halves")) == 1
+        authors, rng = recode(real.column("author_code")), generator(seed, "halves")
+        if authors.max() > _EVEN_BY_CHANCE:
+            yield AUTHORS, (rng.random(authors.max() + 1) < 0.5)[authors]
+        else:
+            yield AUTHORS, assign_folds(authors, events, 2, rng) == 1
     if not real.corpus.posts["moment"].gather(real.rows).has_nulls():
         moments = real.column("moment")
         middles = np.array([np.median(moments[events == event]) for event in range(real.design.n_events)])

@@ -62,6 +62,10 @@ class NameFinder:
         words = (
             None if among is None else {_first_word(word) for text in among for word in _WORD.findall(text)}
         )
+        if words is not None:  # most names are plain, and are ruled out at once
+            names = pl.Series(list(authors), dtype=pl.String)
+            first = names.str.to_lowercase().str.extract(r"^([a-z0-9]+)[a-z0-9_ .-]*$")
+            authors = names.filter(first.is_null() | first.is_in(list(words))).to_list()
         self._known = {name for name in map(identity, authors) if words is None or _first_word(name) in words}
         for name in sorted(self._known, key=lambda name: (-len(name), name)):
             core = match[0] if (match := _CORE.search(name)) else ""
