@@ -82,10 +82,10 @@ def five_authors_against_many(posts, rng):
     return at_most(busy.filter(~is_few), 1000, rng), at_most(busy.filter(is_few), 500, rng), {}
 
 
-def two_periods(posts, rng):
+def two_periods(posts, rng, size=1500):
     """Two stretches of one forum's time, one after the other. Each has the threads that opened in it."""
     posts = posts.with_columns(opened=pl.col("time").min().over("thread")).sort("opened", maintain_order=True)
-    size = min(1500, len(posts) // 3)
+    size = min(size, len(posts) // 3)
     start = rng.integers(len(posts) - 2 * size)
     cuts = posts["opened"].gather([start, start + size, start + 2 * size])
     sides = (posts.filter(pl.col("opened") >= cuts[n], pl.col("opened") < cuts[n + 1]) for n in (0, 1))
@@ -111,3 +111,15 @@ def own_posts(posts, rng, authors=30):
     posts = posts.filter(pl.col("author").is_in(chosen.implode())).drop(*_LINKS, "camp", strict=False)
     real, made = coin(posts, "thread", rng)
     return real, at_most(made, 30 * authors, rng), {}
+
+
+def one_period_against_the_rest(posts, rng):
+    """A stretch of 1,000 posts against all the threads before and after it."""
+    _, made, options = two_periods(posts, rng, size=min(1000, len(posts) // 6))
+    return posts.join(made, on="thread", how="anti"), made, options
+
+
+def first_weeks_against_later(posts, rng):
+    """The second side is the earlier one."""
+    made, real, options = two_periods(posts, rng)
+    return real, made, options

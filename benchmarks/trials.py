@@ -1,9 +1,9 @@
 """The trials of the scorecard: deal real posts into two sides, plant a fault or none, and count verdicts.
 
-python benchmarks/trials.py DATA_FOLDER [--draws 20] [--only NAME ...]
+python benchmarks/trials.py DATA_FOLDER [--draws 20] [--only NAME ...] [--questions NAME ...]
 
-Every draw is one call of `ringtrue.audit` without neural models. A trial is a function in dealing.py or
-planting.py, and a line below.
+Every draw is one call of `ringtrue.audit` without neural models. A trial is a function in dealing.py,
+planting.py or unsettling.py, and a line below.
 """
 
 import argparse
@@ -20,6 +20,7 @@ import dealing
 import numpy as np
 import planting
 import polars as pl
+import unsettling
 
 import ringtrue
 from ringtrue.comparison import runner
@@ -35,6 +36,8 @@ FAILURES = {
     "conversations": "different",
     "persons": "partly",
     "groups": "distorted",
+    "community": "different",
+    "stability": "unstable",
 }
 
 
@@ -42,6 +45,7 @@ class Trial(NamedTuple):
     deal: Callable
     corpora: tuple[str, ...]
     expected: dict[str, str] | None = None  # of a fault: the outcome of each question that must catch it
+    unfair: tuple[str, ...] = ()  # of a fair deal: the questions for which its sides truly differ
 
 
 def caught_by(*questions):
@@ -55,15 +59,17 @@ def y_social(files, rng):
 
 
 TEXTS, PEOPLE, THREADS = ("ubuntu", "voat"), ("ubuntu", "forum"), ("debates", "rumours")
-CAMPS = "debates", "forum"
+CAMPS, FORUMS = ("debates", "forum"), ("voat", "debates")
 FAIR = (
     Trial(dealing.by_author, ("forum", "ubuntu", "tweets")),
     Trial(dealing.without_authors, ("tweets", "ubuntu")),
     Trial(dealing.many_against_few, ("ubuntu", "voat")),
-    Trial(dealing.five_authors_against_many, ("ubuntu", "voat")),
+    Trial(dealing.five_authors_against_many, ("ubuntu", "voat"), unfair=("community",)),
     Trial(dealing.by_thread, THREADS),
     Trial(dealing.five_threads, THREADS),
     Trial(dealing.two_periods, ("voat", "debates")),
+    Trial(dealing.one_period_against_the_rest, FORUMS),
+    Trial(dealing.first_weeks_against_later, FORUMS),
     Trial(dealing.in_events_and_runs, ("rumours", "voat")),
     Trial(dealing.flat_export, THREADS),
     Trial(dealing.own_posts, PEOPLE),
@@ -71,17 +77,19 @@ FAIR = (
 FAULTS = (
     Trial(planting.opposite_moods, TEXTS, caught_by("equivalent")),
     Trial(planting.opposite_moods_in_small_events, ("rumours", "voat"), caught_by("equivalent")),
-    Trial(planting.unlike_runs, TEXTS, caught_by("equivalent")),
-    Trial(planting.unlike_runs_as_run_id, TEXTS, caught_by("equivalent")),
+    Trial(planting.unlike_runs, TEXTS, caught_by("equivalent", "stability")),
+    Trial(planting.unlike_runs_as_run_id, TEXTS, caught_by("equivalent", "stability")),
     Trial(planting.all_of_one_length, TEXTS, caught_by("equivalent")),
     Trial(planting.stock_post, TEXTS, caught_by("detectable")),
     Trial(planting.mostly_api_errors, TEXTS, caught_by("detectable")),
     Trial(planting.stock_post_without_authors, TEXTS, caught_by("detectable")),
     Trial(planting.stock_post_in_small_runs, TEXTS, caught_by("detectable")),
     Trial(planting.recycled_posts, TEXTS, caught_by("detectable")),
-    Trial(planting.one_run_with_a_catchphrase, TEXTS, caught_by("detectable")),
+    Trial(planting.one_run_with_a_catchphrase, TEXTS, caught_by("detectable", "stability")),
     Trial(planting.restarting_threads, TEXTS, caught_by("detectable")),
-    Trial(y_social, ("files",), caught_by("detectable", "equivalent", "conversations")),
+    Trial(
+        y_social, ("files",), caught_by("detectable", "equivalent", "conversations", "community", "stability")
+    ),
     Trial(planting.giant_thread, THREADS, caught_by("detectable", "equivalent", "conversations")),
     Trial(planting.one_thread, ("rumours", "voat"), caught_by("detectable", "equivalent", "conversations")),
     Trial(planting.one_camp, CAMPS, caught_by("groups")),
@@ -100,6 +108,22 @@ FAULTS = (
     Trial(planting.swapped_people, PEOPLE, {"persons": "not_shown"}),
     Trial(planting.signing, PEOPLE, {"persons": "not_shown"}),
     Trial(planting.copying, PEOPLE, {"persons": "not_shown"}),
+    Trial(unsettling.no_hubs, FORUMS, caught_by("community")),
+    Trial(unsettling.one_clique, FORUMS, caught_by("community")),
+    Trial(unsettling.one_loud_agent, FORUMS, caught_by("community")),
+    Trial(unsettling.talking_to_themselves, FORUMS, caught_by("community")),
+    Trial(unsettling.own_camp_only, FORUMS, caught_by("community")),
+    Trial(unsettling.opened_at_one_hour, FORUMS, caught_by("community")),
+    Trial(unsettling.opened_on_sunday, FORUMS, caught_by("community")),
+    Trial(unsettling.round_the_clock, FORUMS, caught_by("community")),
+    Trial(unsettling.like_clockwork, FORUMS, caught_by("community")),
+    Trial(unsettling.one_run_without_hubs, FORUMS, caught_by("community")),
+    Trial(unsettling.late_collapse, FORUMS, caught_by("stability")),
+    Trial(unsettling.spreading_hashtags, FORUMS, caught_by("stability")),
+    Trial(unsettling.outage_in_the_middle, FORUMS, caught_by("stability")),
+    Trial(unsettling.dwindling_posts, FORUMS, caught_by("stability")),
+    Trial(unsettling.replaying_itself, FORUMS, caught_by("stability")),
+    Trial(unsettling.one_run_collapses, FORUMS, caught_by("stability")),
 )
 
 
@@ -159,23 +183,29 @@ def only(questions):
         yield
 
 
-def verdicts(trial, posts, draw):
+def asked(trial, questions=FAILURES):
+    """The outcomes that are counted, by question."""
+    outcomes = trial.expected or FAILURES
+    return {name: outcomes[name] for name in outcomes if name in questions and name not in trial.unfair}
+
+
+def verdicts(trial, posts, draw, questions=FAILURES):
     real, made, options = trial.deal(posts, np.random.default_rng(draw))
-    with only(trial.expected or FAILURES):
+    with only(asked(trial, questions)):
         result = ringtrue.audit(real, made, no_models=True, quiet=True, **options)
     return dict(result.verdicts.select("question", "outcome").rows())
 
 
-def tally(trial, posts, draws):
+def tally(trial, posts, draws, questions):
     """For a fault, how often each question caught it. For a fair deal, how often each failed it."""
-    found, cells = [verdicts(trial, posts, draw) for draw in draws], []
-    for question, outcome in (trial.expected or FAILURES).items():
+    found, cells = [verdicts(trial, posts, draw, questions) for draw in draws], []
+    for question, outcome in asked(trial, questions).items():
         counts = Counter(each[question] for each in found)
         if counts["untested"] < len(found) or trial.expected:
             others = ", ".join(f"{name} {count}" for name, count in counts.items() if name != outcome)
             cells.append(f"{question} {outcome} {counts[outcome]}" + (f" ({others})" if others else ""))
     if not trial.expected:
-        failed = sum(any(each[name] == outcome for name, outcome in FAILURES.items()) for each in found)
+        failed = sum(bool(each.items() & FAILURES.items()) for each in found)
         cells.append(f"any {failed}")
     return "; ".join(cells)
 
@@ -187,11 +217,12 @@ def main():
     parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--first", type=int, default=0, help="the seed of the first draw")
     parser.add_argument("--only", nargs="+", choices=named, metavar="NAME")
+    parser.add_argument("--questions", nargs="+", choices=FAILURES, default=FAILURES, metavar="NAME")
     given = parser.parse_args()
     draws = range(given.first, given.first + given.draws)
     for name in given.only or named:
-        for each in named[name].corpora:
-            counts = tally(named[name], corpus(given.data, each), draws)
+        for each in named[name].corpora if asked(named[name], given.questions) else ():
+            counts = tally(named[name], corpus(given.data, each), draws, given.questions)
             print(f"{name:31}{each:8} of {given.draws}: {counts}", flush=True)
 
 

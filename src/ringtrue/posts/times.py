@@ -273,3 +273,8 @@ def zone_doubt(value: str) -> str | None:
             "Give its offset with --time-zone"
         )
     return None
+
+
+def seconds(times: pl.Expr) -> pl.Expr:
+    """Since 1970, of a posts table's times. Null for one that was left as it was."""
+    return times.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="ms", strict=False).dt.epoch("ms") / 1000

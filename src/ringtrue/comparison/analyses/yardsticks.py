@@ -55,8 +55,8 @@ def _second_halves(real: Comparison, seed: int) -> Iterator[tuple[str, Mask]]:
             yield AUTHORS, (rng.random(authors.max() + 1) < 0.5)[authors]
         else:
             yield AUTHORS, assign_folds(authors, events, 2, rng) == 1
-    if not real.corpus.posts["moment"].gather(real.rows).has_nulls():
-        moments = real.column("moment")
+    clock, steps = (real.corpus.times(name, real.rows) for name in ("clock", "step"))
+    if np.isfinite(moments := clock if np.isfinite(clock).any() else steps).all():
         middles = np.array([np.median(moments[events == event]) for event in range(real.design.n_events)])
         yield TIME, moments > middles[events]
 

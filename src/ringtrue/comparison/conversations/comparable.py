@@ -7,6 +7,7 @@ import polars as pl
 
 from ringtrue.comparison.corpus.threads import Threads
 from ringtrue.core.words import counted, plain
+from ringtrue.stats.rhythm import DAY, coarsest_unit
 from ringtrue.stats.trees import NONE, Forest
 
 _UNEQUAL = 2  # times as long
@@ -62,36 +63,28 @@ FLAT = "The real threads are flat: their replies all hang on the opening post, a
 AS_FLAT = "So a reply’s delay, echo and style were measured against the opening post on both sides."
 BY_DAY = "The real times give only the day."
 _HARDLY = 0.01  # of the real replies answer a reply
-_UNITS = _DAY, _HOUR, _MINUTE = 86_400, 3600, 60
-_TELLING = 5  # distinct times, which would hardly all be whole minutes by chance
 
 
-def is_flat(threads: Threads) -> bool:
-    real = threads.replies[~threads.synthetic[threads.replies]]
-    return bool(len(real) and (threads.forest.depth[real] > 1).mean() < _HARDLY)
+def is_flat(threads: Threads, *, synthetic: bool = False) -> bool:
+    own = threads.replies[threads.synthetic[threads.replies] == synthetic]
+    return bool(len(own) and (threads.forest.depth[own] > 1).mean() < _HARDLY)
 
 
 def flattened(threads: Threads) -> Threads:
     return replace(threads, up=np.where(threads.up == NONE, NONE, threads.forest.top))
 
 
-def _is_cut_to(threads: Threads, seconds: int) -> bool:
-    """A time zone moves all times alike, and summer time by an hour."""
-    times = threads.time[~threads.synthetic & np.isfinite(threads.time)]
-    left = np.unique(times % seconds)
-    if seconds == _DAY:
-        return len(times) >= _TELLING and len(left) <= 2 and np.ptp(left) in (0, _HOUR, _DAY - _HOUR)
-    return len(np.unique(times)) >= _TELLING and len(left) == 1
+def _real_unit(threads: Threads) -> int:
+    return coarsest_unit(threads.time[~threads.synthetic & np.isfinite(threads.time)])
 
 
 def has_only_days(threads: Threads) -> bool:
-    return threads.has_clock and _is_cut_to(threads, _DAY)
+    return threads.has_clock and _real_unit(threads) == DAY
 
 
 def as_coarse(threads: Threads) -> Threads:
     """With the simulated times cut to the day, the hour or the minute, where the real ones are."""
-    unit = next((each for each in _UNITS if _is_cut_to(threads, each)), None)
-    if unit is None:
+    if (unit := _real_unit(threads)) == 1:
         return threads
     return replace(threads, time=np.where(threads.synthetic, threads.time // unit * unit, threads.time))
 

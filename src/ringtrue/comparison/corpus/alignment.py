@@ -27,6 +27,7 @@ from ringtrue.posts.joining.threads import thread_key
 from ringtrue.posts.names import listing
 from ringtrue.posts.rows.cells import known
 from ringtrue.posts.text.prepare import prepare
+from ringtrue.posts.times import seconds
 from ringtrue.stats.arrays import Codes
 from ringtrue.stats.folds import link
 
@@ -66,8 +67,8 @@ def align(
     number = pl.col("source").replace_strict(sources, range(1, len(sources) + 1), return_dtype=pl.Int64)
     posts = pl.concat(
         [
-            _needed(observed, pl.lit(0, pl.Int64), *extra, _moments(observed)),
-            _needed(synthetic, number, *extra, _moments(synthetic)).sort("side", maintain_order=True),
+            _needed(observed, pl.lit(0, pl.Int64), *extra, *_times(observed)),
+            _needed(synthetic, number, *extra, *_times(synthetic)).sort("side", maintain_order=True),
         ],
         how="diagonal",
     )
@@ -90,14 +91,9 @@ def align(
     return Alignment(_coded(posts, events, seed), counts, sources, events, authors, notes)
 
 
-def _moments(posts: pl.DataFrame) -> pl.Expr:
-    """Each post's place in its side's time: by the clock or, for a source without one, by its steps."""
-
-    def places(name: str, kind: type[pl.DataType]) -> pl.Expr:
-        # Dates are ISO text, which sorts as it is.
-        return (pl.col(name) if name in posts else pl.lit(None)).cast(kind, strict=False).rank("dense")
-
-    return pl.coalesce(places("time", pl.String), places(STEP, pl.Int64)).cast(pl.Int32).alias("moment")
+def _times(posts: pl.DataFrame) -> list[pl.Expr]:
+    time, step = (pl.col(name) if name in posts else pl.lit(None) for name in ("time", STEP))
+    return [seconds(time.cast(pl.String)).alias("clock"), step.cast(pl.Float64, strict=False).alias(STEP)]
 
 
 def _needed(posts: pl.DataFrame, side: pl.Expr, *extra: pl.Expr) -> pl.DataFrame:
@@ -310,7 +306,7 @@ def _coded(posts: pl.DataFrame, events: list[str], seed: int) -> pl.DataFrame:
         # The real side's runs only keep its ids apart. 0 is for none.
         pl.when(_OBSERVED).then(0).otherwise("run_number").alias("run_number"),
         _OWN,
-        pl.selectors.by_name("moment", "id", require_all=False),
+        pl.selectors.by_name("clock", STEP, "id", require_all=False),
         text=compact(posts.select(pl.when(is_checked).then("text").otherwise(pl.lit("")))).to_series(),
         is_placed=pl.any_horizontal(
             each.is_not_null() & (each.min() != each.max()).over("side", "event") for each in places

@@ -77,6 +77,10 @@ class Corpus:
         values = self.posts[name].to_numpy()[rows]
         return values.astype(np.intp) if values.dtype.kind == "i" else values
 
+    def times(self, name: str, rows: Codes) -> Floats:
+        """`clock` in seconds, or `step`. NaN where unknown."""
+        return self.posts[name].cast(pl.Float64).gather(rows).to_numpy()
+
     def texts(self, rows: Codes) -> list[str]:
         return self.posts["prepared"].gather(rows).to_list()
 

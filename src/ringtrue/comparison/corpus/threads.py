@@ -13,6 +13,7 @@ from ringtrue.core.schema import GROUP, NODE
 from ringtrue.core.words import listed, percent
 from ringtrue.posts.joining.links import ORPHAN, OWN_PARENT, REPEATED
 from ringtrue.posts.rows.cells import folded
+from ringtrue.posts.times import seconds
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
 from ringtrue.stats.design import Design
 from ringtrue.stats.trees import NONE, Forest, distinct_per_tree
@@ -162,7 +163,6 @@ def _whole_threads(posts: Comparison, links: pl.DataFrame) -> tuple[Threads, lis
         inherited = posts.corpus.posts[GROUP].gather(pl.Series(rows).set(pl.Series(rows == NONE), None))
         groups = inherited.cast(pl.String).fill_null(groups)
     up = forest.up[kept]
-    seconds = own["time"].str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", strict=False).dt.epoch("ms") / 1000
     threads = Threads(
         posts,
         up=np.where(up == NONE, NONE, np.cumsum(kept)[up] - 1),
@@ -170,7 +170,7 @@ def _whole_threads(posts: Comparison, links: pl.DataFrame) -> tuple[Threads, lis
         first=highest[forest.top[kept]] % span,
         author=_codes(own["author"]),
         group=_codes(groups),
-        time=seconds.to_numpy(),
+        time=own.select(seconds(pl.col("time"))).to_series().to_numpy(),
     )
     return threads, faults
 

@@ -1,6 +1,14 @@
 """Every question, in the order of the scorecard. The runner, the report and a study all read this tuple."""
 
-from ringtrue.comparison.questions import conversations, detectable, equivalent, groups, persons
+from ringtrue.comparison.questions import (
+    community,
+    conversations,
+    detectable,
+    equivalent,
+    groups,
+    persons,
+    stability,
+)
 
 QUESTIONS = (
     detectable.QUESTION,
@@ -8,4 +16,6 @@ QUESTIONS = (
     conversations.QUESTION,
     persons.QUESTION,
     groups.QUESTION,
+    community.QUESTION,
+    stability.QUESTION,
 )

@@ -1,5 +1,6 @@
 """Charts that fill an area: histograms, scatter plots, heat maps and reply trees."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -112,6 +113,7 @@ class Scatter:
     paths: tuple[tuple[str, list[tuple[float, float]]], ...] = ()  # lines: a colour, and x and y along it
     height: float = 250
     radius: float = 3.5
+    band: Sequence[tuple[float, float, float]] = ()  # the observed range behind the points: x, low and high
 
     def _down(self, value: float) -> float:
         return self.height * (1 - self.up.at(value))
@@ -123,6 +125,9 @@ class Scatter:
             y = self._down(tick)
             plot.append(Line(0, y, 1, y, FAINT if tick == self.up.reference else RULE))
             margin.append(Text(_LEFT - 6, y + 3, self.up.show(tick), MUTED, "end", 9))
+        for x, low, high in self.band:
+            top, bottom = self._down(high) - 0.75, self._down(low) + 0.75
+            plot.append(Box(self.across.at(x - 0.5), top, self.across.at(x + 0.5), bottom, OBSERVED, 0.25))
         for colour, path in self.paths:
             places = [(self.across.at(x), self._down(y)) for x, y in path]
             plot += [Line(*start, *end, colour) for start, end in pairwise(places)]

@@ -9,6 +9,7 @@ from ringtrue.report.page import Block, section
 from ringtrue.report.sections import (
     changes,
     checks,
+    community,
     conversations,
     detection,
     equivalence,
@@ -17,6 +18,7 @@ from ringtrue.report.sections import (
     groups,
     persons,
     similarity,
+    stability,
     words,
 )
 from ringtrue.report.source import Source
@@ -38,6 +40,8 @@ _DRAWN = {
     "conversations": Entry("conversations", "Conversations", conversations.blocks),
     "persons": Entry("persons", "Persons", persons.blocks),
     "groups": Entry("groups", "Groups", groups.blocks),
+    "community": Entry("community", "Community", community.blocks),
+    "stability": Entry("stability", "Stability", stability.blocks),
 }
 OF_QUESTIONS = {
     each.name: _DRAWN.get(each.name)

@@ -1,0 +1,220 @@
+"""Whether the same kinds of people post, at the same pace, to each other."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.corpus.sides import EVENT, Place
+from ringtrue.comparison.question import IS_TESTED, Question, Verdict
+from ringtrue.comparison.rule import UNTESTED, Test, adjusted
+from ringtrue.comparison.society import pictures
+from ringtrue.comparison.society.activity import Activity
+from ringtrue.comparison.society.community import Community
+from ringtrue.comparison.society.traits import TRAITS
+from ringtrue.comparison.society.windows import DEGREES
+from ringtrue.core.record import Findings
+from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
+from ringtrue.core.words import counted, fixed, listed, percent, sentence
+from ringtrue.stats.arrays import Mask
+from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
+from ringtrue.stats.significance import is_significant
+from ringtrue.stats.trees import NONE
+
+_TELLING = 500  # posts in a window. The range of smaller ones is mostly noise, and nothing passes by it
+_SAID = 3
+_CITES = {
+    "Goh and Barabási, 2008": (
+        "Goh, K.-I. and Barabási, A.-L. (2008). Burstiness and memory in complex systems. Europhysics "
+        "Letters, 81(4), 48002."
+    ),
+    "Newman, 2003": "Newman, M. E. J. (2003). Mixing patterns in networks. Physical Review E, 67(2), 026126.",
+}
+_CITED = {
+    "degree_assortativity": "assortativity (Newman, 2003)",
+    "burstiness": "burstiness (Goh and Barabási, 2008)",
+}
+
+
+class CommunityRow(Keys):
+    statistic: str
+    observed: Number  # the mean of the real windows
+    observed_low: Number  # their range
+    observed_high: Number
+    synthetic: Number
+    outcome: Text
+    difference: Number
+    difference_low: Number
+    difference_high: Number
+    margin: Number
+    q_value: Number
+    posts: Count  # in a window
+    windows: Count  # real ones
+    whole_observed: Number  # uncut, and so of another size: the mean of the events
+    whole_synthetic: Number  # and of the runs
+    note: Text
+
+
+COMMUNITY = Table("community", CommunityRow, by_event=False)
+
+
+def _needs(case: Case) -> str | None:
+    activity = Activity(case)
+    if all(activity.has(activity.author != NONE)) or activity.has_threads or all(activity.is_timed):
+        return None
+    return "It needs authors, threads or times on both sides (--author, --parent-id, --time)."
+
+
+def _decide(case: Case) -> Verdict:
+    community = Community(Activity(case))
+    rows, tested = {name: _row(community, name) for name in TRAITS}, community.tested
+    whole = [Test(rows[name], name, community.shift(name).p_beyond(TRAITS[name].margin)) for name in tested]
+    parts, failed = list(_in_parts(community)), []
+    for test in sorted(adjusted(whole, *([parts] if parts else [])), key=lambda test: bool(test.place)):
+        row = rows[test.aspect]
+        row |= {} if test.place else {"q_value": test.q_value}
+        if is_significant(test.q_value) and row["outcome"] != DIFFERENT:
+            failed.append(test)
+            row |= {"outcome": DIFFERENT, "note": test.place and f"It is so in {test.place}."}
+    found = Found({COMMUNITY: list(rows.values()), **_pictures(community)}, list(_notes(community)))
+    if not tested:
+        reasons = dict.fromkeys(row["note"] for row in rows.values())
+        return Verdict(UNTESTED, ["No statistic could be tested.", *list(reasons)[:2]], found=found)
+    open_ = [name for name in tested if rows[name]["outcome"] == UNDECIDED]
+    outcome = DIFFERENT if failed else UNDECIDED if open_ else EQUIVALENT
+    said = [*(_on_failures(failed, len(tested)) if failed else _on_the_rest(rows, tested, open_))]
+    if rest := [TRAITS[name].label for name in TRAITS if name not in tested]:
+        said.append(f"Not tested: {listed(rest, 3)}.")
+    return Verdict(outcome, said, failed, found=found)
+
+
+def _row(community: Community, name: str) -> Row:
+    margin, lack = TRAITS[name].margin, community.readings.lacks.get(name)
+    row = community.activity.posts.row(statistic=name, outcome=UNTESTED, margin=margin, note=lack)
+    if not (reading := community.readings.found.get(name)):
+        return row | {"note": lack or "Too few windows have a value of it."}
+    row |= dict(zip(("observed", "synthetic"), reading.means(), strict=True))
+    row |= dict(zip(("whole_observed", "whole_synthetic"), reading.wholes, strict=True))
+    row |= {"observed_low": reading.low, "observed_high": reading.high}
+    row |= {"posts": reading.posts, "windows": reading.windows}
+    if lack:
+        return row
+    shift = community.shift(name)
+    usual = 2 * reading.deviation if reading.posts >= _TELLING else -shift.reach(0.9)
+    return row | {
+        "outcome": EQUIVALENT if abs(shift.value) <= margin + usual else UNDECIDED,
+        "difference": shift.value,
+        "difference_low": shift.value - shift.reach(0.95),
+        "difference_high": shift.value + shift.reach(0.95),
+    }
+
+
+def _places(activity: Activity) -> Iterator[tuple[Place, Mask]]:
+    """With the simulated worlds of each."""
+    posts = activity.posts
+    for code, name in enumerate(posts.event_names if len(posts.event_names) > 1 else ()):
+        yield Place(EVENT, name), activity.events[activity.firsts] == code
+    numbers = posts.column("run_number")[activity.firsts]
+    yield from ((place, numbers == number) for number, place in posts.runs.items())
+
+
+def _in_parts(community: Community) -> Iterator[Test]:
+    for place, worlds in _places(community.activity):
+        for name in community.tested:
+            if (reading := community.readings.found[name]).usable(worlds).any():
+                real, made = reading.means(worlds)
+                p_value = community.shift(name, worlds).p_beyond(TRAITS[name].margin)
+                yield Test({"observed": real, "synthetic": made}, name, p_value, place)
+
+
+def shown(name: str, value: float | None) -> str:
+    return percent(value) if name in TRAITS and TRAITS[name].is_share else fixed(value)
+
+
+def _on_failures(failed: list[Test], tested: int) -> Iterator[str]:
+    def size(test: Test) -> tuple[bool, float]:
+        return bool(test.place), -abs(test.row["synthetic"] - test.row["observed"])
+
+    yield f"The simulation differs in {len(failed):,} of {counted(tested, 'statistic')} tested."
+    failed = sorted(failed, key=size)
+    for test in failed[:_SAID]:
+        name, row = test.aspect, test.row
+        real = f"{shown(name, row['observed'])} among real people"
+        if row.get("windows"):
+            ends = f"{shown(name, row['observed_low'])} to {shown(name, row['observed_high'])}"
+            real = f"{shown(name, row['observed'])} ({ends}) in real windows of {row['posts']:,} posts"
+        where = f"in {test.place}" if test.place else "in the simulation"
+        yield sentence(f"{TRAITS[name].label} is {shown(name, row['synthetic'])} {where}, and {real}")
+    if rest := [TRAITS[test.aspect].label for test in failed[_SAID:]]:
+        yield f"It also differs in {listed(rest, 4)}."
+
+
+def _on_the_rest(rows: dict[str, Row], tested: list[str], open_: list[str]) -> Iterator[str]:
+    extent = f"{counted(len(tested), 'statistic')} tested"
+    if not open_:
+        yield f"The simulation is within the margin of the usual real range in each of {extent}."
+        return
+    yield f"None of {extent} was shown to differ, but {len(open_):,} could not be shown to be close."
+    row = max((rows[name] for name in open_), key=lambda row: abs(row["difference"]) / row["margin"])
+    name, bound = row["statistic"], max(-row["difference_low"], row["difference_high"])
+    yield (
+        f"Furthest off is {TRAITS[name].label}: {shown(name, row['synthetic'])} in the simulation and "
+        f"{shown(name, row['observed'])} among real people, a gap of at most {fixed(bound)}."
+    )
+    if min(rows[name]["posts"] for name in open_) < _TELLING:
+        yield (
+            f"A pass takes runs of {_TELLING} posts, and about {(DEGREES + 1) * _TELLING:,} real ones in an "
+            "event."
+        )
+
+
+def _pictures(community: Community) -> dict[object, list[Row]]:
+    found, windows = community.readings.found, community.windows
+    return {
+        pictures.LEVELS: list(pictures.activity_levels(windows))
+        if windows and "activity_gini" in found
+        else [],
+        pictures.HOURS: list(pictures.hours(community.pace)) if "daily_cycle" in found else [],
+        pictures.NETWORKS: (
+            list(pictures.networks(community.activity, windows))
+            if windows and "ties_per_post" in found
+            else []
+        ),
+    }
+
+
+def _notes(community: Community) -> Iterator[str]:
+    if not (community.tested and (windows := community.windows)):
+        return
+    source, activity = community.activity.posts.source, community.activity
+    if len(windows.of_world(windows.made[0])) > 1:
+        yield (
+            f"For its community, {source!r} was cut into windows of {windows.size:,} posts, as the real "
+            "side was."
+        )
+    if unused := np.count_nonzero(activity.synthetic) - sum(map(len, windows.made)):
+        yield (
+            f"The community of {source!r} leaves out {counted(unused, 'post')} of its smallest runs or "
+            "events."
+        )
+
+
+def _methods(findings: Findings) -> Iterator[str]:
+    if statistics := set(findings.tables[COMMUNITY.name].filter(IS_TESTED)["statistic"]):
+        cited = listed([words for name, words in _CITED.items() if name in statistics])
+        among = f", among them {cited}," if cited else ""
+        yield (
+            f"Statistics of the whole community{among} were set against their variation within the real "
+            "posts."
+        )
+
+
+QUESTION = Question(
+    "community",
+    "Do the same kinds of people post, at the same pace, to each other?",
+    needs=_needs,
+    decide=_decide,
+    tables=(COMMUNITY, pictures.LEVELS, pictures.HOURS, pictures.NETWORKS),
+    methods=_methods,
+    cites=_CITES,
+)

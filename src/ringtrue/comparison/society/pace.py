@@ -1,0 +1,186 @@
+"""When people post: bursts, growth, and the daily and weekly cycle."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from ringtrue.comparison.society.activity import Activity
+from ringtrue.comparison.society.traits import BURSTS, CYCLES, GROWTH, TOO_SMALL, Readings
+from ringtrue.comparison.society.windows import SMALLEST, Reading, Windows
+from ringtrue.core.words import plain
+from ringtrue.stats import rhythm
+from ringtrue.stats.arrays import Codes, Floats
+from ringtrue.stats.rhythm import DAY, WEEK
+from ringtrue.stats.trees import NONE
+
+_PERIODS = {"daily_cycle": (DAY, "days"), "weekly_cycle": (WEEK, "weeks")}
+_MACHINE_PAUSE, _MACHINE_SPEED = 300, 10  # seconds between posts, and times the real pace
+_FEW_STEPS = 10
+_UNTIMED = "It needs times or steps on both sides (--time)."
+
+
+@dataclass(frozen=True)
+class Pace:
+    activity: Activity
+
+    @cached_property
+    def _dated(self) -> tuple[list[Codes], list[Codes]]:
+        real, made = self.activity.worlds(self.activity.by_time(self.activity.clock))
+        return [each for each in real if len(each) >= SMALLEST], [
+            each for each in made if len(each) >= SMALLEST
+        ]
+
+    @cached_property
+    def _machine(self) -> str:
+        """Says so, if the simulated times are the computer's clock while it wrote the posts."""
+        if not all(self._dated):
+            return ""
+        real, made = (
+            np.median([rhythm.without_breaks(self.activity.clock[each])[-1] / len(each) for each in side])
+            for side in self._dated
+        )
+        if not 0 < made < min(_MACHINE_PAUSE, real / _MACHINE_SPEED):
+            return ""
+        return (
+            f"The simulated posts come every {plain(made)} seconds and the real ones every {plain(real)}, so "
+            "their times were taken for the computer’s clock. Give the simulation’s steps (--time)."
+        )
+
+    @cached_property
+    def _is_given(self) -> bool:
+        activity = self.activity
+        return activity.is_paired and all(
+            activity.has(np.isin(activity.clock, activity.clock[~activity.synthetic]))
+        )
+
+    @cached_property
+    def has_clock(self) -> bool:
+        """Whether both sides have a clock of their society's own."""
+        return all(self.activity.has_clock) and not self._machine and not self._is_given
+
+    @cached_property
+    def _unit(self) -> int:
+        clock, synthetic = self.activity.clock, self.activity.synthetic
+        sides = (clock[(synthetic == side) & np.isfinite(clock)] for side in (0, 1))
+        return max(rhythm.coarsest_unit(each) for each in sides) if self.has_clock else 1
+
+    @cached_property
+    def times(self) -> Floats:
+        """As coarse on both sides. The steps stand in for a computer's clock."""
+        activity = self.activity
+        if self._machine:
+            return np.where(activity.synthetic, activity.step, activity.moment)
+        return activity.moment // self._unit * self._unit
+
+    @property
+    def has_hours(self) -> bool:
+        return self.has_clock and self._unit < DAY
+
+    def read(self) -> Readings:
+        if self._is_given:
+            return Readings(
+                {}, dict.fromkeys(BURSTS | GROWTH | CYCLES, "The simulated times are the real ones.")
+            )
+        if not all(self.activity.has(np.isfinite(self.times))):
+            return Readings({}, dict.fromkeys(BURSTS | GROWTH | CYCLES, self._machine or _UNTIMED))
+        found = self._in_windows() | self._cycles()
+        if self._unit == DAY:
+            lost = dict.fromkeys([*BURSTS, "daily_cycle"], "The times of one side give only the day.")
+            return Readings(
+                {name: each for name, each in found.found.items() if name not in lost}, found.lacks | lost
+            )
+        return found
+
+    def _in_windows(self) -> Readings:
+        activity, lacks = self.activity, {}
+        if not (windows := Windows.of(activity, activity.by_time(self.times))):
+            return Readings({}, dict.fromkeys(BURSTS | GROWTH, TOO_SMALL))
+        steps = None
+        if not self.has_clock:
+            has_steps = not activity.has_clock[0], bool(self._machine) or not activity.has_clock[1]
+            sides = windows.of_event(windows.real[0]), windows.of_world(windows.made[0])
+            steps = min(
+                np.median([rhythm.without_breaks(self.times[each])[-1] for each in side])
+                for side, is_stepped in zip(sides, has_steps, strict=True)
+                if is_stepped
+            )
+            if steps < _FEW_STEPS:
+                few = f"A window of {windows.size:,} posts spans fewer than {_FEW_STEPS} steps."
+                return Readings({}, dict.fromkeys(BURSTS | GROWTH, few))
+        if not all(activity.has(activity.author != NONE)):
+            lacks["personal_burstiness"] = "It needs authors on both sides (--author)."
+        return Readings(windows.read(partial(self._statistics, steps and steps / windows.size)), lacks)
+
+    def _statistics(self, steps: float | None, places: Codes) -> dict[str, float]:
+        """Beside a side that has only steps, a clock is cut into as many: `steps` for each post."""
+        times, side = rhythm.without_breaks(self.times[places]), int(self.activity.synthetic[places[0]])
+        is_clock = self.activity.has_clock[side] and not (side and self._machine)
+        if steps and is_clock and times[-1]:
+            times = np.round(times / times[-1] * steps * len(places))
+        return {
+            "personal_burstiness": rhythm.personal_burstiness(times, self.activity.author[places]),
+            "burstiness": rhythm.burstiness(times),
+            "late_share": rhythm.late_share(times),
+        }
+
+    def _cycles(self) -> Readings:
+        if not self.has_clock:
+            return Readings({}, dict.fromkeys(CYCLES, self._machine or "It needs clock times on both sides."))
+        found, lacks = {}, {}
+        for name, (period, units) in _PERIODS.items():
+            if (reading := self._cycle(period)) and reading.usable().any():
+                found[name] = reading
+            else:
+                lacks[name] = f"It needs {SMALLEST} posts over two {units} or more on both sides."
+        return Readings(found, lacks)
+
+    def whole_cycles(self, period: int) -> tuple[list[Codes], list[Codes]]:
+        real, made = (
+            [
+                each[:count]
+                for each in side
+                if (count := rhythm.in_whole_cycles(self.times[each], period)) >= SMALLEST
+            ]
+            for side in self._dated
+        )
+        return real, made
+
+    def _cycle(self, period: int) -> Reading | None:
+        """A cycle's strength does not move with size, so whole events and runs are compared."""
+        activity, (real, made) = self.activity, self.whole_cycles(period)
+        if not (real and made):
+            return None
+        of_events, degrees = np.full((3, activity.events.max() + 1), np.nan), 0.0
+        for places in real:
+            clusterings = activity.thread[places], activity.posts.column("author_code")[places]
+            variance, own = rhythm.cycle_variance(self.times[places], period, clusterings)
+            strength, degrees = (
+                rhythm.cycle_strength(self.times[places], period, variance),
+                degrees + np.nan_to_num(own),
+            )
+            of_events[:, activity.events[places[0]]] = strength, variance, len(places)
+        of_worlds = np.full((2, len(activity.firsts)), np.nan)
+        for places in made:
+            _, variance, count = of_events[:, activity.events[places[0]]]
+            variance *= count / len(places)
+            of_worlds[:, activity.world[places[0]]] = (
+                rhythm.cycle_strength(self.times[places], period, variance),
+                variance,
+            )
+        if not np.isfinite(of_worlds[0]).any():
+            return None
+        centre, deviation = np.nanmean(of_events[0]), np.sqrt(np.nanmean(of_worlds[1]))
+        return Reading(
+            real=of_events[0],
+            real_variance=of_events[1],
+            made=of_worlds[0],
+            made_variance=of_worlds[1],
+            events=activity.events[activity.firsts],
+            lasting=0,
+            degrees=degrees,
+            deviation=deviation,
+            low=max(centre - 2 * deviation, 0),
+            high=min(centre + 2 * deviation, 1),
+            posts=int(np.median(list(map(len, made)))),
+        )
