@@ -115,7 +115,7 @@ FAULTS = (
     Trial(unsettling.own_camp_only, FORUMS, caught_by("community")),
     Trial(unsettling.opened_at_one_hour, FORUMS, caught_by("community")),
     Trial(unsettling.opened_on_sunday, FORUMS, caught_by("community")),
-    Trial(unsettling.round_the_clock, FORUMS, caught_by("community")),
+    Trial(unsettling.round_the_clock, ("voat", "months", "debates"), caught_by("community")),
     Trial(unsettling.like_clockwork, FORUMS, caught_by("community")),
     Trial(unsettling.one_run_without_hubs, FORUMS, caught_by("community")),
     Trial(unsettling.late_collapse, FORUMS, caught_by("stability")),
@@ -141,8 +141,11 @@ def corpus(data, name):
     if name == "tweets":
         people = read("tweepfake/train.csv", separator=";").filter(pl.col("account.type") == "human")
         return people.select("text", author="screen_name")
-    if name == "voat":
+    if name in ("voat", "months"):
         posts = read("threads/voat.csv").drop_nulls(["author", "text"])
+        if name == "months":  # they have no text, and the first eight are `voat`
+            later = read("threads/voat_months.csv").filter(pl.col("window").cast(int) > 8)
+            posts = later.with_columns(text=pl.format("Post number {}", "id"))
         return posts.select(*linked, thread=pl.coalesce("parent_id", "id"))
     if name == "debates":
         return read("threads/debates.csv").select(*linked, thread="thread_id", camp="stance")

@@ -40,10 +40,10 @@ def talking_to_themselves(posts, rng):
 
 
 def own_camp_only(posts, rng):
-    """Each reply that crossed camps is handed to someone of its parent's camp."""
+    """Each reply is handed to someone of the camp that opened its thread."""
     posts = posts.with_columns(camp=lots(posts, "author", ["left", "right"], rng))
     real, made, options = by_thread(posts, rng)
-    camp = made["camp"].gather(made.select(pl.int_range(pl.len()).first().over("thread")).to_series())
+    camp = made.select(pl.col("camp").first().over("thread")).to_series()
     others = {name: own["author"].to_numpy() for (name,), own in made.group_by("camp")}
     stand_in = {
         key: rng.choice(others[key[1]]) for key in sorted(set(zip(made["author"], camp, strict=True)))
@@ -98,11 +98,11 @@ def _rewritten(posts, rng, when, text):
 
 def late_collapse(posts, rng):
     """The last tenth is one stock post."""
-    return _rewritten(posts, rng, lambda _: _PLACE >= 0.9, pl.lit(_STOCK))
+    return _rewritten(posts, rng, lambda _: _PLACE.ge(0.9), pl.lit(_STOCK))
 
 
 def spreading_hashtags(posts, rng):
-    return _rewritten(posts, rng, lambda chance: 0.8 * _PLACE > chance, pl.col("text") + " #FutureOfWork")
+    return _rewritten(posts, rng, lambda chance: chance < 0.8 * _PLACE, pl.col("text") + " #FutureOfWork")
 
 
 def outage_in_the_middle(posts, rng):
@@ -121,12 +121,12 @@ def dwindling_posts(posts, rng):
 def replaying_itself(posts, rng):
     """The second half of the run posts the first half again."""
     earlier = pl.col("text").sort_by("time").gather((pl.col("time").rank("ordinal") - 1) % (pl.len() // 2))
-    return _rewritten(posts, rng, lambda _: _PLACE >= 0.5, earlier)
+    return _rewritten(posts, rng, lambda _: _PLACE.ge(0.5), earlier)
 
 
 def one_run_collapses(posts, rng):
     """The last third of one run in five."""
     real, made, options = by_thread(posts, rng)
     made = made.with_columns(run=lots(made, "thread", np.arange(5), rng))
-    is_late = (_PLACE.over("run") > 2 / 3) & (pl.col("run") == made["run"].mode().min())
+    is_late = _PLACE.over("run").gt(2 / 3) & (pl.col("run") == made["run"].mode().min())
     return real, made.with_columns(text=pl.when(is_late).then(pl.lit(_STOCK)).otherwise("text")), options

@@ -5,57 +5,11 @@ import planting
 import polars as pl
 import pytest
 import trials
-from fixtures.forum import FUNCTION_WORDS, LETTERS
+from fixtures.threaded import POSTS
 
 import ringtrue
 from ringtrue.comparison.corpus.alignment import align
 
-
-def invented(n_threads=260, n_authors=60):
-    """Authors have words and a camp of their own. Replies echo their parent, and people answer back."""
-    rng, rows = np.random.default_rng(0), []
-    words = ["".join(word[: rng.integers(3, 8)]) for word in rng.choice(LETTERS, (3000, 7))]
-    moods = ["awful", "sad", "bad", "so", "nice", "good", "wonderful"]
-    for thread in range(n_threads):
-        first = len(rows)
-        for place in range(rng.integers(2, 20)):
-            parent = rows[max(first, len(rows) - rng.geometric(0.5))] if place else None
-            is_return = parent and parent["answered"] is not None and rng.random() < 0.6
-            author = parent["answered"] if is_return else rng.integers(n_authors)
-            own = [words[each] for each in rng.integers(200, 3000, size=rng.integers(2, 12))]
-            habit = words[3 * author + rng.integers(3)] if rng.random() < 0.7 else "well"
-            own += [
-                *rng.choice(FUNCTION_WORDS, 2),
-                habit,
-                rng.choice(moods),
-                *(parent["own"] if parent else []),
-            ]
-            rows.append(
-                {
-                    "id": str(len(rows)),
-                    "parent_id": parent and parent["id"],
-                    "thread": f"t{thread}",
-                    "author": author,
-                    "answered": parent and parent["author"],
-                    "parent_text": parent and parent["text"],
-                    "own": own[:2],
-                    "seconds": parent["seconds"] + int(10 ** rng.uniform(1, 4)) if parent else 9001 * thread,
-                    "text": " ".join(rng.permutation(own)).capitalize() + ".",
-                }
-            )
-    return pl.DataFrame(rows, infer_schema_length=None).select(
-        "id",
-        "parent_id",
-        "thread",
-        "text",
-        "parent_text",
-        author=pl.format("writer{}", "author"),
-        camp=pl.when(pl.col("author") % 7 < 4).then(pl.lit("left")).otherwise(pl.lit("right")),
-        time=pl.datetime(2024, 1, 1) + pl.duration(seconds="seconds"),
-    )
-
-
-POSTS = invented()
 PLANTED = [trial for trial in trials.FAULTS if trial.deal is not trials.y_social]
 
 

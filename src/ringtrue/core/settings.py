@@ -96,6 +96,13 @@ class AuditSettings:
     observed: str | None = setting(
         str, "VALUE", "The value of that column which marks real people.", is_input=True, in_study=False
     )
+    as_runs: bool = setting(
+        bool,
+        None,
+        "The synthetic files are runs of one source, such as its seeds.",
+        is_input=True,
+        in_study=False,
+    )
     sample: int = setting(
         int,
         "N",

@@ -109,8 +109,9 @@ _PHRASES = (
     r"Skipped N rows? (?:above the header|that are empty or repeat the header)\.",
     r"Rows with too few cells, the first on line N, were filled up\.",
     r"Its ids were rounded by a spreadsheet",
-    r"(?:^--where|^--exclude-author|^The date window)",
-    r"was not applied to (?:it, since it has|the sources that have) no (?:dates|authors|such column)\.?",
+    r"(?:^--where|^--exclude-author|^The date window|^The window of steps)",
+    r"was not applied to (?:it, since it has|the sources that have) no "
+    r"(?:dates|steps|authors|such column)\.?",
     r"All of it counts as real, although it has several sources",
     r"were joined with those in another file\.",
     r"The same pairs occur in several events, and were kept apart by event\.",

@@ -66,6 +66,8 @@ def listed_terms(given: Any, option: str = "--lexicon", encoding: str | None = N
 
 def _moment(value: Any, option: str, clock: time) -> str:
     spelled = str(value).strip()
+    if step := re.fullmatch(r"(?i)(?:step|round)? ?(-?\d{1,7})", spelled):
+        return f"step {int(step[1])}"
     try:
         if len(spelled) <= len("2024-01-31"):
             moment = datetime.combine(date.fromisoformat(spelled), clock)
@@ -74,9 +76,13 @@ def _moment(value: Any, option: str, clock: time) -> str:
         moment = moment.astimezone(UTC) if moment.tzinfo else moment
     except (ValueError, OverflowError):
         raise InputError(
-            f"Cannot understand {option} {spelled}. Write it as 2024-01-31 or 2024-01-31T18:00."
+            f"Cannot understand {option} {spelled}. Write it as 2024-01-31, 2024-01-31T18:00 or a step, 50."
         ) from None
     return moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+
+
+def _step(moment: str | None) -> int | None:
+    return int(moment.split()[1]) if moment and moment.startswith("step") else None
 
 
 def _encoding(name: Any) -> str:
@@ -154,8 +160,10 @@ class ReadOptions:
     where: tuple[Condition, ...] = _option(
         (), conditions, "COLUMN=VALUE", "Keep rows with this value; != leaves them out.", _FILTERS
     )
-    since: str | None = _option(None, _since, "DATE", "Keep posts from this date on (UTC).", _FILTERS)
-    until: str | None = _option(None, _until, "DATE", "Keep posts up to and on this date (UTC).", _FILTERS)
+    since: str | None = _option(None, _since, "WHEN", "Keep posts from this date (UTC) or step on.", _FILTERS)
+    until: str | None = _option(
+        None, _until, "WHEN", "Keep posts up to and on this date (UTC) or step.", _FILTERS
+    )
     lexicon: tuple[str, ...] = _option(
         (), listed_terms, "FILE", "Keep posts that hold a term of this file (one a line).", _FILTERS
     )
@@ -187,11 +195,21 @@ class ReadOptions:
         if given.get("lexicon") is not None and given.get("encoding"):
             given["lexicon"] = listed_terms(given["lexicon"], encoding=_encoding(given["encoding"]))
         options = cls(**parsed(cls, given), protocol=protocol)
-        if options.since and options.until and options.since > options.until:
+        if any(None not in ends and ends[0] > ends[1] for ends in (options.dates, options.steps)):
             raise InputError(f"--since {options.since} is after --until {options.until}. Swap them.")
         if options.text == ("none",):
             raise InputError("Posts need a text, so --text cannot be none. Name the column that holds it.")
         return options
+
+    @property
+    def steps(self) -> tuple[Any, Any]:
+        """The first and the last step to keep; None where there is no such bound."""
+        return _step(self.since), _step(self.until)
+
+    @property
+    def dates(self) -> tuple[Any, Any]:
+        first, last = (each if _step(each) is None else None for each in (self.since, self.until))
+        return first, last
 
     @property
     def excluded_names(self) -> list[str]:

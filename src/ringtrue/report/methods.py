@@ -17,8 +17,8 @@ from ringtrue.report.source import kept_posts
 
 _FILTERS = {
     "where": "column values",
-    "since": "date",
-    "until": "date",
+    "since": "time",
+    "until": "time",
     "lexicon": "a seed lexicon",
     "language": "language",
     "exclude_author": "author",

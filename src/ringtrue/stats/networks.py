@@ -11,7 +11,7 @@ from ringtrue.stats.arrays import Codes, Floats, distinct_codes, divide
 
 def gini(amounts: Codes) -> float:
     ranks = 2 * np.arange(1, len(amounts) + 1) - len(amounts) - 1
-    return float(divide(ranks @ np.sort(amounts), len(amounts) * amounts.sum()))
+    return float(divide(float(ranks @ np.sort(amounts)), len(amounts) * amounts.sum()))
 
 
 def top_share(amounts: Codes, top: float = 0.1) -> float:
@@ -68,7 +68,7 @@ class Network:
                 degrees[above] -= 1
                 neighbours[above] -= leaf
                 leaf = above
-        return self._share(np.count_nonzero(degrees))
+        return self._share(len(degrees) - degrees.count(0))
 
     def degree_assortativity(self) -> float:
         ends: Floats = self.degrees[self.ties].astype(float)

@@ -12,7 +12,7 @@ _FEWEST_PAUSES = 3
 
 
 def without_breaks(times: Floats) -> Floats:
-    """From 0, with the longest pauses cut to the next longest: a gap in the collection looks just like one."""
+    """From 0, with the longest pauses cut to the next longest: they may be gaps in the collection."""
     pauses = np.diff(times)
     longest = np.sort(pauses)[len(pauses) - 1 - int(_BREAKS * len(pauses))]
     return np.append(0, np.cumsum(np.minimum(pauses, longest)))

@@ -71,6 +71,7 @@ class Writing(base.Prompting, base.Imitating):
         default=[NAMES[0]], min_length=1
     )
     verbalized: int | None = None
+    seeds: Several[Annotated[int, Field(ge=0)]] = Field(default_factory=list)  # each makes a run of a public
     slurm: Resources = Resources()
 
 

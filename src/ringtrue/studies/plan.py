@@ -207,15 +207,18 @@ class CellPlan:
             if event.brief and event.real:
                 if any(writer.label in other.event.synthetic for other in self.events):
                     raise InputError("A source of files has the same name. Give the model a `label`.")
-                settings = settings_for(GenerateSettings, self.design, writer)
                 place = CellPlace(writer.label, event.event.name, writer.label)
                 filters = {k: v for k, v in event.options.stated().items() if k in ("lexicon", "language")}
                 brief = event.brief.model_dump(mode="json")
-                cell = self._writing("generate", place, settings, writer, brief=brief, filters=filters)
-                if not (cell.obstacle or self.store.is_done(cell.key)):
-                    PublicSimulation(event.brief, settings)
-                parts.append((event.real, cell))
-                self.cells.append(cell)
+                for seed in dict.fromkeys(writer.options.seeds or [self.design.study.seed]):
+                    settings = settings_for(GenerateSettings, self.design, writer, seed=seed)
+                    cell = self._writing("generate", place, settings, writer, brief=brief, filters=filters)
+                    if not (cell.obstacle or self.store.is_done(cell.key)):
+                        PublicSimulation(event.brief, settings)
+                    parts.append((event.real, cell))
+                    self.cells.append(cell)
+            elif writer.options.seeds:
+                self.notes.append(f"`seeds` was not used for {event.event.name}, which has no brief.")
         if parts:
             self._audit_public(CellPlace(writer.label, model=writer.label), parts)
 

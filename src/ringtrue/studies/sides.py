@@ -1,12 +1,13 @@
 """The posts of an audit, from the cells that read, generated or selected them."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
 from ringtrue.core.files import read_record
-from ringtrue.core.schema import GROUP, NODE, THREAD
+from ringtrue.core.schema import GROUP, NODE, RUN, THREAD
 from ringtrue.core.table_files import read_posts
 from ringtrue.posts.joining.links import joined_links
 from ringtrue.posts.joining.sides import Sides
@@ -67,15 +68,21 @@ def _publics(store: Cells, task: Task) -> Sides:
     observed: dict[str, pl.DataFrame] = {}  # by event
     synthetic, inputs, reads = [], [], [read for read, *_ in task["parts"]]
     links, starts = joined_links([_if_stored(store, read, "links") for read in reads])
+    runs = Counter((read, source) for read, _, source in task["parts"])
     for (read, generated, source), start in zip(task["parts"], starts, strict=True):
         moved = pl.selectors.by_name(NODE, require_all=False) + start
         real = stored_table(store, read, "observed").with_columns(moved)
         observed.setdefault(real["event"][0], real)
-        inputs += stored_inputs(store, read)
+        inputs += [
+            each for each in stored_inputs(store, read) if runs[read, source] == 1 or each not in inputs
+        ]
         if generated:
-            name = f"posts by {source} on {real['event'][0]}"
+            name, posts = f"posts by {source} on {real['event'][0]}", stored_posts(store, generated, "kept")
+            if runs[read, source] > 1:
+                seed = read_record(store.folder(generated) / "cell.json")["task"]["settings"]["seed"]
+                name, posts = f"{name}, seed {seed}", posts.with_columns(pl.lit(str(seed)).alias(RUN))
             inputs.append(read_record(store.folder(generated) / "kept.json")["input"] | {"name": name})
-            synthetic.append(stored_posts(store, generated, "kept").with_columns(source=pl.lit(source)))
+            synthetic.append(posts.with_columns(source=pl.lit(source)))
         else:
             synthetic.append(stored_table(store, read, "synthetic").with_columns(moved))
     reference = _together([_if_stored(store, read, "reference") for read in dict.fromkeys(reads)])

@@ -85,6 +85,7 @@ def read_audited(
         source=settings.source,
         observed_value=settings.observed,
         options=reading,
+        as_runs=settings.as_runs,
         grouping=Grouping.of(settings.group, settings.author_table, reading),
         **own.reading,
     )

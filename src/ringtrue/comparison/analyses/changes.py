@@ -11,6 +11,11 @@ from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
 from ringtrue.comparison.detectors.accuracy import accuracy_difference
 from ringtrue.comparison.rule import UNTESTED, Test, adjusted
+from ringtrue.comparison.society.activity import Activity
+from ringtrue.comparison.society.community import Community
+from ringtrue.comparison.society.course import Course
+from ringtrue.comparison.society.drift import series_of
+from ringtrue.comparison.society.windows import Shift
 from ringtrue.core.settings import CHANCE, SIMILARITY
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted
@@ -23,6 +28,7 @@ from ringtrue.stats.significance import is_significant
 
 CLOSER, FARTHER = "closer", "farther"
 ACCURACY, COSINE = "accuracy", "cosine"
+OF_COMMUNITY, OF_DRIFT = "community: ", "drift: "  # before the name of a statistic or a measure
 
 
 class Change(Keys):
@@ -146,6 +152,34 @@ def _cosine(before: Case, after: Case) -> Iterator[Row]:
     }
 
 
+def _society(case: Case) -> dict[str, Shift]:
+    """Each gap of the community, and each measure's trend through the run."""
+    community = Community(activity := Activity(case))
+    found = {f"{OF_COMMUNITY}{name}": community.shift(name) for name in community.tested}
+    for series in series_of(course := Course(activity))[:1]:
+        found |= {f"{OF_DRIFT}{name}": series.trend(each) for each, name in enumerate(course.measures)}
+    return {name: shift for name, shift in found.items() if np.isfinite(shift.value)}
+
+
+def _of_society(before: dict[str, Shift], after: dict[str, Shift]) -> Iterator[Row]:
+    """The two errors are taken to be independent, which errs on the wide side."""
+    for name, first, second in ((name, before[name], after[name]) for name in before if name in after):
+        error, degrees = np.hypot(first.error, second.error), min(first.degrees, second.degrees)
+        shift = Shift(abs(second.value) - abs(first.value), error, degrees)
+        low, high = shift.value - shift.reach(0.95), shift.value + shift.reach(0.95)
+        yield {
+            "statistic": name,
+            "before": first.value,
+            "after": second.value,
+            "difference": shift.value,
+            "difference_low": low,
+            "difference_high": high,
+            "outcome": CLOSER if high < 0 else FARTHER if low > 0 else UNDECIDED,
+            "p_value": shift.p_beyond(0),
+            "optimised": False,
+        }
+
+
 def _adjusted(*families: list[Row]) -> list[Row]:
     """Among so many statistics some would move by chance, so the rule of the verdicts holds here too."""
     tests = (
@@ -161,10 +195,12 @@ def _adjusted(*families: list[Row]) -> list[Row]:
 
 def changes(cases: Sequence[Case]) -> Found:
     rows, notes = [], []
+    societies = {case.posts.source: _society(case) for case in cases if case.settings.against}
     for before, after in permutations(cases, 2):
         if (rival := before.posts.source) == after.settings.against:
             overall = [_accuracy(before, after), *_cosine(before, after)]
             own = _adjusted(overall, list(_measures(before.posts, after.posts)))
+            own += _adjusted(list(_of_society(societies[rival], societies[after.posts.source])))
             rows += [after.posts.row(against=rival, **row) for row in own]
             shared = common_pairs([before.posts, after.posts])
             basis = (

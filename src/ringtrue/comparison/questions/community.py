@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.corpus.sides import EVENT, Place
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict
@@ -192,7 +190,7 @@ def _notes(community: Community) -> Iterator[str]:
             f"For its community, {source!r} was cut into windows of {windows.size:,} posts, as the real "
             "side was."
         )
-    if unused := np.count_nonzero(activity.synthetic) - sum(map(len, windows.made)):
+    if unused := int(activity.synthetic.sum()) - sum(map(len, windows.made)):
         yield (
             f"The community of {source!r} leaves out {counted(unused, 'post')} of its smallest runs or "
             "events."

@@ -150,7 +150,7 @@ class Activity:
 
     @cached_property
     def world(self) -> Codes:
-        """People meet only within a side, an event and a run. Simulated worlds count from 0, real ones are NONE."""
+        """People meet only within a side, an event and a run. The real ones are all NONE here."""
         world = np.full(len(self.events), NONE)
         world[self.synthetic] = cross(self.events, self.posts.column("run_number"))[self.synthetic]
         world[self.synthetic] = recode(world[self.synthetic])

@@ -14,6 +14,7 @@ from ringtrue.stats.arrays import Mask
 
 _OF_MARGIN = 0.4  # the months of one real forum differ by about this, even where one shows no change
 _BY_PEOPLE = 0.4  # the error of a Gini coefficient, times the root of the number of equally busy people
+_BUSIEST = 0.2  # as among 25 equally busy people, so that a few loud agents do not shield themselves
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,15 @@ class Community:
 
     @cached_property
     def _by_people(self) -> float:
-        """The real windows all hold the same few busy people, so they cannot show what others would do."""
-        counts = posts_by_person(self.activity, np.flatnonzero(~self.activity.synthetic))
-        return float(_BY_PEOPLE * np.sqrt(((counts / max(counts.sum(), 1)) ** 2).sum()))
+        """The real windows all hold the same few busy people, so they cannot show what others would do.
+
+        Simulated posts without times may be a sample of other people, among whom is a busier one.
+        """
+        sides = (
+            posts_by_person(self.activity, np.flatnonzero(self.activity.synthetic == side)) for side in (0, 1)
+        )
+        real, made = (np.sqrt(((counts / max(counts.sum(), 1)) ** 2).sum()) for counts in sides)
+        return float(_BY_PEOPLE * (real if self.activity.is_timed[1] else max(real, min(made, _BUSIEST))))
 
     def shift(self, name: str, worlds: Mask | bool = True) -> Shift:
         trait = TRAITS[name]

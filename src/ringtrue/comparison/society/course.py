@@ -33,7 +33,7 @@ def words_for(measure: str) -> str:
 def class_sums(codes: Codes, values: Floats, size: int) -> tuple[Floats, Floats]:
     """Measure × class: the sums of the known values, and how many there are."""
     known = np.isfinite(values)
-    sums = np.array([np.bincount(codes, own, size) for own in np.where(known, values, 0)])
+    sums = np.array([np.bincount(codes, own, size) for own in np.where(known, values, 0)], dtype=float)
     return sums, np.array([np.bincount(codes, own, size) for own in known])
 
 
@@ -76,7 +76,9 @@ class Course:
         parts = [each for each in split_by(numbers, order) if numbers[each[0]] in named] or [order]
         return [
             Stretch(
-                named.get(numbers[each[0]]), each, len(each) >= FEWEST and np.ptp(activity.moment[each]) > 0
+                named.get(numbers[each[0]]),
+                each,
+                len(each) >= FEWEST and bool(np.ptp(activity.moment[each]) > 0),
             )
             for each in parts
         ]
@@ -154,10 +156,13 @@ class Course:
         apart = np.where(is_same, np.diff(post), size + _RECENT)
         is_early = np.arange(size) - np.searchsorted(self.stretch, self.stretch) < _RECENT
         nearest = np.where(is_early[post], np.append(apart, size + _RECENT), np.append(size + _RECENT, apart))
-        lengths = np.bincount(post, minlength=size)
+        lengths = np.bincount(post, minlength=size).astype(float)
         other = lengths[np.clip(np.arange(size) + np.where(is_early, 1, -1), 0, size - 1)]
-        variety = divide(np.bincount(post, nearest > _RECENT, size), lengths)
-        return variety, divide(np.bincount(post, nearest == 1, size), np.sqrt(lengths * other))
+        fresh, shared = (
+            np.bincount(post, own, size).astype(float) for own in (nearest > _RECENT, nearest == 1)
+        )
+        variety = divide(fresh, lengths)
+        return variety, divide(shared, np.sqrt(lengths * other))
 
     @cached_property
     def scale(self) -> Floats:

@@ -27,6 +27,8 @@ _SHAPES = [
     *((EPISODE, (each == _EACH).astype(float), 0.025) for each in _EACH[1:-1]),
 ]
 _PATTERNS = np.array([shape for _, shape, _ in _SHAPES])
+# Times the margin. One odd thread can fill a period or two of a real forum.
+_BRIEF = [{1: 3, 2: 2}.get(round(min(shape.sum(), PERIODS - shape.sum())), 1) for shape in _PATTERNS]
 
 
 class Period(Keys):
@@ -113,7 +115,7 @@ class Series:
         for measure, name in enumerate(self.course.measures):
             shifts = [Shift(*each) for each in self._shifts[:, measure].T]
             p_values = [
-                (shift.p_beyond(settings.margin_of(name)) / share, number)
+                (shift.p_beyond(settings.margin_of(name) * _BRIEF[number]) / share, number)
                 for number, (shift, (_, _, share)) in enumerate(zip(shifts, _SHAPES, strict=True))
                 if np.isfinite(shift.value)
             ]

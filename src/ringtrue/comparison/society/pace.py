@@ -14,7 +14,13 @@ from ringtrue.stats.arrays import Codes, Floats
 from ringtrue.stats.rhythm import DAY, WEEK
 from ringtrue.stats.trees import NONE
 
-_PERIODS = {"daily_cycle": (DAY, "days"), "weekly_cycle": (WEEK, "weeks")}
+_OPENINGS = "opening_cycle"
+_CYCLES = {
+    "daily_cycle": (DAY, "posts over two days"),
+    _OPENINGS: (DAY, "threads over two days"),
+    "weekly_cycle": (WEEK, "posts over two weeks"),
+}
+_FEW_ON_A_DIAL = 10
 _MACHINE_PAUSE, _MACHINE_SPEED = 300, 10  # seconds between posts, and times the real pace
 _FEW_STEPS = 10
 _UNTIMED = "It needs times or steps on both sides (--time)."
@@ -86,7 +92,9 @@ class Pace:
             return Readings({}, dict.fromkeys(BURSTS | GROWTH | CYCLES, self._machine or _UNTIMED))
         found = self._in_windows() | self._cycles()
         if self._unit == DAY:
-            lost = dict.fromkeys([*BURSTS, "daily_cycle"], "The times of one side give only the day.")
+            lost = dict.fromkeys(
+                [*BURSTS, "daily_cycle", _OPENINGS], "The times of one side give only the day."
+            )
             return Readings(
                 {name: each for name, each in found.found.items() if name not in lost}, found.lacks | lost
             )
@@ -128,32 +136,38 @@ class Pace:
         if not self.has_clock:
             return Readings({}, dict.fromkeys(CYCLES, self._machine or "It needs clock times on both sides."))
         found, lacks = {}, {}
-        for name, (period, units) in _PERIODS.items():
-            if (reading := self._cycle(period)) and reading.usable().any():
+        for name, (period, needed) in _CYCLES.items():
+            worlds = self.whole_cycles(period, of_openings=name == _OPENINGS)
+            if (reading := self._cycle(period, *worlds)) and reading.usable().any():
                 found[name] = reading
             else:
-                lacks[name] = f"It needs {SMALLEST} posts over two {units} or more on both sides."
+                lacks[name] = f"It needs {_FEW_ON_A_DIAL} {needed} or more on both sides."
         return Readings(found, lacks)
 
-    def whole_cycles(self, period: int) -> tuple[list[Codes], list[Codes]]:
-        real, made = (
-            [
-                each[:count]
-                for each in side
-                if (count := rhythm.in_whole_cycles(self.times[each], period)) >= SMALLEST
-            ]
-            for side in self._dated
-        )
-        return real, made
+    def whole_cycles(self, period: int, *, of_openings: bool = False) -> list[list[Codes]]:
+        """The places of each world of each side; or only the first of each thread."""
 
-    def _cycle(self, period: int) -> Reading | None:
+        def whole(places: Codes) -> Codes:
+            if of_openings:
+                firsts = np.sort(np.unique(self.activity.thread[places], return_index=True)[1])
+                places = places[firsts]
+            return places[: rhythm.in_whole_cycles(self.times[places], period)]
+
+        if of_openings and not self.activity.has_threads:
+            return [[], []]
+        return [[each for each in map(whole, side) if len(each) >= _FEW_ON_A_DIAL] for side in self._dated]
+
+    def _cycle(self, period: int, real: list[Codes], made: list[Codes]) -> Reading | None:
         """A cycle's strength does not move with size, so whole events and runs are compared."""
-        activity, (real, made) = self.activity, self.whole_cycles(period)
+        activity = self.activity
         if not (real and made):
             return None
         of_events, degrees = np.full((3, activity.events.max() + 1), np.nan), 0.0
         for places in real:
-            clusterings = activity.thread[places], activity.posts.column("author_code")[places]
+            clusterings = (
+                activity.thread[places],
+                activity.posts.corpus.column("author_code", activity.posts.rows[places]),
+            )
             variance, own = rhythm.cycle_variance(self.times[places], period, clusterings)
             strength, degrees = (
                 rhythm.cycle_strength(self.times[places], period, variance),

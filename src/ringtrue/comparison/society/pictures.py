@@ -55,7 +55,7 @@ def hours(pace: Pace) -> Iterator[Row]:
         for places in worlds:
             counts = np.bincount((pace.times[places] % DAY // HOUR).astype(int), minlength=24)
             middle = np.angle(counts @ np.exp(2j * np.pi * np.arange(24) / 24)) * 24 / (2 * np.pi)
-            shares.append(np.roll(counts, 12 - round(middle)) / len(places))
+            shares.append(np.roll(counts, 12 - round(float(middle))) / len(places))
         for hour, share in enumerate(np.mean(shares, axis=0)):
             yield pace.activity.posts.row(side=side, hour=hour, share=share)
 

@@ -67,8 +67,8 @@ def _stock_shares(course: Course) -> Floats:
     """Of each stretch's posts, that hold its commonest three words in a row."""
     words = course.words
     posts = words.rows[:-2][words.rows[:-2] == words.rows[2:]]
-    thirds = {name: pl.col("word").shift(-step) for step, name in enumerate("abc")}
-    phrases = pl.DataFrame({"word": words.ids}).select(phrase=pl.struct(**thirds).hash())[:-2]
+    thirds = [pl.col("word").shift(-step).alias(str(step)) for step in range(3)]
+    phrases = pl.DataFrame({"word": words.ids}).select(phrase=pl.struct(thirds).hash())[:-2]
     uses = phrases.filter(words.rows[:-2] == words.rows[2:]).with_columns(
         post=posts, stretch=course.stretch[posts]
     )

@@ -41,6 +41,7 @@ BURSTS = {
 GROWTH = {"late_share": Trait("the share of posts in the later half", 0.1, is_share=True, by_people=0)}
 CYCLES = {
     "daily_cycle": Trait("the strength of the daily cycle", 0.05, by_people=0),
+    "opening_cycle": Trait("the strength of the daily cycle of new threads", 0.05, by_people=0),
     "weekly_cycle": Trait("the strength of the weekly cycle", 0.1, by_people=0),
 }
 TRAITS = ACTIVITY | NETWORK | THREADS | BURSTS | GROWTH | CYCLES

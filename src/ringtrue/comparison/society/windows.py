@@ -110,9 +110,11 @@ class Windows:
         wholes = [list(map(statistics, side)) for side in (self.real, self.made)]
         found = {}
         for name in real[0][0]:
-            sides = ([_known([one[name] for one in each]) for each in side] for side in (real, made))
+            of_real, of_made = (
+                [_known([one[name] for one in each]) for each in side] for side in (real, made)
+            )
             whole = [_mean(_known([one[name] for one in side])) for side in wholes]
-            if (reading := self._reading(*sides, wholes=(whole[0], whole[1]))) and reading.usable().any():
+            if (reading := self._reading(of_real, of_made, (whole[0], whole[1]))) and reading.usable().any():
                 found[name] = reading
         return found
 

@@ -10,6 +10,7 @@ from ringtrue.posts.rows.cells import columns_of
 from ringtrue.posts.times import ISO
 
 _CALENDAR = {"hour": "%Y-%m-%d %Hh", "day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
+_FEW = 0.01  # of the posts, at each end
 
 
 def cut_into_periods(sides: Sequence[pl.DataFrame], period: str) -> list[pl.DataFrame]:
@@ -46,8 +47,14 @@ def _period_name(period: str) -> pl.Expr:
     span = ["side", "source", RUN, "event"]
     has_steps = pl.col(STEP).is_not_null().any().over(span)
     clock = pl.when(has_steps).then(STEP).otherwise(pl.col("time").dt.epoch("s"))
-    start, end = clock.min().over(span), clock.max().over(span)
-    part = (clock - start) * number // (end - start + 1) + 1
+    # A straggler joins the first or the last period, or it would leave all others in one.
+    low, high = (
+        clock.quantile(_FEW, "higher").cast(pl.Int64),
+        clock.quantile(1 - _FEW, "lower").cast(pl.Int64),
+    )
+    is_near = (high == low) | clock.is_between(low - (high - low) // 4 - 1, high + (high - low) // 4 + 1)
+    start, end = clock.filter(is_near).min().over(span), clock.filter(is_near).max().over(span)
+    part = (clock.clip(start, end) - start) * number // (end - start + 1) + 1
     return pl.format("period {}", part.cast(pl.String).str.zfill(len(str(number))))
 
 

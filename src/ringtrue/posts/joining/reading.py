@@ -12,7 +12,7 @@ from ringtrue.core.files import expanded
 from ringtrue.core.options import flag
 from ringtrue.core.progress import note
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, THREAD
+from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, STEP, THREAD
 from ringtrue.core.words import counted
 from ringtrue.posts.joining.own_words import DELETED, RETWEET, leave_out_marked, mark_real, say_kept
 from ringtrue.posts.joining.parents import join_threads
@@ -162,11 +162,15 @@ def check_names(parts: Sequence[Part], request: Request) -> None:
             f"There is no column {listing(names)} for {option} in {names_of(parts)}. "
             f"The columns are: {listing(columns, 40)}."
         )
-    is_dated = any(part.sieve.applied("time") or not part.posts.height for part in parts)
-    if (options.since or options.until) and not is_dated:
-        raise InputError(
-            f"There are no dates for --since or --until in {names_of(parts)}. Name their column with --time."
-        )
+    for bounds, role, what in ((options.dates, "time", "dates"), (options.steps, STEP, "steps")):
+        if bounds != (None, None) and not any(
+            part.sieve.applied(role) or not part.posts.height for part in parts
+        ):
+            fix = ", or write a date as 2024-01-31" if role == STEP else ""
+            raise InputError(
+                f"There are no {what} for --since or --until in {names_of(parts)}. "
+                f"Name their column with --time{fix}."
+            )
 
 
 def assemble(parts: Sequence[Part], request: Request) -> pl.DataFrame:

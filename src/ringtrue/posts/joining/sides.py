@@ -1,5 +1,6 @@
 """The observed side and the synthetic sources, from any of the ways to give them."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -51,6 +52,7 @@ def read_sides(
     source: str | None,
     observed_value: str | None,
     options: ReadOptions,
+    as_runs: bool = False,
     measures: tuple[str, ...] = (),
     categories: tuple[str, ...] = (),
     grouping: Grouping | None = None,
@@ -68,6 +70,7 @@ def read_sides(
     )
     first = read_parts(observed, "posts" if synthetic is None else "observed", request)
     sources = [] if synthetic is None else _read_sources(synthetic, request)
+    sources = _as_runs(sources, request) if as_runs else sources
     parts = [*first, *(part for _, own in sources for part in own)]
     check_names(parts, request)
     links = link_posts([first, *(own for _, own in sources)], request, by_source=synthetic is None)
@@ -77,7 +80,7 @@ def read_sides(
         links = _mark(parts, [parts], links, same)
         real, made = _split(parts, request, same)
     else:
-        named = _name_sources(sources, request)
+        named = _name_sources(sources, request, as_runs)
         links = _mark(as_real(first), named, links)
         real = _side(first, request)
         made = pl.concat([_side(own, request) for own in named], how="diagonal")
@@ -169,11 +172,25 @@ def _read_sources(synthetic: Any, request: Request) -> list[_Source]:
     return [(str(name), read_parts(data, str(name), request)) for name, data in synthetic.items()]
 
 
-def _name_sources(sources: list[_Source], request: Request) -> list[list[Part]]:
+def _as_runs(sources: list[_Source], request: Request) -> list[_Source]:
+    """Files that are named alike but for a number give the source that name."""
+    if any(name for name, _ in sources):
+        return sources
+    if len(parts := [part for _, own in sources for part in own]) < 2 or RUN in request.off:
+        raise InputError(
+            "--as-runs takes two or more synthetic files, and no --run none. If one file holds the runs, "
+            "name "
+            "their column with --run."
+        )
+    stems = {re.sub(r"(?i)[\W_]*(?:seed|run)?[\W\d_]*$", "", part.label) for part in parts}
+    return [(stems.pop() if len(stems) == 1 and all(stems) else "synthetic", parts)]
+
+
+def _name_sources(sources: list[_Source], request: Request, as_runs: bool) -> list[list[Part]]:
     for name, parts in sources:
         for part in parts:
             _name(part, name or part.label, f"{name}/" if name else "", request)
-        for part in () if RUN in request.off else runs_among(parts):
+        for part in () if RUN in request.off else parts if as_runs else runs_among(parts):
             name_as_run(part)
     files = [parts[0] for name, parts in sources if not name]
     counts = Counter(source for part in files for source in part.sources)

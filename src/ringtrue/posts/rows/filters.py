@@ -1,5 +1,6 @@
 """Leaving rows out as they stream past, and counting them."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.schema import STEP, THREAD
 from ringtrue.posts.names import SKIP, UNSPACED_SCRIPT
 from ringtrue.posts.options import Condition, ReadOptions
+from ringtrue.posts.rows.runs import step_numbers
 from ringtrue.posts.text.language import in_other_language, known_languages
 from ringtrue.posts.text.mentions import identity
 from ringtrue.posts.text.normalising import normalised
@@ -58,7 +60,7 @@ class Sieve:
             self._skipped.append(posts["id"].filter(posts[SKIP].is_not_null()).drop_nulls().hash())
             posts = posts.filter(posts[SKIP].is_null()).drop(SKIP)
         posts = self.where(posts)
-        if "time" in posts and (options.since or options.until):
+        if "time" in posts and any(options.dates):
             posts = self._window(posts, certain_times(spelled(posts["time"]), options.time_format))
         if options.exclude_author and "author" in posts:
             names = {identity(name) for name in options.exclude_author}
@@ -76,7 +78,16 @@ class Sieve:
     def settle(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Finish with all the rows that were kept, whose times have been read by now."""
         options = self._options
-        if options.since or options.until:
+        if options.steps != (None, None):
+            steps, (first, last) = step_numbers(_cells(posts, STEP)).cast(pl.Float64), options.steps
+            self._see(STEP, posts, steps)
+            inside = steps.is_between(
+                -math.inf if first is None else first, math.inf if last is None else last
+            )
+            posts = self._drop(
+                posts, ~inside.fill_null(False) & self._applies(STEP, posts), "outside the steps"
+            )
+        if any(options.dates):
             posts = self._window(posts, posts["time"])
             posts = self._drop(posts, posts["time"].is_null() & self._applies("time", posts), "no time")
         if options.period:
@@ -97,12 +108,14 @@ class Sieve:
     def notes(self) -> list[str]:
         """Say which filters passed over which posts."""
         filters = {f"--where {c}": f"where {c.column}" for c in self._options.where}
-        if self._options.since or self._options.until:
+        if any(self._options.dates):
             filters["The date window"] = "time"
+        if self._options.steps != (None, None):
+            filters["The window of steps"] = STEP
         notes = []
         for label, name in filters.items():
             lacking = sorted(self._sources - self._having[name])
-            what = "dates" if name == "time" else "such column"
+            what = {"time": "dates", STEP: "steps"}.get(name, "such column")
             if self._sources and not self._having[name]:
                 notes.append(f"{label} was not applied to it, since it has no {what}.")
             elif lacking:
@@ -151,7 +164,8 @@ class Sieve:
 
     def _window(self, posts: pl.DataFrame, times: pl.Series) -> pl.DataFrame:
         self._see("time", posts, times)
-        outside = (times < (self._options.since or "")) | (times > (self._options.until or "~"))
+        since, until = self._options.dates
+        outside = (times < (since or "")) | (times > (until or "~"))
         return self._drop(posts, outside, "outside the date window")
 
 

@@ -35,9 +35,8 @@ class NetworkChart:
             return Canvas(width, 0, [])
         ties, degrees = np.reshape(self.ends, (-1, 2)).T, np.bincount(self.ends)
         places = (width / 2 + _layout(ties, len(degrees)) * (width / 2 - _EDGE)).tolist()
-        shapes: list[Shape] = [
-            Line(*places[one], *places[other], tint(self.colour, 0.35), 0.5) for one, other in ties.T
-        ]
+        ends = ((places[one], places[other]) for one, other in ties.T)
+        shapes: list[Shape] = [Line(x, y, x2, y2, tint(self.colour, 0.35), 0.5) for (x, y), (x2, y2) in ends]
         radii = np.minimum(0.7 + 0.55 * np.sqrt(degrees), _EDGE).tolist()
         shapes += [
             Dot(x, y, self.colour, radius=radius) for (x, y), radius in zip(places, radii, strict=True)

@@ -2,8 +2,19 @@
 
 from collections.abc import Iterator
 
-from ringtrue.comparison.analyses.changes import ACCURACY, CHANGES, CLOSER, COSINE, FARTHER, Change
+from ringtrue.comparison.analyses.changes import (
+    ACCURACY,
+    CHANGES,
+    CLOSER,
+    COSINE,
+    FARTHER,
+    OF_COMMUNITY,
+    OF_DRIFT,
+    Change,
+)
 from ringtrue.comparison.analyses.yardsticks import AUTHORS, SOURCE, TIME, YARDSTICKS, Yardstick
+from ringtrue.comparison.society.course import words_for
+from ringtrue.comparison.society.traits import TRAITS
 from ringtrue.core.words import counted, fixed, label, listed, number, percent, sentence, span
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.report.charts import FAINT, OBSERVED, SYNTHETIC, Axis, Overlay, PointRange, Row, RowChart, ticks
@@ -23,7 +34,17 @@ def _rows(source: Source) -> list[Change]:
     return [row for row in source.rows(CHANGES) if row["against"] and row["statistic"] and row["outcome"]]
 
 
+def _of_society(row: Change) -> str:
+    """The row's statistic in words, if it is one of the community or a drift."""
+    name = row["statistic"]
+    if name.startswith(OF_COMMUNITY) and (trait := TRAITS.get(name.removeprefix(OF_COMMUNITY))):
+        return trait.label
+    return f"the drift of {words_for(name.removeprefix(OF_DRIFT))}" if name.startswith(OF_DRIFT) else ""
+
+
 def _title(row: Change) -> str:
+    if words := _of_society(row):
+        return sentence(words.removeprefix("the ")).removesuffix(".")
     return _TITLES.get(row["statistic"], measure_label(row["statistic"])) + dagger(row)
 
 
@@ -43,12 +64,16 @@ def summary(source: Source) -> str:
         )
         parts.append(f"{_title(row).lower()} goes from {before} to {after} ({_WORDS[row['outcome']]});")
     gaps = [row for row in rows if row["statistic"] not in _TITLES and row["outcome"] != "untested"]
+    society, gaps = ([row for row in gaps if bool(_of_society(row)) == wanted] for wanted in (True, False))
     gaps.sort(key=lambda row: -abs(row["difference"] or 0) / (row["sd_observed"] or 1e-9))
     moved = []
     for outcome in (CLOSER, FARTHER):
         names = [in_a_sentence(row["statistic"]) + dagger(row) for row in gaps if row["outcome"] == outcome]
         moved.append(f"{len(names):,} moved {outcome}" + (f" ({listed(names, 3)})" if names else ""))
     parts.append(f"of {counted(len(gaps), 'measure')} tested, {' and '.join(moved)}.")
+    for outcome in (CLOSER, FARTHER):
+        if names := [_of_society(row) for row in society if row["outcome"] == outcome]:
+            parts.append(f"In the community and its course, {listed(names, 3)} moved {outcome}.")
     if any(row["optimised"] and row["outcome"] == CLOSER for row in rows):
         parts.append("† marks what a selection optimised, which is no evidence of realism.")
     is_adjusted = any(row["q_value"] is not None for row in rows)

@@ -11,6 +11,7 @@ from ringtrue.report.charts import SIDE_COLOURS, SIDES, Axis, Panel, Panels, Poi
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.charts.network import NetworkChart
 from ringtrue.report.page import Block, PageTable, footnotes
+from ringtrue.report.sections.similarity import on_one_message
 from ringtrue.report.source import Source
 
 _TERMS = (
@@ -29,6 +30,7 @@ def blocks(source: Source) -> Iterator[Block]:
     yield _networks(source)
     yield PageTable("community", "Statistics of the community", list(map(_cells, rows)), _TERMS, 2)
     yield from footnotes([(TRAITS[row["statistic"]].label, row["note"]) for row in rows])
+    yield on_one_message(source)
     yield _activity(source)
     yield _hours(source)
 

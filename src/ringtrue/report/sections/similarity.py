@@ -60,6 +60,7 @@ def blocks(source: Source) -> Iterator[Block]:
         )
     elif found:
         yield "No synthetic post is paired with a real one, so there are only baselines."
+    yield on_one_message(source)
     cells = [
         {"Comparison": _COMPARISONS[row["comparison"]][0] + dagger(row), "Median": fixed(row["median"], 3)}
         | {"95% interval": span(fixed(row["median_low"], 3), fixed(row["median_high"], 3))}
@@ -67,6 +68,18 @@ def blocks(source: Source) -> Iterator[Block]:
         for row in rows
     ]
     yield PageTable("similarity", "Cosine similarities", cells, folded=True)
+
+
+def on_one_message(source: Source) -> str:
+    """How alike two agents answer, beside two people."""
+    found = {row["comparison"]: row for row in source.rows(COSINES) if row["median"] is not None}
+    if not (agents := found.get("synthetic_same_parent")) or not (people := found.get("human_same_parent")):
+        return ""
+    is_clear = None not in (low := agents["median_low"], high := people["median_high"]) and low > high
+    return (
+        f"In meaning, two agents who answer one message have a median cosine of {_median(agents)}, and two "
+        f"people {_median(people)}." + (" The agents answer clearly more alike." if is_clear else "")
+    )
 
 
 def _median(row: Similarity) -> str:
