@@ -64,6 +64,18 @@ def test_generated_publics_are_ranked_with_the_files(events, server, tmp_path):
     assert "events with only one side were left out: 'vote'" in (tmp_path / "out/study.json").read_text()
 
 
+def test_seeds_are_the_runs_of_a_generated_public(events, server, tmp_path):
+    design = events.read_text().replace(
+        "typology", 'brief = { description = "Rain.", n_posts = 30 }\ntypology'
+    )
+    model = f'[[model]]\nname = "one"\nserver = "{server.url}"\nseeds = [4, 5, 6]\n'
+    events.write_text("\n".join([design.rpartition("lexicon")[0], model]))
+    result = ringtrue.study(events, out=tmp_path / "out", no_models=True, quiet=True)
+    assert set(result.cells["status"]) == {"done"}
+    assert set(result.runs.filter(source="one")["run"]) == {"4", "5", "6"}
+    assert result.verdicts.filter(source="one", question="stability")["outcome"].item() != "untested"
+
+
 def test_a_cells_figures_are_those_of_the_commands(done):
     result = ringtrue.load(done)
     folders = result.cells.filter(recipe="examples")

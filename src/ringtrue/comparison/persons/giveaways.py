@@ -68,6 +68,7 @@ _WORD = rf"{UNSPACED_LETTER}|[\w--{UNSPACED_LETTER}]+|\p{{S}}"
 _OPENING, _CLOSING = 3, 8  # words
 _AT_AN_END, _ANYWHERE = 0.3, 0.5  # of an author's posts
 _SELDOM, _BY_CHANCE = 0.1, 1e-4  # in the others' posts
+_ADDED = 0.005  # the chance of so many uses by an agent, at its person's rate
 
 
 def without_names(texts: pl.Series, authors: pl.Series) -> tuple[pl.Series, Mask]:
@@ -106,11 +107,9 @@ def without_signatures(texts: pl.Series, lineup: Lineup) -> tuple[pl.Series, Mas
         opening=pl.when(first <= _OPENING).then(pl.format("{} {}", first, "word")),
         closing=pl.when(last <= _CLOSING).then(pl.format("{} {}", last, "word")),
     )
-    real, made = pl.col("real"), pl.col("made")
-    at_an_end, overused = (
-        pl.max_horizontal(real, made) >= _AT_AN_END,
-        (made >= _ANYWHERE) & (made >= 2 * real),
-    )
+    real, made, is_added = pl.col("real"), pl.col("made"), pl.col("is_added")
+    at_an_end = (real >= _AT_AN_END) | ((made >= _AT_AN_END) & is_added)
+    overused = (made >= _ANYWHERE) & (made >= 2 * real) & is_added
     is_signed, is_dropped = np.zeros(len(texts), dtype=bool), np.zeros(len(pieces), dtype=bool)
     for key, is_habit in (("opening", at_an_end), ("closing", at_an_end), ("word", overused)):
         uses = pieces.select("row", "author", "is_made", key=key).drop_nulls().unique()
@@ -130,6 +129,14 @@ def _own_to_an_author(uses: pl.DataFrame, posts: pl.DataFrame, is_habit: pl.Expr
         made=pl.col("own_made") / pl.col("n_made"),
         real=(own - pl.col("own_made")) / (n - pl.col("n_made")),
         others=(own.sum().over("key") - own + 1) / (posts.height - n + 1),
-    ).filter(is_habit, own > 2, pl.col("others") <= _SELDOM)
+        real_rate=(own - pl.col("own_made") + 0.5) / (n - pl.col("n_made") + 1),
+    ).filter(own > 2, pl.col("others") <= _SELDOM)
+    # An agent with few posts overuses some of its person's words by chance. To take those out would cost it.
+    made_uses, made_posts, rate = (
+        counts[name].to_numpy().astype(float) for name in ("own_made", "n_made", "real_rate")
+    )
+    counts = counts.with_columns(is_added=stats.binom.sf(made_uses - 1, made_posts, rate) < _ADDED).filter(
+        is_habit
+    )
     uses_, trials, rate = (counts[name].to_numpy().astype(float) for name in ("own", "n", "others"))
     return counts.filter(stats.binom.sf(uses_ - 1, trials, rate) < _BY_CHANCE).select("author", "key")

@@ -34,7 +34,13 @@ def blocks(source: Source) -> Iterator[Block]:
         caption += " No measure was shown to drift, and these came nearest."
     elif len(drifting) > _DRAWN:
         caption += f" These are the clearest of {len(drifting):,}; drift.csv has all."
-    yield Figure("stability", "Through the run", Panels(panels, 3) if panels else None, caption, SIDES)
+    yield Figure(
+        "stability",
+        "Through the run",
+        Panels(panels, 3 if len(panels) > 2 else 2) if panels else None,
+        caption,
+        SIDES,
+    )
     rows_of_runs = [row for row in source.rows(RUNS) if row["run"] and row["measure"]]
     cells = [_cells(list(own)) for _, own in groupby(rows_of_runs, lambda row: row["run"])]
     caption = "The typical run is the median of all or, of two, the other. runs.csv has every measure."
