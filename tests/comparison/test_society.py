@@ -10,7 +10,7 @@ from fixtures.threaded import POSTS
 import ringtrue
 
 REAL, MADE = POSTS[:2200], POSTS[2200:].filter(pl.col("thread") != POSTS["thread"][2199])
-STEPS = pl.col("time").rank("ordinal") // 3
+STEPS = pl.col("time").dt.epoch("s") // 1800
 
 
 def audit(real, made, question="community", **options):

@@ -74,6 +74,7 @@ def test_a_flat_export_cut_to_the_day_leaves_untested_what_it_lost():
         "replies_answered",
         "reciprocity",
         "reply_delay",
+        "echo_thread",  # no post is known to be earlier than another of its day
     }
     # The simulated replies are set against their opening post too, which they echo as little.
     assert abs(result.conversations.filter(statistic="echo")["effect"].item()) < 0.15

@@ -22,6 +22,7 @@ _CYCLES = {
 }
 _FEW_ON_A_DIAL = 10
 _MACHINE_PAUSE, _MACHINE_SPEED = 300, 10  # seconds between posts, and times the real pace
+_SPREAD_OUT = 4
 _FEW_STEPS = 10
 _UNTIMED = "It needs times or steps on both sides (--time)."
 
@@ -42,11 +43,14 @@ class Pace:
         """Says so, if the simulated times are the computer's clock while it wrote the posts."""
         if not all(self._dated):
             return ""
+        clock = self.activity.clock
         real, made = (
-            np.median([rhythm.without_breaks(self.activity.clock[each])[-1] / len(each) for each in side])
+            np.median([rhythm.without_breaks(clock[each])[-1] / len(each) for each in side])
             for side in self._dated
         )
-        if not 0 < made < min(_MACHINE_PAUSE, real / _MACHINE_SPEED):
+        # Bursts that are spread over as long a time as the real posts are the simulation's own doing.
+        overall = np.median([np.ptp(clock[each]) / len(each) for each in self._dated[1]])
+        if not 0 < made < min(_MACHINE_PAUSE, real / _MACHINE_SPEED) or overall > real / _SPREAD_OUT:
             return ""
         return (
             f"The simulated posts come every {plain(made)} seconds and the real ones every {plain(real)}, so "
