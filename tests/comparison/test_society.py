@@ -124,3 +124,48 @@ def test_a_change_that_mends_the_community_is_closer_and_no_picture_names_anyone
     assert "[withheld]" not in page and not any(f"writer{number}" in page for number in range(10))
     for name in ("networks", "activity", "daily-cycle", "stability"):
         assert len(list(tmp_path.glob(f"figures/{name}-?-*.pdf"))) == 2
+
+
+def test_the_smallest_run_is_read_and_a_tiny_one_hides_nothing():
+    runs = [MADE.with_columns(run=number) for number in range(4)]
+    alone = MADE[:150].with_columns(run=4, author=pl.lit("loud"))
+    verdict = audit(REAL, pl.concat([*runs, alone, MADE[:23].with_columns(run=5)])).verdicts
+    assert verdict["outcome"].item() == "different" and "run 4" in verdict["sentence"].item()
+
+
+def test_posts_that_all_come_at_three_are_no_bare_dates():
+    made = MADE.with_columns(pl.col("time").dt.truncate("1d") + pl.duration(hours=3))
+    assert audit(REAL, made).community.filter(statistic="daily_cycle")["outcome"].item() == "different"
+
+
+def test_a_simulation_cannot_pass_by_leaving_out_its_replies_or_its_times():
+    real = POSTS.drop("parent_text")
+    real = pl.concat(
+        real.with_columns(
+            pl.col("id", "parent_id", "thread") + f"-{copy}", pl.col("time") + pl.duration(days=70 * copy)
+        )
+        for copy in range(2)
+    )
+    outcomes = [
+        audit(real, made).verdicts["outcome"].item()
+        for made in (real[:600], real[:600].drop("parent_id"), real[:600].with_columns(pl.col("time").min()))
+    ]
+    assert outcomes == ["equivalent", "undecided", "undecided"]
+
+
+def test_a_run_without_times_is_still_compared_with_the_others():
+    made = MADE.with_columns(run=pl.int_range(pl.len()) % 4)
+    made = made.with_columns(
+        time=pl.when(pl.col("run") > 0).then("time"),
+        text=pl.when(run=0).then(pl.lit("Error: the request timed out")).otherwise("text"),
+    )
+    assert set(audit(REAL, made, "stability").runs.filter(outcome="unstable")["run"]) == {"0"}
+
+
+def test_a_long_episode_is_one_that_began_and_ended():
+    place = pl.col("time").rank("ordinal") / pl.len()
+    made = MADE.with_columns(
+        text=pl.when(place.is_between(0.2, 0.8)).then(pl.col("text") + " #a #b").otherwise("text")
+    )
+    rows = audit(REAL, made, "stability").drift.filter(measure="hashtag_count")
+    assert rows.select("shape", "since").unique().rows() == [("episode", 3)]

@@ -76,11 +76,15 @@ def _decide(case: Case) -> Verdict:
             row |= {"outcome": DIFFERENT, "note": test.place and f"It is so in {test.place}."}
     found = Found({COMMUNITY: list(rows.values()), **_pictures(community)}, list(_notes(community)))
     if not tested:
-        reasons = dict.fromkeys(row["note"] for row in rows.values())
+        reasons = dict.fromkeys(row["note"] for name, row in rows.items() if name != "group_assortativity")
         return Verdict(UNTESTED, ["No statistic could be tested.", *list(reasons)[:2]], found=found)
     open_ = [name for name in tested if rows[name]["outcome"] == UNDECIDED]
-    outcome = DIFFERENT if failed else UNDECIDED if open_ else EQUIVALENT
-    said = [*(_on_failures(failed, len(tested)) if failed else _on_the_rest(rows, tested, open_))]
+    outcome = DIFFERENT if failed else UNDECIDED if open_ or community.unseen else EQUIVALENT
+    said = [
+        *(_on_failures(failed, len(tested)) if failed else _on_the_rest(rows, tested, open_, community.size))
+    ]
+    if not failed and community.unseen:
+        said.append(f"It cannot pass while its {listed(community.unseen)} cannot be compared with the real.")
     if rest := [TRAITS[name].label for name in TRAITS if name not in tested]:
         said.append(f"Not tested: {listed(rest, 3)}.")
     return Verdict(outcome, said, failed, found=found)
@@ -98,7 +102,7 @@ def _row(community: Community, name: str) -> Row:
     if lack:
         return row
     shift = community.shift(name)
-    usual = 2 * reading.deviation if reading.posts >= _TELLING else -shift.reach(0.9)
+    usual = 2 * reading.deviation if community.size >= _TELLING else -shift.reach(0.9)
     return row | {
         "outcome": EQUIVALENT if abs(shift.value) <= margin + usual else UNDECIDED,
         "difference": shift.value,
@@ -119,10 +123,11 @@ def _places(activity: Activity) -> Iterator[tuple[Place, Mask]]:
 def _in_parts(community: Community) -> Iterator[Test]:
     for place, worlds in _places(community.activity):
         for name in community.tested:
-            if (reading := community.readings.found[name]).usable(worlds).any():
-                real, made = reading.means(worlds)
-                p_value = community.shift(name, worlds).p_beyond(TRAITS[name].margin)
-                yield Test({"observed": real, "synthetic": made}, name, p_value, place)
+            for found in (community.readings.found, *community.readings.others):
+                if (reading := found.get(name)) and reading.usable(worlds).any():
+                    real, made = reading.means(worlds)
+                    p_value = community.shift(name, worlds, reading).p_beyond(TRAITS[name].margin)
+                    yield Test({"observed": real, "synthetic": made}, name, p_value, place)
 
 
 def shown(name: str, value: float | None) -> str:
@@ -147,7 +152,7 @@ def _on_failures(failed: list[Test], tested: int) -> Iterator[str]:
         yield f"It also differs in {listed(rest, 4)}."
 
 
-def _on_the_rest(rows: dict[str, Row], tested: list[str], open_: list[str]) -> Iterator[str]:
+def _on_the_rest(rows: dict[str, Row], tested: list[str], open_: list[str], size: int) -> Iterator[str]:
     extent = f"{counted(len(tested), 'statistic')} tested"
     if not open_:
         yield f"The simulation is within the margin of the usual real range in each of {extent}."
@@ -157,9 +162,10 @@ def _on_the_rest(rows: dict[str, Row], tested: list[str], open_: list[str]) -> I
     name, bound = row["statistic"], max(-row["difference_low"], row["difference_high"])
     yield (
         f"Furthest off is {TRAITS[name].label}: {shown(name, row['synthetic'])} in the simulation and "
-        f"{shown(name, row['observed'])} among real people, a gap of at most {fixed(bound)}."
+        f"{shown(name, row['observed'])} among real people, a gap of at most "
+        f"{fixed(min(bound, TRAITS[name].span))}."
     )
-    if min(rows[name]["posts"] for name in open_) < _TELLING:
+    if size < _TELLING:
         yield (
             f"A pass takes runs of {_TELLING} posts, and about {(DEGREES + 1) * _TELLING:,} real ones in an "
             "event."
@@ -167,7 +173,7 @@ def _on_the_rest(rows: dict[str, Row], tested: list[str], open_: list[str]) -> I
 
 
 def _pictures(community: Community) -> dict[object, list[Row]]:
-    found, windows = community.readings.found, community.windows
+    found, windows = community.readings.found, next(iter(community.windows), None)
     return {
         pictures.LEVELS: list(pictures.activity_levels(windows))
         if windows and "activity_gini" in found
@@ -182,15 +188,23 @@ def _pictures(community: Community) -> dict[object, list[Row]]:
 
 
 def _notes(community: Community) -> Iterator[str]:
-    if not (community.tested and (windows := community.windows)):
+    if not (community.tested and community.windows):
         return
-    source, activity = community.activity.posts.source, community.activity
+    source, activity, windows = community.activity.posts.source, community.activity, community.windows[0]
+    if len(community.windows) > 1:
+        yield (
+            f"The runs or events of {source!r} differ in size. The community’s figures are of those that "
+            "hold "
+            "most posts, and each of the others was tested against real windows of its own size."
+        )
     if len(windows.of_world(windows.made[0])) > 1:
         yield (
             f"For its community, {source!r} was cut into windows of {windows.size:,} posts, as the real "
             "side was."
         )
-    if unused := int(activity.synthetic.sum()) - sum(map(len, windows.made)):
+    if unused := int(activity.synthetic.sum()) - sum(
+        len(each) for own in community.windows for each in own.made
+    ):
         yield (
             f"The community of {source!r} leaves out {counted(unused, 'post')} of its smallest runs or "
             "events."

@@ -24,7 +24,7 @@ _SAID = 3
 def _needs(case: Case) -> str | None:
     if case.posts.runs or Activity(case).is_timed[1]:
         return None
-    return "It needs times or steps on the simulated side, or several runs (--time, --run, --as-runs)."
+    return "It needs times or whole steps on the simulated side, or several runs (--time, --run, --as-runs)."
 
 
 def _decide(case: Case) -> Verdict:
@@ -62,13 +62,13 @@ def _decide(case: Case) -> Verdict:
 
 def _on_drift(failed: list[Test], series: list[Series]) -> Iterator[str]:
     if not series:
-        yield "Change through a run was not tested, for want of times or steps."
+        yield f"Change through a run was not tested: it needs a run of {FEWEST} posts with times or steps."
         return
     if not failed:
         count = len(series[0].course.measures)
         trends = [each for each in map(series[0].trend, range(count)) if np.isfinite(each.value)]
-        yield f"None of {counted(len(trends), 'measure')} was shown to drift more than among real people."
         if trends:
+            yield f"None of {counted(len(trends), 'measure')} was shown to drift more than among real people."
             reach = np.median([each.reach(0.99) for each in trends]) + series[
                 0
             ].course.activity.case.settings.margin_of("")
@@ -91,8 +91,10 @@ def _described(test: Test) -> str:
         f"{before}"
     )
     if row["shape"] == TREND:
-        return sentence(f"{moved} in the first tenth to {after} in the last, mostly from {start} on")
-    return sentence(f"{moved} to {after}{'' if row['shape'] == BREAK else ' for a while,'} from {start} on")
+        return sentence(f"{moved} at the start to {after} at the end, mostly from about {start} on")
+    return sentence(
+        f"{moved} to {after}{'' if row['shape'] == BREAK else ' for a while,'} from about {start} on"
+    )
 
 
 def _on_runs(failed: list[Test], course: Course) -> Iterator[str]:

@@ -50,7 +50,12 @@ def variance_of(values: Floats) -> Floats:
 class Stretch:
     place: Place | None  # of one of several runs
     places: Codes  # in order
-    is_timed: bool
+    times: Floats | None = None
+    has_clock: bool = False
+
+    @property
+    def is_followed(self) -> bool:
+        return self.times is not None and len(self.places) >= FEWEST
 
 
 @dataclass(frozen=True)
@@ -59,29 +64,26 @@ class Course:
 
     activity: Activity
 
-    def _in_order(self, side: int) -> Codes:
-        """By time or, without one, thread after thread by lot."""
-        activity = self.activity
-        order = self._by_time if activity.is_timed[side] else activity.by_thread(in_time=False)
-        return order[activity.synthetic[order] == side]
-
     @cached_property
-    def _by_time(self) -> Codes:
-        return self.activity.by_time(self.activity.moment)
+    def _by_lot(self) -> Codes:
+        return self.activity.by_thread(in_time=False)
+
+    def _in_order(self, places: Codes, place: Place | None = None) -> Stretch:
+        """By its clock or else its steps. Without either, `places` stay as they are."""
+        activity = self.activity
+        for times in (activity.clock, activity.step):
+            timed = places[np.isfinite(times[places])]
+            if 2 * len(timed) >= len(places) and np.ptp(times[timed]):
+                order = timed[np.lexsort((activity.lots[timed], times[timed]))]
+                return Stretch(place, order, times[order], times is activity.clock)
+        return Stretch(place, places)
 
     @cached_property
     def runs(self) -> list[Stretch]:
-        activity, order = self.activity, self._in_order(1)
+        activity, made = self.activity, self._by_lot[self.activity.synthetic[self._by_lot]]
         numbers, named = activity.posts.column("run_number"), activity.posts.runs
-        parts = [each for each in split_by(numbers, order) if numbers[each[0]] in named] or [order]
-        return [
-            Stretch(
-                named.get(numbers[each[0]]),
-                each,
-                len(each) >= FEWEST and bool(np.ptp(activity.moment[each]) > 0),
-            )
-            for each in parts
-        ]
+        parts = [each for each in split_by(numbers, made) if numbers[each[0]] in named] or [made]
+        return [self._in_order(each, named.get(numbers[each[0]])) for each in parts]
 
     @cached_property
     def _most(self) -> int:
@@ -89,10 +91,10 @@ class Course:
 
     @cached_property
     def real(self) -> list[Stretch]:
-        order = self._in_order(0)
+        order = self._in_order(self._by_lot[~self.activity.synthetic[self._by_lot]]).places
         size = min(max(int(np.median([len(run.places) for run in self.runs])), FEWEST), len(order))
         count = min(len(order) // size, max(_FOLLOWED // min(size, self._most), 1), 40)
-        return [Stretch(None, each, self.activity.is_timed[0]) for each in evenly(order, size, count)]
+        return [Stretch(None, each) for each in evenly(order, size, count)]
 
     @cached_property
     def _kept(self) -> list[Codes]:
@@ -105,6 +107,12 @@ class Course:
         return np.concatenate(
             [each.places[kept] for each, kept in zip((*self.runs, *self.real), self._kept, strict=True)]
         )
+
+    def times(self, run: int) -> Floats:
+        """Of the posts that are followed."""
+        times = self.runs[run].times
+        assert times is not None
+        return times[self._kept[run]]
 
     @cached_property
     def stretch(self) -> Codes:

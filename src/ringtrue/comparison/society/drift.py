@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
+from scipy import special
 
 from ringtrue.comparison.corpus.sides import EVENT, Place
 from ringtrue.comparison.society.course import FEWEST, PERIODS, Course, class_sums, mean_of, variance_of
@@ -22,13 +24,16 @@ _EACH = np.arange(PERIODS)
 _BREAKS = [(start <= _EACH).astype(float) for start in range(1, PERIODS)]
 # Each shape with its share of a measure's test. The first period may differ, as a run starts from nothing.
 _SHAPES = [
-    (TREND, _EACH / (PERIODS - 1), 0.4),
-    *((BREAK, shape, 0.05) for shape in _BREAKS[1:]),
-    *((EPISODE, (each == _EACH).astype(float), 0.025) for each in _EACH[1:-1]),
+    (TREND, _EACH / (PERIODS - 1), 0.35),
+    *((BREAK, shape, 0.045) for shape in _BREAKS[1:]),
+    *((EPISODE, first - after, 0.008) for first, after in combinations(_BREAKS, 2)),
 ]
 _PATTERNS = np.array([shape for _, shape, _ in _SHAPES])
 # Times the margin. One odd thread can fill a period or two of a real forum.
-_BRIEF = [{1: 3, 2: 2}.get(round(min(shape.sum(), PERIODS - shape.sum())), 1) for shape in _PATTERNS]
+_BRIEF = np.array(
+    [{1: 3, 2: 2}.get(round(min(shape.sum(), PERIODS - shape.sum())), 1) for shape in _PATTERNS]
+)
+_SHARES = np.array([share for _, _, share in _SHAPES])
 
 
 class Period(Keys):
@@ -113,15 +118,13 @@ class Series:
         """For each measure that can be tested, its clearest change."""
         settings = self.course.activity.case.settings
         for measure, name in enumerate(self.course.measures):
-            shifts = [Shift(*each) for each in self._shifts[:, measure].T]
-            p_values = [
-                (shift.p_beyond(settings.margin_of(name) * _BRIEF[number]) / share, number)
-                for number, (shift, (_, _, share)) in enumerate(zip(shifts, _SHAPES, strict=True))
-                if np.isfinite(shift.value)
-            ]
-            if p_values and self.levels[1][measure].sum() >= FEWEST:
-                p_value, number = min(p_values)
-                found = {"measure": name, "p_value": min(p_value, 1), "change": shifts[number].value}
+            changes, errors, degrees = self._shifts[:, measure]
+            margins = settings.margin_of(name) * _BRIEF
+            tails = special.stdtr(degrees, (np.stack([margins, -margins]) - abs(changes)) / errors)
+            p_values = tails.sum(axis=0) / _SHARES
+            if np.isfinite(p_values).any() and self.levels[1][measure].sum() >= FEWEST:
+                number = int(np.nanargmin(p_values))
+                found = {"measure": name, "p_value": min(p_values[number], 1), "change": changes[number]}
                 yield found | {"series": self} | self._described(measure, number)
 
     def _described(self, measure: int, number: int) -> Row:
@@ -143,12 +146,13 @@ class Series:
     @cached_property
     def starts(self) -> list[str]:
         """Runs with clocks of their own share no date."""
-        course, activity = self.course, self.course.activity
-        moments, periods = activity.moment[course.places[self.columns]], course.period[self.columns]
-        if np.ptp(course.stretch[self.columns]):
+        course, runs = self.course, self.course.stretch[self.columns]
+        if np.ptp(runs):
             return [f"{100 * each // PERIODS}% of the run" for each in _EACH]
-        firsts = [moments[periods >= min(each, periods.max())].min() for each in _EACH]
-        if not activity.has_clock[1]:
+        times = course.times(runs[0])[self.columns - np.searchsorted(course.stretch, runs[0])]
+        periods = course.period[self.columns]
+        firsts = [times[periods >= min(each, periods.max())].min() for each in _EACH]
+        if not course.runs[runs[0]].has_clock:
             return [f"step {first:,.0f}" for first in firsts]
         return [f"{datetime.fromtimestamp(first, UTC):%Y-%m-%d %H:%M}" for first in firsts]
 
@@ -176,7 +180,7 @@ class Series:
 
 def series_of(course: Course) -> list[Series]:
     """All runs together; then each of several runs, and each of several events."""
-    timed = [number for number, run in enumerate(course.runs) if run.is_timed]
+    timed = [number for number, run in enumerate(course.runs) if run.is_followed]
     if not timed:
         return []
     whole, names = np.flatnonzero(np.isin(course.stretch, timed)), course.activity.posts.event_names

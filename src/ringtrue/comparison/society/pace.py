@@ -11,7 +11,7 @@ from ringtrue.comparison.society.windows import SMALLEST, Reading, Windows
 from ringtrue.core.words import plain
 from ringtrue.stats import rhythm
 from ringtrue.stats.arrays import Codes, Floats
-from ringtrue.stats.rhythm import DAY, WEEK
+from ringtrue.stats.rhythm import DAY, HOUR, WEEK
 from ringtrue.stats.trees import NONE
 
 _OPENINGS = "opening_cycle"
@@ -24,7 +24,7 @@ _FEW_ON_A_DIAL = 10
 _MACHINE_PAUSE, _MACHINE_SPEED = 300, 10  # seconds between posts, and times the real pace
 _SPREAD_OUT = 4
 _FEW_STEPS = 10
-_UNTIMED = "It needs times or steps on both sides (--time)."
+_UNTIMED = "It needs times or whole steps that differ between posts, on both sides (--time)."
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,12 @@ class Pace:
     @cached_property
     def _unit(self) -> int:
         clock, synthetic = self.activity.clock, self.activity.synthetic
-        sides = (clock[(synthetic == side) & np.isfinite(clock)] for side in (0, 1))
-        return max(rhythm.coarsest_unit(each) for each in sides) if self.has_clock else 1
+        if not self.has_clock:
+            return 1
+        sides = [clock[(synthetic == side) & np.isfinite(clock)] for side in (0, 1)]
+        real, made = map(rhythm.coarsest_unit, sides)
+        # Simulated posts that all come at one hour other than midnight are no bare dates.
+        return max(real, HOUR if made == DAY and (sides[1] % DAY).any() else made)
 
     @cached_property
     def times(self) -> Floats:
@@ -99,32 +103,39 @@ class Pace:
             lost = dict.fromkeys(
                 [*BURSTS, "daily_cycle", _OPENINGS], "The times of one side give only the day."
             )
-            return Readings(
-                {name: each for name, each in found.found.items() if name not in lost}, found.lacks | lost
-            )
+            kept = {name: each for name, each in found.found.items() if name not in lost}
+            return Readings(kept, found.lacks | lost, found.others)
         return found
 
     def _in_windows(self) -> Readings:
         activity, lacks = self.activity, {}
-        if not (windows := Windows.of(activity, activity.by_time(self.times))):
+        if not (classes := Windows.of(activity, activity.by_time(self.times))):
             return Readings({}, dict.fromkeys(BURSTS | GROWTH, TOO_SMALL))
-        steps = None
-        if not self.has_clock:
-            has_steps = not activity.has_clock[0], bool(self._machine) or not activity.has_clock[1]
-            sides = windows.of_event(windows.real[0]), windows.of_world(windows.made[0])
-            steps = min(
-                np.median([rhythm.without_breaks(self.times[each])[-1] for each in side])
-                for side, is_stepped in zip(sides, has_steps, strict=True)
-                if is_stepped
-            )
-            if steps < _FEW_STEPS:
-                few = f"A window of {windows.size:,} posts spans fewer than {_FEW_STEPS} steps."
-                return Readings({}, dict.fromkeys(BURSTS | GROWTH, few))
+        found = [
+            windows.read(partial(self._statistics, steps / windows.size))
+            if self.has_clock or steps >= _FEW_STEPS
+            else {}
+            for windows, steps in zip(classes, map(self._steps, classes), strict=True)
+        ]
+        if not found[0]:
+            few = f"Nearly all of a window’s {classes[0].size:,} posts come within {_FEW_STEPS} steps."
+            return Readings({}, dict.fromkeys(BURSTS | GROWTH, few))
         if not all(activity.has(activity.author != NONE)):
             lacks["personal_burstiness"] = "It needs authors on both sides (--author)."
-        return Readings(windows.read(partial(self._statistics, steps and steps / windows.size)), lacks)
+        return Readings(found[0], lacks, tuple(found[1:]))
 
-    def _statistics(self, steps: float | None, places: Codes) -> dict[str, float]:
+    def _steps(self, windows: Windows) -> float:
+        """That a window spans, on a side that has only steps; 0 if both have a clock."""
+        has_clock = self.activity.has_clock[0], self.activity.has_clock[1] and not self._machine
+        sides = windows.of_event(windows.real[0]), windows.of_world(windows.made[0])
+        spans = (
+            float(np.median([rhythm.without_breaks(self.times[each])[-1] for each in side]))
+            for side, is_dated in zip(sides, has_clock, strict=True)
+            if not is_dated
+        )
+        return min(spans, default=0)
+
+    def _statistics(self, steps: float, places: Codes) -> dict[str, float]:
         """Beside a side that has only steps, a clock is cut into as many: `steps` for each post."""
         times, side = rhythm.without_breaks(self.times[places]), int(self.activity.synthetic[places[0]])
         is_clock = self.activity.has_clock[side] and not (side and self._machine)

@@ -17,9 +17,9 @@ from ringtrue.comparison.society.course import (
 from ringtrue.comparison.society.drift import UNKNOWN
 from ringtrue.comparison.society.windows import Shift
 from ringtrue.core.tables import Count, Keys, Number, Table, Text
-from ringtrue.stats.arrays import Codes, Floats, divide, recode
+from ringtrue.stats.arrays import Floats, divide, recode
 
-_FEWEST_CLUSTERS = 5  # a run of fewer agents or threads gets no more allowance than one of five
+_FEWEST = {"author": 5, "thread": 1}  # a run of fewer agents gets no more allowance than one of five
 _DEGREES = 30
 _PHRASE_MARGIN, _PHRASE_UNKNOWN = 0.25, 0.05  # of a run's posts
 
@@ -51,15 +51,16 @@ def _of_difference(variances: Floats) -> Floats:
     return variances + (variances[:, ::-1] if count == 2 else mean_of(variances)[:, None] * np.pi / 2 / count)
 
 
-def _by_clusters(course: Course, codes: Codes) -> Floats:
+def _by_clusters(course: Course, kind: str) -> Floats:
     """Measure × run: the variance that so few of these clusters would give real posts of variance 1."""
+    codes = course.activity.posts.column(f"{kind}_code")[course.places]
     real, gaps = recode(codes[course.is_real]), course.gaps[:, course.is_real]
     sums, counts = class_sums(real, gaps := gaps - mean_of(gaps)[:, None], real.max() + 1)
     products = divide((sums**2).sum(axis=1) - np.nansum(gaps**2, axis=1), (counts * (counts - 1)).sum(axis=1))
     sizes = (
         np.unique(codes[course.stretch == run], return_counts=True)[1] for run in range(len(course.runs))
     )
-    concentration = [min(((each / each.sum()) ** 2).sum(), 1 / _FEWEST_CLUSTERS) for each in sizes]
+    concentration = [min(((each / each.sum()) ** 2).sum(), 1 / _FEWEST[kind]) for each in sizes]
     return np.outer(at_least_typical(divide(products, course.real_variance)), concentration)
 
 
@@ -91,8 +92,7 @@ def standing_out(course: Course) -> Iterator[Test]:
     # Runs of different events may differ as those do, or not at all.
     gaps, scores, typical = gaps - _typical(gaps), scores - _typical(scores), _typical(levels)
     effects = np.where(gaps * scores > 0, np.sign(gaps) * np.minimum(abs(gaps), abs(scores)), 0 * gaps)
-    codes = (posts.column(f"{kind}_code")[course.places] for kind in ("author", "thread"))
-    shared = np.maximum.reduce([_by_clusters(course, each) for each in codes])
+    shared = np.maximum.reduce([_by_clusters(course, kind) for kind in _FEWEST])
     within = mean_of(
         np.stack([variance_of(course.scores[:, course.stretch == run]) for run in range(count)], axis=1)
     )

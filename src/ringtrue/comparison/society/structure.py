@@ -8,22 +8,24 @@ from ringtrue.comparison.conversations.comparable import FLAT
 from ringtrue.comparison.society.activity import Activity, Replies
 from ringtrue.comparison.society.traits import ACTIVITY, NESTED, NETWORK, THREADS, TOO_SMALL, Readings
 from ringtrue.comparison.society.windows import Windows
+from ringtrue.core.words import percent
 from ringtrue.stats.arrays import Codes
 from ringtrue.stats.networks import Network, gini, top_share
 from ringtrue.stats.trees import NONE
 
+_UNNAMED = 0.2  # of the posts: where one side lacks so many more authors, it has fewer ties for that alone
 _NO_AUTHORS = "It needs authors on both sides (--author)."
 _GIVEN = (
     "Each simulated post stands for a real one, so its author and its thread were given and not simulated."
 )
 
 
-def structure_windows(activity: Activity) -> Windows | None:
+def structure_windows(activity: Activity) -> list[Windows]:
     """Threads are taken in a row, unless a run must be cut and has no times to cut it by."""
-    windows = Windows.of(activity, activity.by_thread(in_time=activity.is_timed[0]))
-    if windows and activity.is_timed == (True, False) and len(windows.of_world(windows.made[0])) > 1:
+    found = Windows.of(activity, activity.by_thread(in_time=activity.is_timed[0]))
+    if found and activity.is_timed == (True, False) and len(found[0].of_world(found[0].made[0])) > 1:
         return Windows.of(activity, activity.by_thread(in_time=False))
-    return windows
+    return found
 
 
 def network_of(replies: Replies, places: Codes) -> Network:
@@ -32,18 +34,18 @@ def network_of(replies: Replies, places: Codes) -> Network:
     return Network.of(senders[known], receivers[known])
 
 
-def structure(activity: Activity, windows: Windows | None) -> Readings:
+def structure(activity: Activity, windows: list[Windows]) -> Readings:
     lacks, replies = _lacks(activity), activity.replies
     wanted = [name for name in (*ACTIVITY, *NETWORK, *THREADS) if name not in lacks]
     if not (windows and wanted):
         return Readings({}, dict.fromkeys(wanted, TOO_SMALL) | lacks)
-    found = windows.read(partial(_statistics, activity, set(wanted)))
+    found, *others = (each.read(partial(_statistics, activity, set(wanted))) for each in windows)
     if replies and replies.is_flattened:
         lacks = (
             dict.fromkeys(NESTED, f"{FLAT} The simulated threads were flattened too, to describe this.")
             | lacks
         )
-    return Readings({name: each for name, each in found.items() if name in wanted}, lacks)
+    return Readings({name: each for name, each in found.items() if name in wanted}, lacks, tuple(others))
 
 
 def _lacks(activity: Activity) -> dict[str, str]:
@@ -60,6 +62,10 @@ def _lacks(activity: Activity) -> dict[str, str]:
         lacks |= dict.fromkeys(THREADS, "It needs threads on both sides (--parent-id, --thread).")
     if not all(activity.has(activity.author != NONE)):
         lacks |= dict.fromkeys(ACTIVITY, _NO_AUTHORS)
+    real, made = ((activity.author[activity.synthetic == side] == NONE).mean() for side in (0, 1))
+    if abs(real - made) > _UNNAMED:
+        reason = f"{percent(real)} of the real posts have no author, and {percent(made)} of the simulated."
+        lacks = dict.fromkeys((*ACTIVITY, *NETWORK), reason) | lacks
     if activity.is_paired:
         lacks = dict.fromkeys((*ACTIVITY, *THREADS), _GIVEN) | lacks
     return lacks

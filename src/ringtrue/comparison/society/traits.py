@@ -14,6 +14,7 @@ class Trait(NamedTuple):
     label: str
     margin: float  # in its own units
     is_share: bool = False
+    span: float = 1  # of its possible values
     by_people: float = 1  # how far it follows which few people happen to be there; the Gini coefficient is 1
 
 
@@ -28,15 +29,15 @@ NETWORK = {
     "clustering": Trait("clustering", 0.03, by_people=0.5),
     "largest_component": Trait("the largest component’s share of people", 0.1, is_share=True),
     "core_share": Trait("the core’s share of people", 0.05, is_share=True),
-    "degree_assortativity": Trait("assortativity by degree", 0.1),
-    "group_assortativity": Trait("assortativity by group", 0.1),
+    "degree_assortativity": Trait("assortativity by degree", 0.1, span=2),
+    "group_assortativity": Trait("assortativity by group", 0.1, span=2),
 }
 THREADS = {
     "largest_thread_share": Trait("the largest thread’s share of posts", 0.1, is_share=True, by_people=0)
 }
 BURSTS = {
-    "personal_burstiness": Trait("the burstiness of a person’s posts", 0.1),
-    "burstiness": Trait("the burstiness of all posts", 0.1, by_people=0),
+    "personal_burstiness": Trait("the burstiness of a person’s posts", 0.1, span=2),
+    "burstiness": Trait("the burstiness of all posts", 0.1, span=2, by_people=0),
 }
 GROWTH = {"late_share": Trait("the share of posts in the later half", 0.1, is_share=True, by_people=0)}
 CYCLES = {
@@ -51,8 +52,9 @@ NESTED = "clustering", "core_share", "degree_assortativity", "group_assortativit
 
 @dataclass(frozen=True)
 class Readings:
-    found: dict[str, Reading]
+    found: dict[str, Reading]  # of the worlds that hold most of the posts
     lacks: dict[str, str]  # why a statistic is not tested. It may still have been read
+    others: tuple[dict[str, Reading], ...] = ()  # of worlds of other sizes
 
     def __or__(self, other: "Readings") -> "Readings":
-        return Readings(self.found | other.found, self.lacks | other.lacks)
+        return Readings(self.found | other.found, self.lacks | other.lacks, self.others + other.others)

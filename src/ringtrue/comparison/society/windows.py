@@ -15,6 +15,7 @@ from ringtrue.stats.equivalence import p_beyond
 SMALLEST, LARGEST = 20, 20_000  # posts in a window
 DEGREES = 7  # real windows beyond the first of each event
 _FEWEST_DEGREES = 3  # for a statistic that some windows lack
+_ALIKE = 0.6  # of the largest world of a class
 _REAL_WINDOWS, _MADE_WINDOWS = 60, 100
 
 
@@ -82,17 +83,19 @@ class Windows:
     made: list[Codes]  # whole worlds
 
     @classmethod
-    def of(cls, activity: Activity, order: Codes) -> "Windows | None":
+    def of(cls, activity: Activity, order: Codes) -> list["Windows"]:
+        """One for each class of worlds of like size, so that a small run neither shrinks a large one's
+        windows nor goes unread. The class with the most posts comes first.
+        """
         real, made = activity.worlds(order)
-        if not (real and (lengths := [len(each) for each in made if len(each) >= SMALLEST])):
-            return None
-        sizes = np.arange(SMALLEST, min(np.quantile(lengths, 0.25, method="lower"), LARGEST) + 1)
-        spare = np.sum([np.maximum(len(each) // sizes - 1, 0) for each in real], axis=0)
-        if not (spare >= DEGREES).any():
-            return None
-        size = int(sizes[spare >= DEGREES][-1])
-        real, made = ([each for each in side if len(each) >= size] for side in (real, made))
-        return cls(activity, size, real, made)
+        sizes, found = np.arange(SMALLEST, LARGEST + 1), []
+        spare = sum((np.maximum(len(each) // sizes - 1, 0) for each in real), 0 * sizes)
+        most = int(sizes[spare >= DEGREES].max(initial=0))
+        while most and (made := [each for each in made if len(each) >= SMALLEST]):
+            alike = [each for each in made if len(each) >= _ALIKE * min(len(made[0]), most)]
+            size, made = min(len(alike[-1]), most), made[len(alike) :]
+            found.append(cls(activity, size, [each for each in real if len(each) >= size], alike))
+        return sorted(found, key=lambda each: -sum(map(len, each.made)))
 
     def of_event(self, places: Codes) -> list[Codes]:
         most = max(_REAL_WINDOWS // len(self.real), DEGREES + 1)
