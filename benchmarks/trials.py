@@ -3,7 +3,7 @@
 python benchmarks/trials.py DATA_FOLDER [--draws 20] [--only NAME ...] [--questions NAME ...]
 
 Every draw is one call of `ringtrue.audit` without neural models. A trial is a function in dealing.py,
-planting.py or unsettling.py, and a line below.
+planting.py, swaying.py or unsettling.py, and a line below.
 """
 
 import argparse
@@ -20,6 +20,7 @@ import dealing
 import numpy as np
 import planting
 import polars as pl
+import swaying
 import unsettling
 
 import ringtrue
@@ -37,6 +38,8 @@ FAILURES = {
     "persons": "partly",
     "groups": "distorted",
     "community": "different",
+    "subjects": "different",
+    "opinions": "different",
     "stability": "unstable",
 }
 
@@ -60,6 +63,7 @@ def y_social(files, rng):
 
 TEXTS, PEOPLE, THREADS = ("ubuntu", "voat"), ("ubuntu", "forum"), ("debates", "rumours")
 CAMPS, FORUMS = ("debates", "forum"), ("voat", "debates")
+TOPICS, VIEWS = ("polis", "stances"), ("stances", "debates")
 FAIR = (
     Trial(dealing.by_author, ("forum", "ubuntu", "tweets")),
     Trial(dealing.without_authors, ("tweets", "ubuntu")),
@@ -73,6 +77,9 @@ FAIR = (
     Trial(dealing.in_events_and_runs, ("rumours", "voat")),
     Trial(dealing.flat_export, THREADS),
     Trial(dealing.own_posts, PEOPLE),
+    Trial(swaying.at_random, TOPICS),
+    Trial(swaying.few_labels, VIEWS),
+    Trial(swaying.in_another_manner, ("empathy",), unfair=tuple(set(FAILURES) - {"subjects"})),
 )
 FAULTS = (
     Trial(planting.opposite_moods, TEXTS, caught_by("equivalent")),
@@ -108,6 +115,16 @@ FAULTS = (
     Trial(planting.swapped_people, PEOPLE, {"persons": "not_shown"}),
     Trial(planting.signing, PEOPLE, {"persons": "not_shown"}),
     Trial(planting.copying, PEOPLE, {"persons": "not_shown"}),
+    Trial(swaying.missing_subjects, TOPICS, caught_by("subjects")),
+    Trial(swaying.invented_subjects, TOPICS, caught_by("subjects")),
+    Trial(swaying.missing_subjects_in_another_manner, TOPICS, caught_by("subjects")),
+    Trial(swaying.one_run_on_one_subject, TOPICS, caught_by("subjects")),
+    Trial(swaying.one_sided, VIEWS, caught_by("opinions")),
+    Trial(swaying.one_sided_with_few_labels, VIEWS, caught_by("opinions")),
+    Trial(swaying.opposite_runs, VIEWS, caught_by("opinions")),
+    Trial(swaying.adopting_the_parents_view, THREADS, caught_by("opinions")),
+    Trial(swaying.agreeing_in_the_end, THREADS, caught_by("opinions")),
+    Trial(swaying.without_convictions, THREADS, caught_by("opinions")),
     Trial(unsettling.no_hubs, FORUMS, caught_by("community")),
     Trial(unsettling.one_clique, FORUMS, caught_by("community")),
     Trial(unsettling.one_loud_agent, FORUMS, caught_by("community")),
@@ -129,7 +146,7 @@ FAULTS = (
 
 @cache
 def corpus(data, name):
-    """With `text` and `author`, and what it has of `thread`, `id`, `parent_id`, `time` and `camp`."""
+    """With `text`, and what it has of authors, threads, times, `camp`, `stance` and its topic, `about`."""
 
     def read(file, **options):
         return pl.read_csv(data / file, infer_schema=False, **options)
@@ -148,9 +165,20 @@ def corpus(data, name):
             posts = later.with_columns(text=pl.format("Post number {}", "id"))
         return posts.select(*linked, thread=pl.coalesce("parent_id", "id"))
     if name == "debates":
-        return read("threads/debates.csv").select(*linked, thread="thread_id", camp="stance")
+        return read("threads/debates.csv").select(*linked, "stance", thread="thread_id", camp="stance")
     if name == "rumours":
-        return read("threads/rumours.csv").select(*linked, thread="thread_id")
+        return read("threads/rumours.csv").select(*linked, "stance", thread="thread_id")
+    if name == "polis":
+        return read("subjects/polis.csv").select("text", "author", about="topic")
+    if name == "stances":
+        return read("opinions/tweets.csv").select("text", "stance", about="target")
+    if name == "empathy":
+        columns = {
+            "human": "response_human",
+            "plain": "response_chatgpt",
+            "empathic": "response_chatgpt_empathy",
+        }
+        return read("paired/empathy.csv").select(**columns)
     posts = read(f"replies/{name}.csv").rename({"reply_text": "text", "thread_id": "thread"})
     # These have no groups, so 57% of their authors are put in one.
     is_first = pl.col("author").rank("dense") * 57 % 100 < 57

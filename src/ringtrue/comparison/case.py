@@ -39,6 +39,7 @@ class Audit:
     links: pl.DataFrame | None  # see `link_posts`
     reference: pl.DataFrame | None  # other real posts of the same authors
     yardsticks: list[Comparison]  # the observed posts against other real ones
+    labelling: str = ""  # a sentence on who labelled the positions, where sheets gave them
 
     def masked(self, texts: Sequence[str]) -> list[str]:
         finder = NameFinder(self.authors, among=texts)

@@ -6,9 +6,10 @@ stands out once all of them are allowed for, and then it fails whatever the pool
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from ringtrue.comparison.corpus.sides import EVENT, Place
 from ringtrue.core.schema import RUN
@@ -30,6 +31,20 @@ class Test:
     p_value: float
     place: Place | None = None  # None for all posts
     q_value: float = np.nan
+
+
+class Shift(NamedTuple):
+    """A difference, with its error."""
+
+    value: float
+    error: float
+    degrees: float
+
+    def p_beyond(self, margin: float) -> float:
+        return p_beyond(self.value, self.error, self.degrees, -margin, margin)
+
+    def reach(self, level: float) -> float:
+        return float(self.error * special.stdtrit(self.degrees, (1 + level) / 2))
 
 
 def beyond(estimate: Estimate, margin: float = 0, unknown: float = 0) -> float:

@@ -168,12 +168,25 @@ READ = (
 
 
 _SHEETS, _ANSWERS = "Writing sheets", "Reading answers"
+_ASKING = "Labelling positions"
 N_ITEMS = Option("n_items", int, 100, "N", "Posts on a sheet, of which half are real.", _SHEETS)
 N_RATERS = Option("n_raters", int, 5, "N", "Sheets to write: the same posts, in different orders.", _SHEETS)
 RATE = (
     replace(AUDIT_OUT, default="ringtrue-rate"),
     N_ITEMS,
     N_RATERS,
+    Option(
+        "ask",
+        str,
+        None,
+        "CLAIM",
+        "Ask for each post's position on this claim, and not who wrote it.",
+        _ASKING,
+    ),
+    Option(
+        "model", str, None, "NAME", "A language model that labels up to 2,000 posts a side as well.", _ASKING
+    ),
+    Option("server", str, None, "URL", "The OpenAI-compatible server that runs it.", _ASKING),
     Option(
         "answers",
         list[Path],

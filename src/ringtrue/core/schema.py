@@ -30,6 +30,8 @@ MAX_POSTS = 10_000_000
 MEASURE, CATEGORY = "measure ", "category "
 # Working columns: a post's value of --group, and its row in the reply trees.
 GROUP, NODE = "its group", "its node"
+# More of them: its position and its topic, a model's guess at that position, and what a sheet knows it by.
+STANCE, SUBJECT, GUESS, POST_KEY = LABELS = "its stance", "its subject", "its guess", "its key"
 # The columns of the table `scores`, beside the measures.
 SCORES = ("id", "side", "source", "event", "fold", "probability_synthetic", "cosine")
 

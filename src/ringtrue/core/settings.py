@@ -39,6 +39,7 @@ TOXICITY = "toxicity=unitary/toxic-bert:toxic"
 
 DEFAULT_SAMPLE, DEFAULT_MARGIN = 2000, 0.2
 _OWN, _CLOSE, _PEOPLE = "Your own measures", "Close enough, and did a change help", "Persons and groups"
+_CONTENT = "Subjects and opinions"
 
 
 def _margins(given: Any) -> dict[str, float]:
@@ -192,6 +193,32 @@ class AuditSettings:
     )
     author_table: Any = setting(
         Path, "FILE", "A table with a row for each author.", _PEOPLE, is_input=True, in_study=False
+    )
+    stance: str | None = setting(
+        str,
+        "COLUMN",
+        "Each post's position, or a sample's; found as `stance`. none turns it off.",
+        _CONTENT,
+        parse=str,
+        is_input=True,
+    )
+    labels: tuple[Any, ...] = setting(
+        Path,
+        "FOLDER",
+        "Positions from the filled sheets of `rate --ask`.",
+        _CONTENT,
+        default=(),
+        parse=_inputs,
+        is_input=True,
+        in_study=False,
+    )
+    subject: str | None = setting(
+        str,
+        "COLUMN",
+        "Each post's topic; found as `topic`. With none, subjects are learned.",
+        _CONTENT,
+        parse=str,
+        is_input=True,
     )
     keep_scores: bool = setting(bool, None, "Add the table `scores`: each post's measures, without its text.")
     examples: bool = setting(

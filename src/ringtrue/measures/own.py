@@ -11,7 +11,7 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import file_digest
-from ringtrue.core.schema import CATEGORY, MEASURE
+from ringtrue.core.schema import CATEGORY, MEASURE, STANCE, SUBJECT
 from ringtrue.core.settings import AuditSettings
 from ringtrue.measures.catalogue import MEASURES
 from ringtrue.measures.classifier import parse_classifiers
@@ -37,6 +37,7 @@ class OwnMeasures:
     categories: tuple[str, ...] = ()
     functions: dict[str, Function] = field(default_factory=dict)
     dictionaries: dict[Path, Dictionary] = field(default_factory=dict)
+    labels: dict[str, str | None] = field(default_factory=dict)  # see `Request`
 
     @classmethod
     def of(cls, settings: AuditSettings, encoding: str | None = None) -> "OwnMeasures":
@@ -49,6 +50,7 @@ class OwnMeasures:
             settings.category,
             {name: each for name, each in settings.measure.items() if callable(each)},
             {path: read_dictionary(path, encoding) for path in settings.dictionary},
+            {STANCE: settings.stance, SUBJECT: settings.subject},
         )
         origins = [(name, "--measure") for name in settings.measure]
         origins += [(name, "--category") for name in own.categories]
@@ -66,7 +68,11 @@ class OwnMeasures:
 
     @property
     def reading(self) -> dict[str, Any]:
-        return {"measures": tuple(dict.fromkeys(self.columns.values())), "categories": self.categories}
+        return {
+            "measures": tuple(dict.fromkeys(self.columns.values())),
+            "categories": self.categories,
+            "labels": self.labels,
+        }
 
     @property
     def notes(self) -> list[str]:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ringtrue.core.schema import BLOCK, OPTIMISED, REFERENCE, RUN, SELECTION, STEP
+from ringtrue.core.schema import BLOCK, OPTIMISED, REFERENCE, RUN, SELECTION, STANCE, STEP, SUBJECT
 from ringtrue.posts.names import USUAL, key
 from ringtrue.posts.options import ROLES, Condition, ReadOptions
 
 # The further columns that some verb understands, found in any letter case.
 KNOWN_COLUMNS = (RUN, BLOCK, SELECTION, OPTIMISED, REFERENCE, STEP, "training")
+_USUAL_LABELS = {STANCE: "stance", SUBJECT: "topic"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class Request:
     measures: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     group: str | None = None  # the column of the posts that --group names
+    labels: Mapping[str, str | None] = field(
+        default_factory=dict
+    )  # `STANCE`, `SUBJECT` -> a column, if named
+
+    @cached_property
+    def label_columns(self) -> dict[str, str]:
+        named = {role: name or _USUAL_LABELS[role] for role, name in self.labels.items()}
+        return {role: name for role, name in named.items() if name.lower() != "none"}
 
     @cached_property
     def named(self) -> dict[str, tuple[str, ...]]:
@@ -46,6 +55,7 @@ class Request:
             *self.wide,
             *self.measures,
             *self.categories,
+            *self.label_columns.values(),
             *filter(None, [self.group]),
             *(condition.column for condition in self.options.where),
         )

@@ -27,7 +27,7 @@ from ringtrue.rating.tables import ID_LENGTH, ID_LETTERS, KEY, OBSERVED
 from ringtrue.stats.arrays import Codes, Floats, recode
 from ringtrue.stats.folds import link
 
-_CELL_CHARACTERS = 16_000  # Excel's cell holds 32,767 code units, and an emoji takes two
+CELL_CHARACTERS = 16_000  # Excel's cell holds 32,767 code units, and an emoji takes two
 _LEAST_TRAINING = 200  # posts of a source, however many sources share the sample
 
 
@@ -39,7 +39,7 @@ def draw_key(
         raise InputError(f"A source is named {OBSERVED!r}, like the real posts in the key. Rename its file.")
     comparisons = (corpus := Corpus(aligned.posts, aligned.sources, aligned.events)).comparisons()
     rng, notes = generator(settings.seed, "items"), list[str]()
-    names = _names(aligned.authors)
+    names = names_in(aligned.authors)
     couples = _couples(comparisons, n_items, names, rng, notes)
     # With an odd number of items, chance says which side has one fewer.
     rows = np.delete(couples.ravel(), [couples.size - 1 - rng.integers(2)] if n_items % 2 else [])
@@ -50,15 +50,15 @@ def draw_key(
         {"parent_text": [parents.get(row) for row in rows.tolist()], "text": corpus.texts(rows)},
         schema_overrides={"parent_text": pl.String},
     )
-    texts, written = texts.select(_hidden(column, names) for column in texts), texts
+    texts, written = texts.select(hidden(column, names) for column in texts), texts
     if named := sum(int((column != written[column.name]).sum()) for column in texts):
         notes.append(f"In {counted(named, 'text')}, mentions and authors' names were replaced by “{ANYONE}”.")
-    if long := sum(int((column.str.len_chars() > _CELL_CHARACTERS).sum()) for column in texts):
-        notes.append(f"{counted(long, 'text')} had to be cut to {_CELL_CHARACTERS:,} characters.")
+    if long := sum(int((column.str.len_chars() > CELL_CHARACTERS).sum()) for column in texts):
+        notes.append(f"{counted(long, 'text')} had to be cut to {CELL_CHARACTERS:,} characters.")
     sources = pl.Series([OBSERVED, *corpus.sources])[sides]
     kinds = items.clustered_by
-    key = texts.select(pl.all().str.head(_CELL_CHARACTERS)).with_columns(
-        item=pl.Series(_ids(content_key(settings.seed, texts.rows(), sides.tolist()), len(rows))),
+    key = texts.select(pl.all().str.head(CELL_CHARACTERS)).with_columns(
+        item=pl.Series(item_ids(content_key(settings.seed, texts.rows(), sides.tolist()), len(rows))),
         source=sources,
         side=pl.Series(SIDES)[np.minimum(sides, 1)],
         event=pl.Series(corpus.events or [POOLED])[items.column("event_code")],
@@ -73,13 +73,13 @@ def draw_key(
     return key.select(KEY.names()).cast(KEY).sort("item"), notes
 
 
-def _names(authors: list[str]) -> NameFinder:
+def names_in(authors: list[str]) -> NameFinder:
     """An author called "truth" is hidden only where mentioned, or ordinary sentences would be garbled."""
     names = pl.Series(list(map(identity, authors)), dtype=pl.String).unique()
     return NameFinder(names.filter(~is_ordinary(names)).to_list() if authors else [])
 
 
-def _hidden(texts: pl.Series, names: NameFinder) -> pl.Series:
+def hidden(texts: pl.Series, names: NameFinder) -> pl.Series:
     return pl.Series(texts.name, [text and names.hide(text) for text in texts], pl.String)
 
 
@@ -87,7 +87,7 @@ def _clusters(items: Comparison, kinds: list[str]) -> Codes:
     return recode(link(np.arange(len(items.rows)), *(items.column(f"{kind}_code") for kind in kinds)))
 
 
-def _ids(digest: str, count: int) -> list[str]:
+def item_ids(digest: str, count: int) -> list[str]:
     """They follow from all the items, so the key of another draw fits none of these sheets."""
     base, rng = len(ID_LETTERS), np.random.default_rng(int(digest, 16))
     numbers = rng.choice(base**ID_LENGTH, count, replace=False)
@@ -192,9 +192,9 @@ def _parents(corpus: Corpus, couples: Codes, notes: list[str]) -> dict[int, str]
     for source in np.unique(sources):
         having = [[row for row in side if codes[row] in texts] for side in couples[sources == source].T]
         shown |= {row: texts[codes[row]] for couple in zip(*having, strict=False) for row in couple}
-    if hidden := sum(codes[row] in texts for row in rows) - len(shown):
+    if lost := sum(codes[row] in texts for row in rows) - len(shown):
         notes.append(
-            f"Left out the message of {counted(hidden, 'item')}, so that both sides show equally many."
+            f"Left out the message of {counted(lost, 'item')}, so that both sides show equally many."
         )
     sides = corpus.column("side")
     synthetic = [row for row in shown if sides[row]]
@@ -218,7 +218,7 @@ def _detected(
     rows, whole = np.unique(np.concatenate([items, *samples])), comparisons[0].corpus
     posts = whole.posts[rows]  # so that only these are measured
     with quietly():
-        corpus = replace(whole, posts=posts.with_columns(_hidden(posts["prepared"], names))).measure()
+        corpus = replace(whole, posts=posts.with_columns(hidden(posts["prepared"], names))).measure()
     trial = against_synthetic(Comparison(corpus, "", np.arange(len(rows))), settings)
     probabilities = np.full(len(rows), np.nan)
     if trial.obstacle:

@@ -10,6 +10,7 @@ from ringtrue.core.record import InputRecord
 from ringtrue.core.tables import Count, Keys, Number, Table, Text
 
 HUMAN, MACHINE, UNSURE = CHOICES = "human", "machine", "unsure"
+POSITIONS = "favour", "against", "none"
 OBSERVED = "observed"  # the source of a real post in a key
 # Without vowels or digits, an item's id is no word, number or date, and a spreadsheet leaves it alone.
 ID_LETTERS, ID_LENGTH = "bcdfghjkmnpqrstvwxz", 6

@@ -245,10 +245,12 @@ def sheets_summary(key: pl.DataFrame, record: SheetsRecord, folder: Path | None)
     lines += [*_bulleted(record["notes"]), ""]
     if folder is None:
         return printable("\n".join([*lines, ".save(folder) writes them."]))
+    step = f":\n  ringtrue rate --answers FILE... --key {folder / KEY_FILE} --out {folder}"
+    if "claim" in record["settings"]:
+        step = f", save them in {folder / 'sheets'}, and audit the same files with --labels {folder}."
     lines += [
         f"Send each rater one sheet of {folder / 'sheets'}, with {folder / 'instructions.txt'}.",
-        f"Keep {folder / KEY_FILE} to yourself. When the sheets are back:",
-        f"  ringtrue rate --answers FILE... --key {folder / KEY_FILE} --out {folder}",
+        f"Keep {folder / KEY_FILE} to yourself. When the sheets are back{step}",
     ]
     return printable("\n".join(lines))
 

@@ -33,10 +33,15 @@ class Simulated:
 
 def warn_of_other_hosts(settings: SimulateSettings) -> None:
     servers = {settings.server, persona_settings(settings).server if settings.uses("persona") else None}
-    for server in sorted(server for server in servers if server and not is_this_machine(server)):
+    for server in sorted(filter(None, servers)):
+        warn_of_host(server, "simulation")
+
+
+def warn_of_host(server: str | None, work: str) -> None:
+    if server and not is_this_machine(server):
         url = urlsplit(server)
         warn(
-            f"Warning: this simulation sends real people's posts to {url.hostname}, which is not this machine"
+            f"Warning: this {work} sends real people's posts to {url.hostname}, which is not this machine"
             f"{', without encryption' if url.scheme == 'http' else ''}."
         )
 

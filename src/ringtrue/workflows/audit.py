@@ -33,13 +33,24 @@ from ringtrue.posts.names import find, listing
 from ringtrue.posts.options import READING, Data, ReadOptions
 from ringtrue.posts.request import Request
 from ringtrue.posts.text.language import taken_for
+from ringtrue.rating.asking import Labels
 from ringtrue.selection.provenance import learned_from
 from ringtrue.selection.selecting import with_aims
 from ringtrue.workflows.results import AuditResult
 from ringtrue.workflows.sharing import shareable, with_safe_labels
 
 OF_YARDSTICKS = ("text", "id", "author", "parent", "parent_id", "thread", "run", "encoding")
-_LIBRARIES = ("polars", "numpy", "scipy", "scikit-learn", "vaderSentiment", "empath", "ftfy", "py3langid")
+_LIBRARIES = (
+    "polars",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "vaderSentiment",
+    "empath",
+    "ftfy",
+    "py3langid",
+    "wordllama",
+)
 _LANGUAGE_LIBRARIES = ("icu4py", "rjieba", "stopwordsiso")
 _NEURAL_LIBRARIES = ("torch", "transformers")
 
@@ -70,7 +81,7 @@ def audit(
 def input_files(posts: Data, synthetic: Any, options: Mapping[str, Any]) -> list[Path]:
     """Every file that an audit reads, so that none is written over."""
     given = [posts, *(synthetic.values() if isinstance(synthetic, Mapping) else [synthetic])]
-    for each in (each for each in AUDIT_OPTIONS if each.kind in (Path, list[Path])):
+    for each in (each for each in AUDIT_OPTIONS if each.kind in (Path, list[Path]) and each.name != "labels"):
         value = each.parse(options[each.name]) if options.get(each.name) is not None else ()
         given += value if isinstance(value, tuple) else [value]
     return [file for data in given for file in files_of(data)]
@@ -96,7 +107,13 @@ def audit_sides(
     sides: Sides, settings: AuditSettings, reading: ReadOptions, own: OwnMeasures, named: Sequence[str] = ()
 ) -> tuple[Findings, list[Case]]:
     """The audit of posts that are already read. `named` are the events and models of a study file."""
-    labels = list[str]()
+    labels, labelling = list[str](), ""
+    if settings.labels:
+        if settings.stance or len(settings.labels) > 1 or not isinstance(settings.labels[0], Path):
+            raise InputError(
+                "--labels takes one folder, and its sheets give the positions. Leave out --stance."
+            )
+        sides, labelling = Labels.read(settings.labels[0], reading).added_to(sides)
     if not settings.examples:
         sides, settings, labels = with_safe_labels(sides, settings, reading.excluded_names, named)
     learned = _learned_from_observed(sides, settings)
@@ -128,6 +145,7 @@ def audit_sides(
             links=links,
             reference=reference,
             yardsticks=[comparison for comparison, _ in others],
+            labelling=labelling,
         )
     )
     found = [Found(notes=aligned.notes), *analyse(cases), Found(notes=[*learned.values(), *own.notes])]

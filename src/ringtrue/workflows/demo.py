@@ -38,7 +38,7 @@ def demo(*, no_models: bool = True, seed: int = option.SEED.default, quiet: bool
     observed, synthetic = _FOLDER / "invented_observed.csv", _FOLDER / "invented_synthetic.csv"
     settings = AuditSettings.of({"seed": seed, "no_models": no_models, "group": _GROUP})
     with quietly(quiet):
-        reading, own = ReadOptions(), OwnMeasures()
+        reading, own = ReadOptions(), OwnMeasures.of(settings)
         findings, _ = audit_sides(
             read_audited(observed, synthetic, settings, reading, own), settings, reading, own
         )

@@ -21,13 +21,16 @@ from ringtrue.posts.joining.reading import files_of
 from ringtrue.posts.joining.sides import Sides, read_sides
 from ringtrue.posts.options import READING, Data, ReadOptions
 from ringtrue.rating.answers import Answers, given, read_answers
+from ringtrue.rating.asking import drawn, with_post_keys
 from ringtrue.rating.items import draw_key
 from ringtrue.rating.judging import judge, shareable, with_safe_labels
+from ringtrue.rating.labelling import model_labels
 from ringtrue.rating.tables import RatingRecord, Ratings, SheetsRecord
 from ringtrue.selection.selecting import with_aims
+from ringtrue.simulation.settings import ModelSettings, from_keywords
 from ringtrue.workflows.rating_results import RatingResult, RatingSheets, saved
 
-_MAX_RATERS = 1000
+_MAX_RATERS, _MODEL_LABELLED = 1000, 2000
 
 
 @with_help((*option.RATE, *READING))
@@ -37,6 +40,9 @@ def rate(
     *,
     n_items: int = option.N_ITEMS.default,
     n_raters: int = option.N_RATERS.default,
+    ask: str | None = None,
+    model: str | None = None,
+    server: str | None = None,
     answers: Data | Sequence[Data] | None = None,
     key: Data | None = None,
     source: str | None = None,
@@ -53,6 +59,18 @@ def rate(
     of those. Nothing is written without `out`, until the result is saved.
     """
     options = ReadOptions.of(reading)
+    if (
+        (ask is not None and (not str(ask).strip() or given(answers)))
+        or (model and not ask)
+        or (server and not model)
+    ):
+        raise InputError(
+            "--ask takes a claim, --model goes with --ask, and --server with --model. Filled sheets of --ask "
+            "go to `ringtrue audit --labels`, and not to --answers."
+        )
+    labeller = (
+        from_keywords(ModelSettings, {"model": model, "server": server, "temperature": 0}) if model else None
+    )
     result: RatingSheets | RatingResult
     if out is not None:
         Folder(expanded(out), JUDGES_FILE if given(answers) else SHEETS_FILE).claim()
@@ -81,7 +99,10 @@ def rate(
             sides = read_sides(posts, synthetic, source=source, observed_value=observed, options=options)
             inputs = [posts, *(synthetic.values() if isinstance(synthetic, Mapping) else [synthetic])]
             files = [file.absolute() for data in inputs for file in files_of(data)]
-            result = _sheets(sides, n_items, n_raters, settings, options, files)
+            sides = with_post_keys(sides) if ask else sides
+            result = _sheets(
+                sides, n_items, n_raters, settings, options, files, ask and str(ask).strip(), labeller
+            )
     return result if out is None else saved(result, out)
 
 
@@ -92,6 +113,8 @@ def _sheets(
     settings: AuditSettings,
     options: ReadOptions,
     files: list[Path],
+    claim: str | None,
+    labeller: ModelSettings | None,
 ) -> RatingSheets:
     synthetic, oracles = with_aims(sides.synthetic)
     least = 2 * synthetic["source"].n_unique()
@@ -102,7 +125,18 @@ def _sheets(
     names = [record["name"] for record in sides.inputs]
     origins = names[0], ", ".join(names[1:] or names)
     aligned = align(sides.observed, synthetic, origins=origins, seed=settings.seed, ids=True)
-    key, notes = draw_key(aligned, int(n_items), settings, oracles)
+    guesses = None
+    if claim:
+        size = int(n_items) // (len(aligned.sources) + 1)
+        key, notes = (
+            drawn(aligned, size),
+            [f"{size:,} labels give a side's shares to within about {98 / size**0.5:.0f} points."],
+        )
+        if labeller:
+            guesses, said = model_labels(drawn(aligned, max(size, _MODEL_LABELLED)), claim, labeller)
+            notes.append(said)
+    else:
+        key, notes = draw_key(aligned, int(n_items), settings, oracles)
     if dropped := sides.observed.height + synthetic.height - aligned.posts.height:
         reasons = aligned.counts["status"].unique().sort().to_list()
         reasons.remove("kept")
@@ -110,13 +144,14 @@ def _sheets(
             0, f"{counted(dropped, 'post')} could not be drawn: {listed(reasons, conjunction='or')}."
         )
     record = SheetsRecord(
-        settings={"n_items": int(n_items), "n_raters": int(n_raters), "seed": settings.seed},
+        settings={"n_items": key.height, "n_raters": int(n_raters), "seed": settings.seed}
+        | ({"claim": claim} if claim else {}),
         reading=options.stated(),
         versions={"ringtrue": VERSION},
         inputs=sides.inputs,
         notes=[*(each for each in aligned.notes if "intervals" not in each), *notes],
     )
-    return RatingSheets(key, record, files)
+    return RatingSheets(key, record, files, _guesses=guesses)
 
 
 def _ratings(answers: Answers) -> Ratings:

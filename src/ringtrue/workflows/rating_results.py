@@ -14,9 +14,9 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.files import expanded
 from ringtrue.core.folders import Folder
 from ringtrue.core.record import JUDGES_FILE, SHEETS_FILE
-from ringtrue.core.table_files import read_table
+from ringtrue.core.table_files import read_table, safe_csv
 from ringtrue.core.tables import Frame
-from ringtrue.rating.sheets import KEY_FILE, files_of, sheets_of
+from ringtrue.rating.sheets import GUESSES_FILE, KEY_FILE, files_of, sheets_of
 from ringtrue.rating.tables import KEY, RATING_TABLES, RatingRecord, Ratings, SheetsRecord
 from ringtrue.report import judges
 from ringtrue.workflows.results import Tabled, file_names, saving, stored
@@ -30,6 +30,7 @@ class RatingSheets:
     _record: SheetsRecord
     _inputs: Sequence[Path] = ()
     _folder: Path | None = None
+    _guesses: pl.DataFrame | None = None  # model-labelled positions
 
     @property
     def key(self) -> pl.DataFrame:
@@ -52,7 +53,10 @@ class RatingSheets:
         Neither another key nor a filled sheet is ever replaced: people's work hangs on them.
         """
         place = Folder(expanded(folder), SHEETS_FILE)
-        files = files_of(self._key, self._record["settings"]["n_raters"])
+        files = files_of(
+            self._key, self._record["settings"]["n_raters"], self._record["settings"].get("claim")
+        )
+        files |= {} if self._guesses is None else {GUESSES_FILE: safe_csv(self._guesses)}
         key = place.path / KEY_FILE
         if (
             KEY_FILE in place.claim(files, self._inputs)

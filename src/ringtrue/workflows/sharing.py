@@ -13,7 +13,7 @@ from ringtrue.comparison.analyses.markers import MARKERS
 from ringtrue.core.files import file_digest
 from ringtrue.core.progress import note
 from ringtrue.core.record import AuditRecord, Findings
-from ringtrue.core.schema import CATEGORY, GROUP, POOLED, RUN
+from ringtrue.core.schema import CATEGORY, GROUP, POOLED, RUN, STANCE, SUBJECT
 from ringtrue.core.settings import BERT, EMBEDDING_MODEL, MULTILINGUAL_MODEL, QUICK, TOXICITY, AuditSettings
 from ringtrue.core.sharing import PLAIN_READING, Vocabulary, only, shared_inputs
 from ringtrue.core.words import label, listed
@@ -34,7 +34,8 @@ CHECKED = ((MARKERS.name, "term"),)
 
 _DEFAULT_MODELS = (QUICK, BERT, EMBEDDING_MODEL, MULTILINGUAL_MODEL, parse_classifiers(TOXICITY)[0].model)
 _RUN_NUMBER = re.compile("[0-9]{1,4}")
-_KINDS = {"source": "source", "event": "event", GROUP: "group", RUN: "run"}
+_PLAIN_POSITION = re.compile(r"favour|against|none|neutral|[-−]?\d{1,3}(?:[.,]\d+)?")
+_KINDS = {"source": "source", "event": "event", GROUP: "group", RUN: "run", SUBJECT: "topic"}
 
 
 def with_safe_labels(
@@ -50,7 +51,7 @@ def with_safe_labels(
     folders = {part for each in sides.inputs for part in Path(os.path.abspath(each["name"])).parent.parts}  # noqa: PTH100
     labels = list[str]()
     for column in dict.fromkeys([*sides.observed.columns, *sides.synthetic.columns]):
-        if not (kind := "label" if column.startswith(CATEGORY) else _KINDS.get(column)):
+        if not (kind := "label" if column.startswith(CATEGORY) or column == STANCE else _KINDS.get(column)):
             continue
         tables = [sides.synthetic] if column == "source" else [sides.observed, sides.synthetic]
         tables = [table for table in tables if column in table]
@@ -62,6 +63,7 @@ def with_safe_labels(
             key: None
             for name, key in keys.items()
             if not (kind in ("source", "event") and name in named)
+            and not (column == STANCE and _PLAIN_POSITION.fullmatch(key))
             and (key not in common or _is_path(name, folders) or finder.rewrite(name, lambda _: "") != name)
         }
         numbers = {key: f"withheld {kind} {number}" for number, key in enumerate(unsafe, 1)}

@@ -7,15 +7,17 @@ from itertools import permutations
 import numpy as np
 
 from ringtrue.comparison.case import Case, Found, JointAnalysis
+from ringtrue.comparison.content.stances import Stances
+from ringtrue.comparison.content.subjects import Subjects
+from ringtrue.comparison.content.views import all_of
 from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
 from ringtrue.comparison.detectors.accuracy import accuracy_difference
-from ringtrue.comparison.rule import UNTESTED, Test, adjusted
+from ringtrue.comparison.rule import UNTESTED, Shift, Test, adjusted
 from ringtrue.comparison.society.activity import Activity
 from ringtrue.comparison.society.community import Community
 from ringtrue.comparison.society.course import Course
 from ringtrue.comparison.society.drift import series_of
-from ringtrue.comparison.society.windows import Shift
 from ringtrue.core.settings import CHANCE, SIMILARITY
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted
@@ -29,6 +31,7 @@ from ringtrue.stats.significance import is_significant
 CLOSER, FARTHER = "closer", "farther"
 ACCURACY, COSINE = "accuracy", "cosine"
 OF_COMMUNITY, OF_DRIFT = "community: ", "drift: "  # before the name of a statistic or a measure
+OF_SUBJECTS, OF_OPINIONS = "subjects: moved", "opinions: "
 
 
 class Change(Keys):
@@ -153,12 +156,20 @@ def _cosine(before: Case, after: Case) -> Iterator[Row]:
 
 
 def _society(case: Case) -> dict[str, Shift]:
-    """Each gap of the community, and each measure's trend through the run."""
+    """Each gap in subjects, opinions and the community, and each measure's trend through the run."""
     community = Community(activity := Activity(case))
     found = {f"{OF_COMMUNITY}{name}": community.shift(name) for name in community.tested}
     for series in series_of(course := Course(activity))[:1]:
         found |= {f"{OF_DRIFT}{name}": series.trend(each) for each, name in enumerate(course.measures)}
-    return {name: shift for name, shift in found.items() if np.isfinite(shift.value)}
+    if not isinstance(subjects := Subjects.of(case), str):
+        found[OF_SUBJECTS] = subjects.moved()
+    if not isinstance(stances := Stances.of(case), str):
+        for view in all_of(case, stances)[0]:
+            if own := view.within(stances.posts, stances.posts):
+                found[" ".join(filter(None, [OF_OPINIONS + view.statistic, view.position]))] = own.shift(
+                    -1, 1
+                )
+    return {name: shift for name, shift in found.items() if np.isfinite(shift[:2]).all() and shift.error}
 
 
 def _of_society(before: dict[str, Shift], after: dict[str, Shift]) -> Iterator[Row]:

@@ -11,6 +11,7 @@ from ringtrue.core.schema import (
     BLOCK,
     CATEGORY,
     GROUP,
+    LABELS,
     MAX_POSTS,
     MEASURE,
     NODE,
@@ -38,7 +39,9 @@ _STOCK_CHARACTERS = 30
 _RESTARTING = 0.1  # of a side's ids occur in several events
 _OBSERVED = pl.col("side") == 0
 _KEPT = pl.col("dropped").is_null()
-_OWN = pl.selectors.starts_with(MEASURE, CATEGORY) | pl.selectors.by_name(GROUP, NODE, require_all=False)
+_OWN = pl.selectors.starts_with(MEASURE, CATEGORY) | pl.selectors.by_name(
+    GROUP, NODE, *LABELS, require_all=False
+)
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,14 @@ from ringtrue.core.words import counted, label, percent
 from ringtrue.measures.measuring import Measured, PostSides, measure
 from ringtrue.measures.tokens import Words
 from ringtrue.posts.text.language import Languages
-from ringtrue.stats.arrays import Codes, Floats, Mask, is_nested, recode
+from ringtrue.stats.arrays import Codes, Floats, Mask, cross, is_nested, recode
 from ringtrue.stats.design import Design
 from ringtrue.stats.gaps import Interval
 
 SIDES = ("observed", "synthetic")
 _DEPENDENCE = ("author", "parent", "thread")
 _FEW_CLUSTERS = 8
+_GIANT, _SMALLEST_GIANT = 3, 20
 _BESIDE_A_RUN = 20_000  # real posts of each event
 
 
@@ -107,6 +108,8 @@ class Comparison:
     source: str
     rows: Codes
     place: Place | None = None  # None for all posts
+    # What a giant simulated thread is about is the simulation's doing, and must not pass for noise.
+    splits_giants: bool = False
 
     @property
     def event(self) -> str:
@@ -181,8 +184,13 @@ class Comparison:
     @cached_property
     def design(self) -> Design:
         clusterings = tuple(self.column(f"{kind}_code") for kind in self.clustered_by)
-        events = recode(self.column("event_code"))
-        return Design(self.column("side") > 0, events, clusterings, self.run_codes, lends=True)
+        events, synthetic = recode(self.column("event_code")), self.column("side") > 0
+        if self.splits_giants:
+            kinds = zip(self.clustered_by, clusterings, strict=True)
+            clusterings = tuple(
+                codes if kind == "author" else _split(codes, synthetic) for kind, codes in kinds
+            )
+        return Design(synthetic, events, clusterings, self.run_codes, lends=True)
 
     @cached_property
     def run_codes(self) -> Codes | None:
@@ -266,6 +274,13 @@ class Comparison:
 
     def row(self, **cells: Any) -> Row:
         return {"source": self.source, "event": self.event, **cells}
+
+
+def _split(codes: Codes, synthetic: Mask) -> Codes:
+    """Simulated clusters over three times the largest real one fall into pieces of that size."""
+    most, sizes = (np.bincount(codes[synthetic == side], minlength=codes.max() + 1) for side in (0, 1))
+    pieces = np.ceil(sizes / max(_GIANT * most.max(), _SMALLEST_GIANT)).astype(np.intp)[codes]
+    return cross(codes, np.where(synthetic, np.arange(len(codes)) % np.maximum(pieces, 1), 0))
 
 
 def _is_few(sizes: Codes) -> bool:

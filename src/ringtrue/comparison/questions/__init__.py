@@ -6,16 +6,20 @@ from ringtrue.comparison.questions import (
     detectable,
     equivalent,
     groups,
+    opinions,
     persons,
     stability,
+    subjects,
 )
 
 QUESTIONS = (
     detectable.QUESTION,
     equivalent.QUESTION,
-    conversations.QUESTION,
+    subjects.QUESTION,
+    opinions.QUESTION,
     persons.QUESTION,
     groups.QUESTION,
+    conversations.QUESTION,
     community.QUESTION,
     stability.QUESTION,
 )

@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ringtrue.comparison.rule import Shift
 from ringtrue.comparison.society.activity import Activity
 from ringtrue.comparison.society.pace import Pace
 from ringtrue.comparison.society.structure import posts_by_person, structure, structure_windows
 from ringtrue.comparison.society.traits import TRAITS, Readings
-from ringtrue.comparison.society.windows import Reading, Shift, Windows
+from ringtrue.comparison.society.windows import Reading, Windows
 from ringtrue.stats.arrays import Mask
 from ringtrue.stats.trees import NONE
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import special
 
 from ringtrue.comparison.corpus.sides import EVENT, Place
+from ringtrue.comparison.rule import Shift
 from ringtrue.comparison.society.course import FEWEST, PERIODS, Course, class_sums, mean_of, variance_of
-from ringtrue.comparison.society.windows import Shift
 from ringtrue.core.schema import RUN
 from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
 from ringtrue.stats.arrays import Codes, Floats, divide

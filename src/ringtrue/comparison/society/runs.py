@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.rule import Test
+from ringtrue.comparison.rule import Shift, Test
 from ringtrue.comparison.society.course import (
     STOCK_PHRASE,
     Course,
@@ -15,7 +15,6 @@ from ringtrue.comparison.society.course import (
     variance_of,
 )
 from ringtrue.comparison.society.drift import UNKNOWN
-from ringtrue.comparison.society.windows import Shift
 from ringtrue.core.tables import Count, Keys, Number, Table, Text
 from ringtrue.stats.arrays import Floats, divide, recode
 

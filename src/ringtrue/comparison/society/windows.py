@@ -2,35 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
+from ringtrue.comparison.rule import Shift
 from ringtrue.comparison.society.activity import Activity
 from ringtrue.stats.arrays import Codes, Floats, Mask, divide
 from ringtrue.stats.contrast import satterthwaite
-from ringtrue.stats.equivalence import p_beyond
 
 SMALLEST, LARGEST = 20, 20_000  # posts in a window
 DEGREES = 7  # real windows beyond the first of each event
 _FEWEST_DEGREES = 3  # for a statistic that some windows lack
 _ALIKE = 0.6  # of the largest world of a class
 _REAL_WINDOWS, _MADE_WINDOWS = 60, 100
-
-
-class Shift(NamedTuple):
-    """A difference, with its error."""
-
-    value: float
-    error: float
-    degrees: float
-
-    def p_beyond(self, margin: float) -> float:
-        return p_beyond(self.value, self.error, self.degrees, -margin, margin)
-
-    def reach(self, level: float) -> float:
-        return float(self.error * special.stdtrit(self.degrees, (1 + level) / 2))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.files import file_digest
 from ringtrue.core.progress import bar
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import CATEGORY, MAX_POSTS, MEASURE, POST_COLUMNS, RUN, STEP
+from ringtrue.core.schema import CATEGORY, MAX_POSTS, MEASURE, POST_COLUMNS, RUN, STEP, SUBJECT
 from ringtrue.core.words import counted
 from ringtrue.posts.formats.archives import Archive
 from ringtrue.posts.formats.frames import in_memory, scan_frame
@@ -22,7 +22,7 @@ from ringtrue.posts.names import PLACE, find, key, listing
 from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.platforms.research import CHAT_FORMAT
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.cells import filled
+from ringtrue.posts.rows.cells import filled, folded
 from ringtrue.posts.rows.filters import Sieve, has_filters
 from ringtrue.posts.rows.hints import doubts_about_texts
 from ringtrue.posts.rows.runs import find_run, find_step, own_column, step_numbers, with_roles
@@ -269,6 +269,7 @@ def names_of(parts: Sequence[Part]) -> str:
     return " or ".join(part.record["name"] for part in parts)
 
 
+_NO_LABEL, _MAX_TOPICS = ["", "na", "n/a", "#n/a", "nan", "null"], 100
 # A comma before three digits may also set off thousands.
 _UNCLEAR_COMMA = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
@@ -281,6 +282,42 @@ def add_own_columns(parts: Sequence[Part], request: Request) -> None:
                 cells = _own_cells(part, name, prefix.strip())
                 values = _own_numbers(cells, part) if prefix == MEASURE else cells
                 part.posts = part.posts.with_columns(values.alias(prefix + name))
+
+
+def add_labels(parts: Sequence[Part], request: Request) -> None:
+    """Positions and topics, from the inputs that have them. Too many topics are passed over, unless named."""
+    for role, name in request.label_columns.items():
+        option, is_named = f"--{role.removeprefix('its ')}", request.labels[role]
+        columns = [(part, own_column(name, part.posts)) for part in parts if find(name, part.columns)]
+        # "none" is a position, so only an empty cell or a spreadsheet's own word for one is missing.
+        found = [
+            (part, part.posts[column].cast(pl.String).str.strip_chars()) for part, column in columns if column
+        ]
+        found = [
+            (part, cells.set(cells.str.to_lowercase().is_in(_NO_LABEL).fill_null(False), None))
+            for part, cells in found
+        ]
+        count = (
+            folded(pl.concat([cells for _, cells in found]).drop_nulls().unique()).n_unique() if found else 0
+        )
+        if is_named and not count:
+            raise InputError(f"There is no filled column {name!r} for {option} in {names_of(parts)}.")
+        if role == SUBJECT and (count > _MAX_TOPICS or len(found) < len(parts)):
+            cause = (
+                f"has {count:,} values, and up to {_MAX_TOPICS} are taken"
+                if count > _MAX_TOPICS
+                else "is not in every input"
+            )
+            if is_named:
+                raise InputError(
+                    f"The column {name!r} of {names_of(parts)} {cause}. Mend that, or leave out {option}."
+                )
+            for part, _ in found:
+                part.record["notes"].append(f"The column {name!r} was not taken as the subject: it {cause}.")
+            continue
+        for part, cells in found if count else ():
+            part.posts = part.posts.with_columns(cells.alias(role))
+            part.record["columns"][option.lstrip("-")] = find(name, part.columns) or name
 
 
 def _own_cells(part: Part, name: str, option: str) -> pl.Series:

@@ -16,7 +16,7 @@ from ringtrue.posts.joining.authors import Grouping
 from ringtrue.posts.joining.files import name_as_run, runs_among
 from ringtrue.posts.joining.links import link_posts
 from ringtrue.posts.joining.own_words import mark_real, mark_simulated, without_stand_ins
-from ringtrue.posts.joining.parts import Part, names_of, too_many
+from ringtrue.posts.joining.parts import Part, add_labels, names_of, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
 from ringtrue.posts.joining.reading import as_real, assemble, check_names, read_parts, read_reference, tell
 from ringtrue.posts.joining.threads import in_real_threads
@@ -55,6 +55,7 @@ def read_sides(
     as_runs: bool = False,
     measures: tuple[str, ...] = (),
     categories: tuple[str, ...] = (),
+    labels: Mapping[str, str | None] | None = None,
     grouping: Grouping | None = None,
 ) -> Sides:
     """`synthetic` is data, a list of files, a dict of sources, or None if `observed` holds both sides."""
@@ -66,6 +67,7 @@ def read_sides(
         lean=True,
         measures=measures,
         categories=categories,
+        labels=labels or {},
         group=grouping.column if grouping and not grouping.table else None,
     )
     first = read_parts(observed, "posts" if synthetic is None else "observed", request)
@@ -73,6 +75,7 @@ def read_sides(
     sources = _as_runs(sources, request) if as_runs else sources
     parts = [*first, *(part for _, own in sources for part in own)]
     check_names(parts, request)
+    add_labels(parts, request)
     links = link_posts([first, *(own for _, own in sources)], request, by_source=synthetic is None)
     links = grouping.add(parts, links) if grouping else links
     if synthetic is None:

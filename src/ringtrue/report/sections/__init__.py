@@ -10,6 +10,7 @@ from ringtrue.report.sections import (
     changes,
     checks,
     community,
+    content,
     conversations,
     detection,
     equivalence,
@@ -37,6 +38,8 @@ class Entry(NamedTuple):
 _DRAWN = {
     "detectable": Entry("detection", "Detection", detection.blocks),
     "equivalent": Entry("equivalence", "Close enough", equivalence.blocks),
+    "subjects": Entry("subjects", "Subjects", content.subject_blocks),
+    "opinions": Entry("opinions", "Opinions", content.opinion_blocks),
     "conversations": Entry("conversations", "Conversations", conversations.blocks),
     "persons": Entry("persons", "Persons", persons.blocks),
     "groups": Entry("groups", "Groups", groups.blocks),

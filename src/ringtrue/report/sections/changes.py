@@ -10,9 +10,12 @@ from ringtrue.comparison.analyses.changes import (
     FARTHER,
     OF_COMMUNITY,
     OF_DRIFT,
+    OF_OPINIONS,
+    OF_SUBJECTS,
     Change,
 )
 from ringtrue.comparison.analyses.yardsticks import AUTHORS, SOURCE, TIME, YARDSTICKS, Yardstick
+from ringtrue.comparison.questions import opinions
 from ringtrue.comparison.society.course import words_for
 from ringtrue.comparison.society.traits import TRAITS
 from ringtrue.core.words import counted, fixed, label, listed, number, percent, sentence, span
@@ -35,8 +38,13 @@ def _rows(source: Source) -> list[Change]:
 
 
 def _of_society(row: Change) -> str:
-    """The row's statistic in words, if it is one of the community or a drift."""
+    """The row's statistic in words, unless it is one of the texts."""
     name = row["statistic"]
+    if name == OF_SUBJECTS:
+        return "the share of posts that would have to change subject"
+    if name.startswith(OF_OPINIONS):
+        statistic, _, position = name.removeprefix(OF_OPINIONS).partition(" ")
+        return opinions.words_for({"statistic": statistic, "position": position})
     if name.startswith(OF_COMMUNITY) and (trait := TRAITS.get(name.removeprefix(OF_COMMUNITY))):
         return trait.label
     return f"the drift of {words_for(name.removeprefix(OF_DRIFT))}" if name.startswith(OF_DRIFT) else ""
@@ -73,7 +81,7 @@ def summary(source: Source) -> str:
     parts.append(f"of {counted(len(gaps), 'measure')} tested, {' and '.join(moved)}.")
     for outcome in (CLOSER, FARTHER):
         if names := [_of_society(row) for row in society if row["outcome"] == outcome]:
-            parts.append(f"In the community and its course, {listed(names, 3)} moved {outcome}.")
+            parts.append(f"Beyond the texts, {listed(names, 3)} moved {outcome}.")
     if any(row["optimised"] and row["outcome"] == CLOSER for row in rows):
         parts.append("† marks what a selection optimised, which is no evidence of realism.")
     is_adjusted = any(row["q_value"] is not None for row in rows)

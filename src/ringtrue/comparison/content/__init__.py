@@ -1,0 +1,1 @@
+"""What the posts are about, and which side they take."""

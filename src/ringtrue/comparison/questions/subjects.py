@@ -1,0 +1,215 @@
+"""Whether the simulated people talk about the same things."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ringtrue.comparison.allowances import share_error
+from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.content.subjects import Subjects, thinness
+from ringtrue.comparison.corpus.sides import Comparison, interval_cells
+from ringtrue.comparison.question import IS_TESTED, Question, Verdict
+from ringtrue.comparison.rule import UNTESTED, Shift, Test, adjusted, beyond
+from ringtrue.core.record import Findings
+from ringtrue.core.tables import Keys, Number, Row, Table, Text
+from ringtrue.core.words import counted, label, listed, percent, shortened
+from ringtrue.stats.arrays import Floats, Mask
+from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM, Estimate
+from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
+from ringtrue.stats.gaps import Interval
+from ringtrue.stats.significance import is_significant
+
+ALL, FAR = "all subjects", "near no real post"  # rows beside those of the subjects
+MISSING, THIN, INFLATED, INVENTED = "missing", "thin", "inflated", "invented"
+MARGIN = 0.1  # of the posts
+_RATIO, _GONE = 0.6, 0.2  # of the other side's share, under which a subject is thin; and missing
+_LEAST = 0.01  # of the posts: a subject that is off by less does not matter
+_MANNER = 0.03  # an error of the share that must move, for the manner that stays in learned subjects
+_UNPLACED = 0.25  # more of the simulated posts than of the real have no subject
+_CHARACTERS = 240
+
+
+class SubjectRow(Keys):
+    subject: str  # its number, or the user's name for it
+    words: Text
+    example: Text
+    observed: Number  # share of the posts
+    synthetic: Number
+    difference: Number  # in the row of all subjects, the share of posts that would have to move
+    difference_low: Number
+    difference_high: Number
+    q_value: Number
+    outcome: Text
+    note: Text
+
+
+SUBJECTS = Table("subjects", SubjectRow, by_event=False)
+
+
+def _decide(case: Case) -> Verdict:
+    if isinstance(found := Subjects.of(case), str):
+        return Verdict(UNTESTED, [found])
+    posts, moved, rows = found.posts, found.moved(), _rows(case, found)
+    whole = posts.row(subject=ALL, difference=moved.value, outcome=UNTESTED)
+    far = [] if found.far is None else [_row(case, found, FAR, found.far)]
+    tables = Found({SUBJECTS: [whole, *rows, *far]}, list(_notes(case, found)))
+    least = found.moved_at_least(case.settings.seed)
+    if posts.design.expected_degrees < MIN_DEGREES_OF_FREEDOM:
+        return Verdict(UNTESTED, [f"Too few clusters show how subjects vary. {posts.scarcest}"], found=tables)
+    moved = moved._replace(degrees=max(moved.degrees, MIN_DEGREES_OF_FREEDOM))
+    whole |= {"difference_low": max(moved.value - moved.reach(0.95), 0)}
+    whole |= {"difference_high": min(moved.value + moved.reach(0.95), 1)}
+    unknown = np.hypot(_MANNER if found.learned else 0, share_error(found.writers, 0.5))
+    overall = [Test(whole, ALL, _above(least, MARGIN, unknown))]
+    if found.far is not None:
+        overall.append(
+            Test(far[0], FAR, _above(posts.design.difference.estimate(found.far), MARGIN, unknown))
+        )
+    families = [list(_tests(found, posts, found.marks, rows)), overall]
+    if parts := [test for part, marks in found.parts() for test in _tests(found, part, marks, rows)]:
+        families.append(parts)
+    for row in (whole, *rows, *far):
+        row["outcome"] = UNDECIDED
+    failed = _failures(adjusted(*families))
+    unplaced = 1 - posts.design.sizes.sum(axis=0) / found.offered
+    is_close = moved.value + moved.reach(0.9) <= MARGIN and unplaced[1] - unplaced[0] < _UNPLACED
+    whole["outcome"] = DIFFERENT if failed else EQUIVALENT if is_close else UNDECIDED
+    for row in (row for row in (*rows, *far) if row["outcome"] == UNDECIDED):
+        is_inside = max(-row["difference_low"], row["difference_high"]) <= MARGIN / 2
+        row["outcome"] = EQUIVALENT if is_inside else UNDECIDED
+    said = [*_on_subjects(failed), *_on_all(whole, moved, len(rows))]
+    if unplaced[1] - unplaced[0] >= _UNPLACED:
+        said.append(
+            f"{percent(unplaced[1])} of the simulated posts have no subject, and {percent(unplaced[0])} of "
+            "the real."
+        )
+    return Verdict(whole["outcome"], said, failed, found=tables)
+
+
+def _above(estimate: Estimate, margin: float, unknown: float) -> float:
+    return beyond(estimate, margin, unknown) if estimate.value.item() > 0 else 1
+
+
+def _rows(case: Case, found: Subjects) -> list[Row]:
+    """Learned subjects are numbered by their real share."""
+    ranks = np.argsort(-found.posts.design.means(found.marks)[0], kind="stable").argsort()
+    names = found.names or [f"subject {rank + 1}" for rank in ranks]
+    return [_row(case, found, name, found.subject == each) for each, name in enumerate(names)]
+
+
+def _row(case: Case, found: Subjects, name: str, members: Mask) -> Row:
+    design, values = found.posts.design, members.astype(float)
+    (real, made), gap = design.means(values), Interval.of(design.difference.estimate(values))
+    row = found.posts.row(subject=name, observed=real, synthetic=made, outcome=UNTESTED)
+    row |= interval_cells("difference", gap)
+    shown = members & design.synthetic if name == FAR else members
+    if case.settings.examples and shown.any():
+        words = found.words(shown) if found.learned else []
+        text = found.posts.corpus.texts(np.array([found.typical(shown)]))[0]
+        *masked, text = case.audit.masked([*words, text[: 2 * _CHARACTERS]])
+        row["words"] = (
+            ", ".join(word for word, safe in zip(words, masked, strict=True) if word == safe) or None
+        )
+        row["example"] = shortened(text, _CHARACTERS)
+    return row
+
+
+def _tests(found: Subjects, part: Comparison, marks: Floats, rows: list[Row]) -> Iterator[Test]:
+    """Whether each subject is too rare in the simulation, or too common."""
+    shares, degrees = part.design.means(marks), part.design.expected_degrees
+    if degrees < MIN_DEGREES_OF_FREEDOM:
+        return
+    thin, inflated = (each.for_these_runs for each in thinness(part.design, marks, _RATIO))
+    for each, (row, real, made) in enumerate(zip(rows, *shares, strict=True)):
+        if max(real, made) > _LEAST:
+            gap, unknown = thin if made < real else inflated, share_error(found.writers, max(real, made) / 2)
+            shift = Shift(gap.value[each], np.sqrt(gap.variance[each] + unknown**2), degrees)
+            is_gone = min(real, made) < _GONE * max(real, made)
+            kind = (MISSING if is_gone else THIN) if made < real else (INVENTED if is_gone else INFLATED)
+            p_value = shift.p_beyond(_LEAST * _RATIO) if shift.value > 0 else 1
+            yield Test({"of": row, "observed": real, "synthetic": made}, kind, p_value, part.place)
+
+
+def _failures(tests: list[Test]) -> list[Test]:
+    failed = []
+    for test in sorted(tests, key=lambda test: bool(test.place)):
+        row = test.row.get("of", test.row)
+        row |= {} if test.place else {"q_value": test.q_value}
+        if is_significant(test.q_value) and row["outcome"] == UNDECIDED:
+            failed.append(test)
+            row["outcome"] = {ALL: DIFFERENT, FAR: INVENTED}.get(test.aspect, test.aspect)
+            row["note"] = test.place and f"It is so in {test.place}."
+    return failed
+
+
+def named(row: Mapping[str, Any]) -> str:
+    return f"“{', '.join(row['words'].split(', ')[:3])}”" if row.get("words") else label(row["subject"], 40)
+
+
+def _on_subjects(failed: list[Test]) -> Iterator[str]:
+    for kinds in ((MISSING, THIN), (INVENTED, INFLATED)):
+        own = [test for test in failed if test.aspect in kinds]
+        own.sort(key=lambda test: (bool(test.place), -abs(test.row["synthetic"] - test.row["observed"])))
+        if own:
+            top, rest = own[0], [named(test.row["of"]) for test in own[1:]]
+            where = f" in {top.place}" if top.place else ""
+            more = f" Also {' or '.join(kinds)}: {listed(rest, 3)}." if rest else ""
+            yield (
+                f"{top.aspect.capitalize()}{where}: {named(top.row['of'])}, with "
+                f"{percent(top.row['synthetic'])} "
+                f"of the simulated posts and {percent(top.row['observed'])} of the real ones.{more}"
+            )
+    for row in (test.row for test in failed if test.aspect == FAR):
+        yield (
+            f"{percent(row['synthetic'])} of the simulated posts are near no real post, against "
+            f"{percent(row['observed'])} of the real ones."
+        )
+
+
+def _on_all(whole: Row, moved: Shift, count: int) -> Iterator[str]:
+    yield (
+        f"Over {counted(count, 'subject')}, {percent(moved.value)} of the simulated posts would have to "
+        "change "
+        f"subject, beyond noise (95% interval {percent(whole['difference_low'])} to "
+        f"{percent(whole['difference_high'])})."
+    )
+    if whole["outcome"] == UNDECIDED and moved.value >= MARGIN:
+        yield f"A pass takes under {percent(MARGIN)}, but no subject was shown to be off."
+    elif whole["outcome"] == UNDECIDED and (times := (moved.reach(0.9) / (MARGIN - moved.value)) ** 2) > 1:
+        more = f"about {math.ceil(2 * times)} times" if times < 10 else "over 20 times"
+        yield (
+            f"A pass takes under {percent(MARGIN)}. To show that would take {more} as many posts, by as "
+            "many more authors."
+        )
+
+
+def _notes(case: Case, found: Subjects) -> Iterator[str]:
+    placed, source = found.posts.design.sizes.sum(axis=0), case.posts.source
+    if (found.offered < case.posts.design.sizes.sum(axis=0)).any():
+        yield (
+            f"The subjects of {source!r} rest on a seeded sample of {found.offered[0]:,} real and "
+            f"{found.offered[1]:,} simulated posts."
+        )
+    if unplaced := int((found.offered - placed).sum()):
+        lack = "no word of content" if found.learned else "no topic"
+        yield f"The subjects of {source!r} leave out {counted(unplaced, 'post')} that have {lack}."
+
+
+def _methods(findings: Findings) -> Iterator[str]:
+    if len(rows := findings.tables[SUBJECTS.name].filter(IS_TESTED)):
+        if rows.filter(pl.col("subject") == FAR).is_empty():
+            yield "We compared the sides’ shares of the given topics."
+        else:
+            yield (
+                "Subjects were found by k-means on embeddings of both sides’ posts (for English, WordLlama’s "
+                "vectors of their content words), less the difference between the sides within the typical "
+                "subject, and we compared the sides’ shares of each."
+            )
+
+
+QUESTION = Question(
+    "subjects", "Do they talk about the same things?", decide=_decide, tables=(SUBJECTS,), methods=_methods
+)
