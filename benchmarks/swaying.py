@@ -7,10 +7,12 @@ _TOPIC = pl.col("about")
 
 
 def at_random(posts, rng, size=1500):
-    """Two halves, by author where there are any."""
+    """Two halves, by thread or by author where there are any."""
     posts = posts.with_row_index("row")
-    sides = coin(posts, "author" if "author" in posts else "row", rng)
-    return *(at_most(side, size, rng).drop("row") for side in sides), {}
+    sides = coin(posts, next(name for name in ("thread", "author", "row") if name in posts), rng)
+    return *(
+        at_most(side, size, rng).drop("row", "id", "parent_id", "time", strict=False) for side in sides
+    ), {}
 
 
 def in_another_manner(posts, rng):
@@ -31,6 +33,12 @@ def _a_third(posts, rng):
 def missing_subjects(posts, rng):
     real, made, options = at_random(posts, rng, 4000)
     return at_most(real, 1500, rng), at_most(made.filter(~_a_third(posts, rng)), 1500, rng), options
+
+
+def largest_subject_missing(posts, rng):
+    real, made, options = at_random(posts, rng, 4000)
+    made = made.filter(_TOPIC.ne(posts["about"].mode().min()))
+    return at_most(real, 1500, rng), at_most(made, 1500, rng), options
 
 
 def invented_subjects(posts, rng):

@@ -63,7 +63,7 @@ def y_social(files, rng):
 
 TEXTS, PEOPLE, THREADS = ("ubuntu", "voat"), ("ubuntu", "forum"), ("debates", "rumours")
 CAMPS, FORUMS = ("debates", "forum"), ("voat", "debates")
-TOPICS, VIEWS = ("polis", "stances"), ("stances", "debates")
+TOPICS, VIEWS = ("stances", "rumours", "polis"), ("stances", "debates")
 FAIR = (
     Trial(dealing.by_author, ("forum", "ubuntu", "tweets")),
     Trial(dealing.without_authors, ("tweets", "ubuntu")),
@@ -116,6 +116,7 @@ FAULTS = (
     Trial(planting.signing, PEOPLE, {"persons": "not_shown"}),
     Trial(planting.copying, PEOPLE, {"persons": "not_shown"}),
     Trial(swaying.missing_subjects, TOPICS, caught_by("subjects")),
+    Trial(swaying.largest_subject_missing, TOPICS, caught_by("subjects")),
     Trial(swaying.invented_subjects, TOPICS, caught_by("subjects")),
     Trial(swaying.missing_subjects_in_another_manner, TOPICS, caught_by("subjects")),
     Trial(swaying.one_run_on_one_subject, TOPICS, caught_by("subjects")),
@@ -167,7 +168,7 @@ def corpus(data, name):
     if name == "debates":
         return read("threads/debates.csv").select(*linked, "stance", thread="thread_id", camp="stance")
     if name == "rumours":
-        return read("threads/rumours.csv").select(*linked, "stance", thread="thread_id")
+        return read("threads/rumours.csv").select(*linked, "stance", thread="thread_id", about="event")
     if name == "polis":
         return read("subjects/polis.csv").select("text", "author", about="topic")
     if name == "stances":
@@ -254,7 +255,7 @@ def main():
     for name in given.only or named:
         for each in named[name].corpora if asked(named[name], given.questions) else ():
             counts = tally(named[name], corpus(given.data, each), draws, given.questions)
-            print(f"{name:31}{each:8} of {given.draws}: {counts}", flush=True)
+            print(f"{name:36}{each:8} of {given.draws}: {counts}", flush=True)
 
 
 if __name__ == "__main__":

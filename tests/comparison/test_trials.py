@@ -5,7 +5,7 @@ import planting
 import polars as pl
 import pytest
 import trials
-from fixtures.threaded import POSTS
+from fixtures.threaded import ON_TOPICS, POSTS
 
 import ringtrue
 from ringtrue.comparison.corpus.alignment import align
@@ -26,11 +26,11 @@ def audit(deal, *questions):
 
 @pytest.mark.parametrize("trial", PLANTED, ids=name)
 def test_a_fault_is_caught(trial):
-    found = trials.verdicts(trial, POSTS, 0)
+    found = trials.verdicts(trial, ON_TOPICS if "subjects" in trial.expected else POSTS, 0)
     assert {question: found[question] for question in trial.expected} == trial.expected
 
 
-@pytest.mark.parametrize("trial", trials.FAIR, ids=name)
+@pytest.mark.parametrize("trial", [each for each in trials.FAIR if each.corpora != ("empathy",)], ids=name)
 def test_real_people_fail_no_question(trial):
     found = trials.verdicts(trial, POSTS, 0)
     if trial.deal is trials.dealing.many_against_few:

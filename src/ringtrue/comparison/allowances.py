@@ -15,7 +15,7 @@ from ringtrue.stats.arrays import Codes, Floats, Mask, divide
 from ringtrue.stats.gaps import class_means, moments
 
 # Five or so real people a side, dealt by lot, reach these: the fewest that are allowed for.
-_MOST_ERROR, _MOST_ACCURACY = 0.17, 0.92
+MOST_ERROR, _MOST_ACCURACY = 0.17, 0.92
 _FEW_WRITERS = 25  # for shares. Groups take that many, and bad text must not excuse a missing one
 _TIMES_TYPICAL = 1.5  # writers differ in some measures far more than in the typical one
 _LOPSIDED = 0.1  # the accuracy that one distinctive writer adds
@@ -40,8 +40,12 @@ def has_unnamed_writers(posts: Comparison) -> bool:
 
 def for_writers(posts: Comparison) -> Allowance:
     """Other writers differ in many measures at once, so the typical gap bounds what they could explain."""
-    if not has_unnamed_writers(posts):
-        return Allowance()
+    error = typical_gap(posts) if has_unnamed_writers(posts) else 0
+    return Allowance(error, _OF_SPREAD * error)
+
+
+def typical_gap(posts: Comparison) -> float:
+    """Between the sides' manner, beyond noise, as an error of a mean."""
     sample, gaps = posts.event_sample(_MEASURED_POSTS), []
     for name in (name for name in LEXICAL if name in posts.corpus.measures):
         if np.isfinite(values := sample.values(name)).all():
@@ -49,13 +53,12 @@ def for_writers(posts: Comparison) -> Allowance:
             gaps += [np.ptp(means) / np.sqrt(variances.sum())] if variances.sum() > 0 else []
     typical = np.median(gaps or 0) / special.ndtri(0.75)
     noise = sample.design.means(sample.design.weights).max()
-    error = float(min(_TIMES_TYPICAL * np.sqrt(max(typical**2 - noise, 0)), _MOST_ERROR))
-    return Allowance(error, _OF_SPREAD * error)
+    return float(min(_TIMES_TYPICAL * np.sqrt(max(typical**2 - noise, 0)), MOST_ERROR))
 
 
 def share_error(writers: Allowance, share: float) -> float:
     """What it means for the difference between two shares of posts, in its own units."""
-    return float(writers.mean / _MOST_ERROR * np.sqrt(2 * share * (1 - share) / _FEW_WRITERS))
+    return float(writers.mean / MOST_ERROR * np.sqrt(2 * share * (1 - share) / _FEW_WRITERS))
 
 
 def writers_accuracy(synthetic: Mask, probabilities: Floats) -> float:

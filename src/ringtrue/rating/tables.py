@@ -79,7 +79,7 @@ RATING_TABLES = {table.name: table.in_an_audit for table in (JUDGES, RATERS, ANS
 
 
 class SheetsRecord(TypedDict):
-    settings: dict[str, int]
+    settings: dict[str, Any]
     reading: dict[str, Any]
     versions: dict[str, str]
     inputs: list[InputRecord]

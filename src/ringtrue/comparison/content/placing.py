@@ -50,7 +50,10 @@ class ContentWords:
         for side in (synthetic, ~synthetic):
             plain[side] -= plain[side].mean(axis=0)
         weights *= self._coherence(plain, unit(meanings))
-        return unit(uses @ (meanings * weights[:, None]))
+        posts = unit(uses @ (meanings * weights[:, None]))
+        # A name or a hashtag means what the posts that use it mean.
+        company = (uses.T @ (posts - posts.mean(axis=0))) / (uses.sum(axis=0) + _TRUSTED - 1)[:, None]
+        return unit(posts + unit(uses @ (company * np.linalg.norm(company, axis=1, keepdims=True))))
 
     def _coherence(self, posts: Floats, directions: Floats) -> Floats:
         """The mean product of two posts that share a word, apart from that word; 1 for the typical word."""

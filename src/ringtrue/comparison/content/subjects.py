@@ -22,7 +22,7 @@ from ringtrue.stats.design import Design
 
 FEWEST_POSTS = 50  # of a side
 _BY_MODEL = 1000  # posts a side that a neural model embeds
-_OF_AN_EVENT = 100
+_OF_AN_EVENT, _FOLDS = 100, 5
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Subjects:
         if is_english:
             vectors = content.vectors(posts.design.synthetic)
         elif embeddings := corpus.measured.embeddings:
-            vectors = embeddings.of(corpus.texts(posts.rows))
+            vectors = embeddings.of(corpus.texts(posts.rows)).astype(float)
         else:
             return "Posts that are not in English need a neural model, or a column of topics (--subject)."
         placed = place(vectors, posts.design.synthetic, posts.design.n_events, case.settings.seed)
@@ -74,11 +74,18 @@ class Subjects:
     @cached_property
     def marks(self) -> Floats:
         """Post × subject."""
-        return np.eye(self.subject.max() + 1, dtype=np.float32)[self.subject]
+        return np.eye(self.subject.max() + 1)[self.subject]
+
+    @cached_property
+    def unlikeness(self) -> float:
+        """Of the sides' manner, from 0 to 1. A missing subject moves measures a little, and is no excuse."""
+        return (allowances.typical_gap(self.posts) / allowances.MOST_ERROR) ** 3
 
     @cached_property
     def writers(self) -> allowances.Allowance:
-        return allowances.for_writers(self.posts)
+        return allowances.Allowance(
+            allowances.MOST_ERROR * self.unlikeness * allowances.has_unnamed_writers(self.posts)
+        )
 
     def parts(self) -> Iterator[tuple[Comparison, Floats]]:
         for part in self.posts.parts():
@@ -103,16 +110,19 @@ class Subjects:
         error = design.difference.estimate(self.marks @ (gaps.value > 0).astype(np.float32))
         return Shift(float(value), float(np.sqrt(error.variance.item())), error.degrees_of_freedom.item())
 
-    def moved_at_least(self, seed: int) -> Estimate:
-        """Half of the posts choose the subjects that the simulation overdoes, and the rest count them."""
-        design = self.posts.design
-        clusters = recode(design.clusterings[-1]) if design.clusterings else np.arange(len(self.subject))
-        half = (generator(seed, "subjects").random(clusters.max() + 1) < 0.5)[clusters]
-        values = np.zeros(len(half))
-        for own in (half, ~half):
-            weights = np.where(design.synthetic, 1, -1) * design.weights * ~own
-            values[own] = (weights @ self.marks > 0)[self.subject[own]]
-        return design.difference.estimate(values)
+
+def moved_at_least(design: Design, marks: Floats, seed: int) -> Estimate:
+    """Each fold's posts count towards the subjects that the simulation overdoes in the other folds."""
+    clusters = recode(design.clusterings[-1]) if design.clusterings else np.arange(len(marks))
+    folds, values = (
+        generator(seed, "subjects").integers(_FOLDS, size=clusters.max() + 1)[clusters],
+        np.zeros(len(marks)),
+    )
+    for own in (folds == fold for fold in range(_FOLDS)):
+        sides = [marks[~own & (design.synthetic == side)] for side in (0, 1)]
+        real, made = (each.sum(axis=0) / max(len(each), 1) for each in sides)
+        values[own] = marks[own] @ (made > real)
+    return design.difference.estimate(values)
 
 
 def thinness(design: Design, marks: Floats, ratio: float) -> list[Estimate]:

@@ -17,7 +17,7 @@ from ringtrue.comparison.rule import UNTESTED, Test, adjusted
 from ringtrue.core.record import Findings
 from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
 from ringtrue.core.words import counted, fixed, label, listed, percent, sentence
-from ringtrue.stats.arrays import divide
+from ringtrue.stats.arrays import Floats, divide
 from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
 from ringtrue.stats.significance import is_significant
 
@@ -203,7 +203,9 @@ def _on_the_rest(posts: Comparison, tested: list[Row]) -> Iterator[str]:
 
 def _course(debate: Debate) -> Iterator[Row]:
     stances, synthetic = debate.stances, debate.posts.design.synthetic
-    series = [("thread", None, debate.in_thread, debate.opposes)]
+    series: list[tuple[str, str | None, Floats, Floats]] = [
+        ("thread", None, debate.in_thread, debate.opposes)
+    ]
     series += [
         ("run", name, debate.in_run, np.where(stances.known, stances.position == code, np.nan))
         for code, name in enumerate(stances.names)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ringtrue.comparison import allowances
 from ringtrue.comparison.allowances import share_error
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.content.subjects import Subjects, thinness
+from ringtrue.comparison.content.subjects import Subjects, moved_at_least, thinness
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict
 from ringtrue.comparison.rule import UNTESTED, Shift, Test, adjusted, beyond
@@ -24,10 +25,11 @@ from ringtrue.stats.significance import is_significant
 
 ALL, FAR = "all subjects", "near no real post"  # rows beside those of the subjects
 MISSING, THIN, INFLATED, INVENTED = "missing", "thin", "inflated", "invented"
-MARGIN = 0.1  # of the posts
+MARGIN = 0.05  # of the posts. Subjects overlap, so a missing third of them moves only about a tenth
+_FAR_MARGIN = 0.1
 _RATIO, _GONE = 0.6, 0.2  # of the other side's share, under which a subject is thin; and missing
 _LEAST = 0.01  # of the posts: a subject that is off by less does not matter
-_MANNER = 0.03  # an error of the share that must move, for the manner that stays in learned subjects
+_MANNER = 0.05  # the most error of that share, for the manner that stays in learned subjects
 _UNPLACED = 0.25  # more of the simulated posts than of the real have no subject
 _CHARACTERS = 240
 
@@ -56,35 +58,46 @@ def _decide(case: Case) -> Verdict:
     whole = posts.row(subject=ALL, difference=moved.value, outcome=UNTESTED)
     far = [] if found.far is None else [_row(case, found, FAR, found.far)]
     tables = Found({SUBJECTS: [whole, *rows, *far]}, list(_notes(case, found)))
-    least = found.moved_at_least(case.settings.seed)
+    least = moved_at_least(posts.design, found.marks, case.settings.seed)
     if posts.design.expected_degrees < MIN_DEGREES_OF_FREEDOM:
         return Verdict(UNTESTED, [f"Too few clusters show how subjects vary. {posts.scarcest}"], found=tables)
     moved = moved._replace(degrees=max(moved.degrees, MIN_DEGREES_OF_FREEDOM))
     whole |= {"difference_low": max(moved.value - moved.reach(0.95), 0)}
     whole |= {"difference_high": min(moved.value + moved.reach(0.95), 1)}
-    unknown = np.hypot(_MANNER if found.learned else 0, share_error(found.writers, 0.5))
+    unknown = np.hypot(_MANNER * found.unlikeness if found.learned else 0, share_error(found.writers, 0.5))
     overall = [Test(whole, ALL, _above(least, MARGIN, unknown))]
     if found.far is not None:
         overall.append(
-            Test(far[0], FAR, _above(posts.design.difference.estimate(found.far), MARGIN, unknown))
+            Test(far[0], FAR, _above(posts.design.difference.estimate(found.far), _FAR_MARGIN, unknown))
         )
-    families = [list(_tests(found, posts, found.marks, rows)), overall]
-    if parts := [test for part, marks in found.parts() for test in _tests(found, part, marks, rows)]:
-        families.append(parts)
+    families, parts = [list(_tests(found, posts, found.marks, rows)), overall], list[Test]()
+    for part, marks in found.parts():
+        least = moved_at_least(part.design, marks, case.settings.seed)
+        own = Test(
+            {"of": whole, "moved": least.value.item()}, ALL, _above(least, MARGIN, unknown), part.place
+        )
+        parts += [*_tests(found, part, marks, rows), own]
+    families += [parts] if parts else []
     for row in (whole, *rows, *far):
         row["outcome"] = UNDECIDED
     failed = _failures(adjusted(*families))
     unplaced = 1 - posts.design.sizes.sum(axis=0) / found.offered
-    is_close = moved.value + moved.reach(0.9) <= MARGIN and unplaced[1] - unplaced[0] < _UNPLACED
+    # Where subjects are few or clustered, a real gap can be taken out as noise. So the plain one counts too.
+    plain = abs(np.diff(posts.design.means(found.marks), axis=0)).sum() / 2
+    is_close = max(moved.value + moved.reach(0.9), plain) <= MARGIN and unplaced[1] - unplaced[0] < _UNPLACED
     whole["outcome"] = DIFFERENT if failed else EQUIVALENT if is_close else UNDECIDED
     for row in (row for row in (*rows, *far) if row["outcome"] == UNDECIDED):
-        is_inside = max(-row["difference_low"], row["difference_high"]) <= MARGIN / 2
+        is_inside = max(-row["difference_low"], row["difference_high"]) <= MARGIN
         row["outcome"] = EQUIVALENT if is_inside else UNDECIDED
     said = [*_on_subjects(failed), *_on_all(whole, moved, len(rows))]
     if unplaced[1] - unplaced[0] >= _UNPLACED:
         said.append(
             f"{percent(unplaced[1])} of the simulated posts have no subject, and {percent(unplaced[0])} of "
             "the real."
+        )
+    if whole["outcome"] == UNDECIDED and found.writers.mean > allowances.MOST_ERROR / 2:
+        said.append(
+            "The real posts name no authors, and other people could differ as much in subject (--author)."
         )
     return Verdict(whole["outcome"], said, failed, found=tables)
 
@@ -127,17 +140,22 @@ def _tests(found: Subjects, part: Comparison, marks: Floats, rows: list[Row]) ->
         if max(real, made) > _LEAST:
             gap, unknown = thin if made < real else inflated, share_error(found.writers, max(real, made) / 2)
             shift = Shift(gap.value[each], np.sqrt(gap.variance[each] + unknown**2), degrees)
-            is_gone = min(real, made) < _GONE * max(real, made)
-            kind = (MISSING if is_gone else THIN) if made < real else (INVENTED if is_gone else INFLATED)
             p_value = shift.p_beyond(_LEAST * _RATIO) if shift.value > 0 else 1
-            yield Test({"of": row, "observed": real, "synthetic": made}, kind, p_value, part.place)
+            yield Test(
+                {"of": row, "observed": real, "synthetic": made}, _kind(real, made), p_value, part.place
+            )
+
+
+def _kind(real: float, made: float) -> str:
+    is_gone = min(real, made) < _GONE * max(real, made)
+    return (MISSING if is_gone else THIN) if made < real else (INVENTED if is_gone else INFLATED)
 
 
 def _failures(tests: list[Test]) -> list[Test]:
     failed = []
     for test in sorted(tests, key=lambda test: bool(test.place)):
         row = test.row.get("of", test.row)
-        row |= {} if test.place else {"q_value": test.q_value}
+        row |= {} if test.place else {"q_value": min(test.q_value, row.get("q_value", 1))}
         if is_significant(test.q_value) and row["outcome"] == UNDECIDED:
             failed.append(test)
             row["outcome"] = {ALL: DIFFERENT, FAR: INVENTED}.get(test.aspect, test.aspect)
@@ -162,6 +180,10 @@ def _on_subjects(failed: list[Test]) -> Iterator[str]:
                 f"{percent(top.row['synthetic'])} "
                 f"of the simulated posts and {percent(top.row['observed'])} of the real ones.{more}"
             )
+    for test in (test for test in failed if test.aspect == ALL and test.place):
+        yield (
+            f"In {test.place}, about {percent(test.row['moved'])} of the posts would have to change subject."
+        )
     for row in (test.row for test in failed if test.aspect == FAR):
         yield (
             f"{percent(row['synthetic'])} of the simulated posts are near no real post, against "
@@ -176,13 +198,13 @@ def _on_all(whole: Row, moved: Shift, count: int) -> Iterator[str]:
         f"subject, beyond noise (95% interval {percent(whole['difference_low'])} to "
         f"{percent(whole['difference_high'])})."
     )
-    if whole["outcome"] == UNDECIDED and moved.value >= MARGIN:
-        yield f"A pass takes under {percent(MARGIN)}, but no subject was shown to be off."
-    elif whole["outcome"] == UNDECIDED and (times := (moved.reach(0.9) / (MARGIN - moved.value)) ** 2) > 1:
-        more = f"about {math.ceil(2 * times)} times" if times < 10 else "over 20 times"
+    if whole["outcome"] == UNDECIDED:
+        times = 2 * (moved.reach(0.9) / (MARGIN - moved.value)) ** 2 if moved.value < MARGIN else np.inf
+        more = f"about {max(math.ceil(times), 2)} times" if times < 20 else "many times"
         yield (
-            f"A pass takes under {percent(MARGIN)}. To show that would take {more} as many posts, by as "
-            "many more authors."
+            f"No subject was shown to be off, and a pass takes under {percent(MARGIN)}. To settle it would "
+            "take "
+            f"{more} as many posts, by more authors; --sample raises how many are used."
         )
 
 

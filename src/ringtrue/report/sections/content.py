@@ -52,7 +52,9 @@ def subject_blocks(source: Source) -> Iterator[Block]:
         for row in drawn
     ]
     axis = Axis(
-        ticks([0, *(row[side] for row in drawn for side in SIDE_COLOURS)]), "Share of posts", show=percent
+        ticks([0, *(share for row in drawn for share in (row["observed"], row["synthetic"]))]),
+        "Share of posts",
+        show=percent,
     )
     caption = "Numbers are the gaps in points. A learned subject is named by the words that mark it."
     yield Figure("subjects", "What each side talks about", RowChart(axis, lines), caption, SIDES)
@@ -81,7 +83,7 @@ def opinion_blocks(source: Source) -> Iterator[Block]:
     ]
     ends = [
         row[end] for row in shares for end in ("observed", "synthetic", "observed_high", "synthetic_high")
-    ]  # type: ignore[literal-required]
+    ]
     chart = RowChart(Axis(ticks([0, *ends]), "Share of posts", show=percent), lines)
     caption = "Lines are 95% intervals, with the observed side above. Numbers are the gaps in points."
     yield Figure("opinions", "Each side’s positions", chart, caption, SIDES)
