@@ -99,3 +99,48 @@ def test_labels_correct_a_biased_model_by_the_published_formula():
     )
     assert abs(values.mean() - 0.3) < 0.05 < abs(guesses.mean() - 0.3)
     assert values.std() / 4000**0.5 < 0.9 * truth[:300].std() / 300**0.5
+
+
+def outcome(real, made, question="opinions", **options):
+    return audit(real, made, question, **options).verdicts["outcome"].item()
+
+
+def test_neither_a_stray_number_nor_a_word_hides_a_shifted_scale():
+    rng = np.random.default_rng(0)
+    real, made = (
+        REAL.select("text", stance=(rng.random(len(REAL)) * 50 + start).astype(str)) for start in (0, 50)
+    )
+    made[0, "stance"], made[1, "stance"], made[2, "stance"] = "999", "none", "1e-7"
+    assert outcome(real, made) == outcome(real, made, no_examples=True) == "different"
+    weights = np.array([12] * 5 + [10] + [6] * 5) / 100
+    real, made = (
+        REAL.select("text", stance=rng.choice(11, len(REAL), p=p)) for p in (weights, weights[::-1])
+    )
+    assert outcome(real, made) == "different"
+
+
+@pytest.mark.parametrize(
+    ("real", "made", "expected"),
+    [
+        (["against", "none"], ["favour"], "different"),
+        (["pro", "anti"], ["none"], "different"),
+        (["strongly disagree", "agree"], ["strongly agree", "agree"], "different"),
+        (["pro", "anti", "none"], ["favour", "against", "none"], "untested"),
+    ],
+)
+def test_other_views_are_told_from_other_words(real, made, expected):
+    sides = (REAL[:600].select("text", stance=np.resize(names, 600)) for names in (real, made))
+    assert outcome(*sides) == expected
+
+
+def test_nothing_passes_by_leaving_out_a_run_or_by_one_topic_for_all():
+    real = REAL.select("text", "stance", topic="about")
+    made = real.with_columns(run=pl.int_range(pl.len()) % 7)
+    assert outcome(real, made) == "equivalent"
+    assert outcome(real, made.with_columns(pl.when(pl.col("run") > 0).then("stance"))) == "undecided"
+    one = pl.lit("all the same").alias("topic")
+    assert (
+        outcome(real.with_columns(one), made.filter(topic="space").with_columns(one), "subjects")
+        == "different"
+    )
+    assert outcome(real.drop("topic"), ["So true!"] * 99, "subjects") == "different"

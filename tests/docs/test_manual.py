@@ -15,6 +15,8 @@ import pytest
 import typer
 
 import ringtrue
+from ringtrue.report.scorecard import scorecard
+from ringtrue.report.source import sources_of
 from ringtrue.cli.commands import app
 
 ROOT = Path(__file__).parents[2]
@@ -74,7 +76,7 @@ def test_the_demo_says_that_it_is_invented_and_loads_no_model(tutorial):
     result = ringtrue.load(tutorial.parent)
     assert (result.record["models"], len(result.record["events"])) == ([], 2)
     assert result.record["clustered_by"] == {"invented_synthetic": ["author", "parent", "thread"]}
-    assert len(result.verdicts) == 5 and "untested" not in result.verdicts["outcome"]
+    assert len(result.verdicts) == 9 and "untested" not in result.verdicts["outcome"]
     # The example is of use only if it is neither trivial nor a case for the checks.
     quick = result.detection.filter(event="all", detector="quick", comparison="synthetic")
     assert 0.6 < quick["accuracy"].item() < 0.95
@@ -87,7 +89,10 @@ def test_the_tutorial_finds_what_it_says(tutorial):
     text = " ".join(TUTORIAL.split())
     for name in re.findall(r"`((?:first|second|judges)/[^`*]+)`", TUTORIAL):
         assert (tutorial / name).exists(), name
-    assert first.verdicts["outcome"].to_list() == ["yes", "different", "different", "not_shown", "not_shown"]
+    assert [
+        [question, answers[0].word]
+        for question, answers in scorecard(sources_of(first._findings)).questions.items()
+    ] == [line.split(" | ")[:2] for line in re.findall(r"^\| (.*\? \| .*)", TUTORIAL, re.MULTILINE)]
     # Another processor can move a few of the detector's answers.
     quick = first.detection.filter(event="all", detector="quick", comparison="synthetic")["accuracy"].item()
     assert 100 * quick == pytest.approx(int(re.search(r"an accuracy of (\d+)%", text)[1]), abs=3)

@@ -59,7 +59,7 @@ def drawn(aligned: Alignment, size: int) -> pl.DataFrame:
     turn = pl.col("draw").rank().over("side", "event_code")
     posts = (
         aligned.posts.with_columns(turn=turn)
-        .sort("turn", "draw")
+        .sort("turn", pl.col("event_code").hash())
         .filter(pl.int_range(pl.len()).over("side") < size)
     )
     names, parents = (
@@ -131,6 +131,12 @@ class Labels:
         """With a sentence on the raters. Where they differ most have their way, and in a tie one by lot."""
         sides = with_post_keys(sides)
         answers = self.answers.filter(pl.col("source").is_in([OBSERVED, *sides.synthetic["source"].unique()]))
+        if (answers["source"] == OBSERVED).all() and len(answers) < len(self.answers):
+            names = listing(sorted(set(self.answers["source"]) - {OBSERVED}))
+            raise InputError(
+                f"The labels of {self.folder} are for the sources {names}. Give the synthetic files those "
+                "names."
+            )
         votes = answers.group_by("id", "answer").len().sort("id", "answer")
         lots = pl.Series([content_key(*row) for row in votes.iter_rows()], dtype=pl.String)
         chosen = votes.sort("len", lots).unique("id", keep="last")

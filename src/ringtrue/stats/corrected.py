@@ -15,16 +15,12 @@ def corrected(labels: Floats, predictions: Floats, cells: Codes, sides: Codes) -
     model that fails on one side is not used there.
     """
     known = np.isfinite(labels)
-    sizes, labelled = np.bincount(cells), np.bincount(cells, known)
 
     def of_sample(values: Floats) -> Floats:
-        return (np.bincount(cells[known], values[known], len(sizes)) / labelled)[cells]
+        return (np.bincount(sides[known], values[known]) / np.bincount(sides[known]))[sides]
 
-    spread = predictions - (np.bincount(cells, predictions) / sizes)[cells]
     x, y = predictions - of_sample(predictions), np.where(known, labels - of_sample(labels), 0)
     slopes = divide(np.bincount(sides, x * y).astype(float), np.bincount(sides, known * x**2).astype(float))
     weight = np.clip(np.nan_to_num(slopes), 0, 1)[sides]
-    # The sample's own mean and weight were fitted to it, so its residuals are a little too small.
-    free = np.sqrt(labelled / np.maximum(labelled - 1 - (np.bincount(cells, weight) > 0) / len(sizes) * 2, 1))
-    residuals = np.where(known, y - weight * x, 0) * (free * sizes / labelled)[cells]
-    return of_sample(labels) - weight * of_sample(spread) + weight * spread + residuals
+    stands_for = (np.bincount(cells) / np.bincount(cells, known))[cells]
+    return of_sample(labels) + weight * x + np.where(known, y - weight * x, 0) * stands_for

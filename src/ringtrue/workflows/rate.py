@@ -69,7 +69,12 @@ def rate(
             "go to `ringtrue audit --labels`, and not to --answers."
         )
     labeller = (
-        from_keywords(ModelSettings, {"model": model, "server": server, "temperature": 0}) if model else None
+        from_keywords(
+            ModelSettings,
+            {"model": model, "server": server, "temperature": 0},
+        )
+        if model
+        else None
     )
     result: RatingSheets | RatingResult
     if out is not None:

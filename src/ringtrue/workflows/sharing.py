@@ -34,7 +34,7 @@ CHECKED = ((MARKERS.name, "term"),)
 
 _DEFAULT_MODELS = (QUICK, BERT, EMBEDDING_MODEL, MULTILINGUAL_MODEL, parse_classifiers(TOXICITY)[0].model)
 _RUN_NUMBER = re.compile("[0-9]{1,4}")
-_PLAIN_POSITION = re.compile(r"favour|against|none|neutral|[-−]?\d{1,3}(?:[.,]\d+)?")
+_PLAIN_POSITION = re.compile(r"favour|against|none|neutral|[-−+]?\d{0,5}(?:[.,]\d+)?(?:e-?\d{1,2})?")
 _KINDS = {"source": "source", "event": "event", GROUP: "group", RUN: "run", SUBJECT: "topic"}
 
 

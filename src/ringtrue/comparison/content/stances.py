@@ -1,5 +1,6 @@
 """Each post's position, where it is known; and a model's guess, where only a sample is labelled."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -24,6 +25,17 @@ MOST_POSITIONS = 12
 FEWEST_LABELS = 10  # of a side
 _COMPLETE = 0.8  # of each side's posts have a position
 _BINS, _FOLDS, _GUESSED = 5, 5, 5000
+_STRAY = 0.005  # of the values, at each end of a scale
+_OPPOSITES = (
+    {"favour", "against"},
+    {"favor", "against"},
+    {"for", "against"},
+    {"pro", "anti"},
+    {"pro", "con"},
+    {"yes", "no"},
+    {"support", "deny"},
+    {"support", "oppose"},
+)
 # Positions that take no side.
 _NEITHER = (
     "none", "neither", "neutral", "unclear", "unsure", "undecided", "mixed", "other", "unrelated",
@@ -34,6 +46,16 @@ _NEITHER = (
 def _keys(posts: Comparison, column: str) -> pl.Series:
     cells = folded(posts.corpus.posts[column].cast(pl.String).gather(posts.rows))
     return cells.str.replace_all(r"\s+", " ").replace("", None)
+
+
+def _are_spelled_apart(real: set[str], made: set[str]) -> bool:
+    """Whether each side has camps that the other lacks, and they seem to be the same under other names."""
+    own, others = real - made, made - real
+    if not (own and others) or real | made in _OPPOSITES:
+        return False
+    pairs = [(name, close) for name in others for close in get_close_matches(name, own, cutoff=0.8)]
+    is_negated = [len({re.sub(r"\b(?:dis|un|non-?|not )", "", each) for each in pair}) == 1 for pair in pairs]
+    return not all(is_negated) if pairs else not real & made
 
 
 @dataclass(frozen=True)
@@ -58,15 +80,19 @@ class Stances:
                     f"{len(own)} (--stance)."
                 )
         numbers = keys.str.replace("−", "-").str.replace(",", ".").cast(pl.Float64, strict=False)
-        if numbers.is_finite().sum() == keys.count() and numbers.n_unique() - numbers.has_nulls() > 1:
-            return cls._on_a_scale(posts, numbers.to_numpy())
+        is_off_scale = keys.is_in(_NEITHER).fill_null(False)
+        if (
+            numbers.is_finite().sum() + is_off_scale.sum() == keys.count()
+            and numbers.drop_nulls().n_unique() > 1
+        ):
+            return cls._on_a_scale(posts, numbers.to_numpy(), is_off_scale.to_numpy())
         real, made = (set(own.unique()) for own in sides)
         if len(names := sorted(real | made)) > MOST_POSITIONS:
             return (
                 f"There are {len(names):,} positions, and it takes up to {MOST_POSITIONS}. Merge some "
                 "(--stance)."
             )
-        if not real & made or any(get_close_matches(name, real - made, cutoff=0.8) for name in made - real):
+        if _are_spelled_apart(real - set(_NEITHER), made - set(_NEITHER)):
             lists = (listed(list(map(label, sorted(own))), 4) for own in (real - made, made - real))
             return "The sides spell their positions differently: {} against {}. Name them alike.".format(
                 *lists
@@ -75,18 +101,37 @@ class Stances:
         return cls(posts, codes.to_numpy(), names, None)
 
     @classmethod
-    def _on_a_scale(cls, posts: Comparison, numbers: Floats) -> "Stances":
-        values = np.unique(numbers[np.isfinite(numbers)])
-        scale = (numbers - values[0]) / (values[-1] - values[0])
-        if len(values) <= MOST_POSITIONS:
+    def _on_a_scale(cls, posts: Comparison, numbers: Floats, is_off_scale: Mask) -> "Stances":
+        """Its ends and its classes come from quantiles, so that a stray number moves neither."""
+        known = numbers[np.isfinite(numbers)]
+        low, high = np.quantile(known, [_STRAY, 1 - _STRAY], method="nearest")
+        low, high = (low, high) if low < high else (known.min(), known.max())
+        if len(values := np.unique(known)) <= MOST_POSITIONS:
             codes, names = np.searchsorted(values, numbers), list(map(plain, values))
         else:
-            codes = np.minimum(np.nan_to_num(scale) * _BINS, _BINS - 1).astype(np.intp)
+            cuts = np.unique(np.quantile(known, np.arange(1, _BINS) / _BINS, method="nearest"))
+            codes = np.searchsorted(cuts, numbers)
             names = [
-                f"{plain(low)} to {plain(high)}"
-                for low, high in pairwise(np.linspace(values[0], values[-1], _BINS + 1))
+                f"up to {plain(cuts[0])}",
+                *(f"over {plain(a)} to {plain(b)}" for a, b in pairwise(cuts)),
             ]
-        return cls(posts, np.where(np.isfinite(numbers), codes, NONE), names, scale)
+            names.append(f"over {plain(cuts[-1])}")
+        position = np.where(is_off_scale, len(names), np.where(np.isfinite(numbers), codes, NONE))
+        return cls(
+            posts,
+            position,
+            names + ["none"] * bool(is_off_scale.any()),
+            np.clip((numbers - low) / (high - low), 0, 1),
+        )
+
+    @property
+    def classes(self) -> dict[str, list[int]]:
+        """Each position; and on a scale its upper half, which shows a shift that no one position does."""
+        found = {name: [code] for code, name in enumerate(self.names)}
+        if self.scale is not None and (steps := len(self.names) - ("none" in self.names)) > 3:
+            upper = list(range((steps + 1) // 2, steps))
+            found[f"{self.names[upper[0]].partition(' to ')[0]} and above"] = upper
+        return found
 
     @cached_property
     def known(self) -> Mask:
@@ -100,9 +145,15 @@ class Stances:
     def camp(self) -> Codes:
         """NONE for a post that takes no side. On a scale, the camps are its two halves."""
         if self.scale is not None:
-            return np.where(self.known & ~np.isclose(self.scale, 0.5), self.scale > 0.5, NONE)
+            return np.where(np.isfinite(self.scale) & ~np.isclose(self.scale, 0.5), self.scale > 0.5, NONE)
         takes_a_side = np.array([name not in _NEITHER for name in self.names])
         return np.where(self.known & takes_a_side[self.position], self.position, NONE)
+
+    def unlabelled(self) -> list[str]:
+        """Where all posts should have a position: the events and runs in which most simulated ones lack it."""
+        parts = self.posts.parts() if self.is_complete else ()
+        made = ((part, np.searchsorted(self.posts.rows, part.rows[part.design.synthetic])) for part in parts)
+        return [str(part.place) for part, own in made if self.known[own].mean() < 0.5]
 
     def doubts(self) -> Iterator[str]:
         """Signs that the labelled posts are no random sample."""

@@ -16,11 +16,13 @@ from ringtrue.core.schema import SUBJECT
 from ringtrue.core.seeds import generator
 from ringtrue.measures.measuring import MINORITY
 from ringtrue.posts.rows.cells import folded
-from ringtrue.stats.arrays import Codes, Floats, Mask, recode
+from ringtrue.stats.arrays import Codes, Floats, Mask, is_nested, recode
 from ringtrue.stats.contrast import Estimate
 from ringtrue.stats.design import Design
 
 FEWEST_POSTS = 50  # of a side
+ABOUT_NOTHING = "Most of the simulated posts have no word of content, and most real ones do."
+_UNPLACED = 0.1  # more of the simulated posts than of the real
 _BY_MODEL = 1000  # posts a side that a neural model embeds
 _OF_AN_EVENT, _FOLDS = 100, 5
 
@@ -29,7 +31,7 @@ _OF_AN_EVENT, _FOLDS = 100, 5
 class Subjects:
     posts: Comparison  # those that were placed
     subject: Codes
-    offered: Codes  # posts of each side, with those that have no subject
+    offered: Comparison  # with those that have no subject
     names: list[str] | None = None  # the user's
     learned: tuple[ContentWords, Placed] | None = None
 
@@ -43,8 +45,11 @@ class Subjects:
         is_english = (posts.design.means(is_foreign.astype(float)) < MINORITY).all()
         size = 2 * case.settings.sample if is_english else min(case.settings.sample, _BY_MODEL)
         posts = posts.event_sample(max(size // posts.design.n_events, _OF_AN_EVENT))
-        offered, content = posts.design.sizes.sum(axis=0), ContentWords.of(posts)
-        kept = posts.design.both_sides(np.diff(content.uses.indptr) > 0)
+        offered, content = posts, ContentWords.of(posts)
+        kept = posts.design.both_sides(has_content := np.diff(content.uses.indptr) > 0)
+        real, made = posts.design.means(has_content.astype(float))
+        if real - made > 0.5 and posts.design.sizes.sum(axis=0).min() >= FEWEST_POSTS:
+            return ABOUT_NOTHING
         if np.bincount(posts.design.synthetic[kept], minlength=2).min() < FEWEST_POSTS:
             return f"It needs {FEWEST_POSTS} posts on each side that have a word of content."
         posts, content = posts.take(kept), ContentWords(content.uses[kept], content.words)
@@ -65,7 +70,9 @@ class Subjects:
         keys = folded(cells := cells.filter(kept))
         names = pl.DataFrame({"key": keys, "name": cells}).unique("key", keep="first").sort("key")["name"]
         codes = keys.rank("dense").to_numpy().astype(np.intp) - 1
-        return cls(posts.take(kept), codes, posts.design.sizes.sum(axis=0), names.to_list())
+        if is_nested(posts.design.events[kept], codes):  # it only names the event
+            return None
+        return cls(posts.take(kept), codes, posts, names.to_list())
 
     @cached_property
     def far(self) -> Mask | None:
@@ -91,6 +98,15 @@ class Subjects:
         for part in self.posts.parts():
             if len(part.rows):
                 yield part, self.marks[np.searchsorted(self.posts.rows, part.rows)]
+
+    def unplaced(self) -> Iterator[tuple[Comparison, Floats]]:
+        """Where many more simulated posts than real ones have no subject, with both shares."""
+        for part in (self.offered, *self.offered.parts()):
+            shares = part.design.means(np.isin(part.rows, self.posts.rows, invert=True).astype(float))
+            if shares[1] - shares[0] > _UNPLACED + 2 * np.sqrt(
+                shares.mean() * part.design.squared_weights.sum()
+            ):
+                yield part, shares
 
     def words(self, members: Mask) -> list[str]:
         assert self.learned

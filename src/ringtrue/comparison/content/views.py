@@ -49,9 +49,9 @@ class Held:
             return Shift(found.value.item(), np.nan, np.nan)
         found, weights = own if for_these_runs else found, np.array([observed, synthetic])
         degrees = np.fmin(np.fmax(found.degrees_of_freedom.item(), 1), max(counts[weights != 0].sum() - 2, 1))
-        return Shift(
-            found.value.item(), np.sqrt(found.variance.item() + ((weights / counts) ** 2).sum()), degrees
-        )
+        # The model's weight and the mean were fitted to the labels, whose residuals are thus a little small.
+        variance = found.variance.item() * (1 if self.labels is None else counts.min() / (counts.min() - 2))
+        return Shift(found.value.item(), np.sqrt(variance + ((weights / counts) ** 2).sum()), degrees)
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class View:
 
 def shares(stances: Stances, guessed: tuple[Mask, Floats] | None = None) -> Iterator[View]:
     design = stances.posts.design
-    for code, name in enumerate(stances.names):
-        values = np.where(stances.known, stances.position == code, np.nan)
+    for name, codes in stances.classes.items():
+        values = np.where(stances.known, np.isin(stances.position, codes), np.nan)
         if guessed is None:
             yield View(SHARE, name, values)
             continue
@@ -93,7 +93,9 @@ def shares(stances: Stances, guessed: tuple[Mask, Floats] | None = None) -> Iter
         used, found = has & enough[design.events], np.full(len(values), np.nan)
         if used.any():
             sides = design.synthetic[used].astype(np.intp)
-            found[used] = corrected(values[used], guesses[used[has], code], recode(design.cells[used]), sides)
+            found[used] = corrected(
+                values[used], guesses[used[has]][:, codes].sum(axis=1), recode(design.cells[used]), sides
+            )
         labels = np.bincount(design.synthetic[used & stances.known], minlength=2)
         yield View(
             SHARE, name, found, f"It needs {FEWEST_LABELS} labels on each side.", labels, known=stances.known
@@ -223,7 +225,7 @@ class Debate:
             points = np.sqrt(2) * np.eye(len(stances.names))[stances.camp]
             used = (author != NONE) & (stances.camp != NONE)
         else:
-            points, used = 2 * stances.scale[:, None], (author != NONE) & stances.known
+            points, used = 2 * stances.scale[:, None], (author != NONE) & np.isfinite(stances.scale)
         found, worlds = np.full(len(author), np.nan), self.worlds[used]
         people = cross(worlds, author[used])
         counts, products = np.bincount(people), np.zeros(people.max(initial=-1) + 1)
@@ -280,9 +282,11 @@ def all_of(case: Case, stances: Stances) -> tuple[list[View], str]:
     (has, guesses, whose), none = stances.guesses(), np.full(len(stances.known), np.nan)
     lack = "It needs the position of every post, and only a sample has one."
     others = [View(name, None, none, lack) for name in (POLARISATION, DISAGREEMENT, CONVERGENCE, FIDELITY)]
-    real, made = np.bincount(case.posts.design.synthetic[stances.known])
+    found = list(shares(stances, (has, guesses)))
+    assert found[0].labels is not None
+    (real, made), used = found[0].labels, np.isfinite(found[0].values).sum()
     said = (
-        f"{real:,} real and {made:,} simulated posts are labelled. They correct the shares among "
-        f"{has.sum():,} posts that were model-labelled by {whose}."
+        f"The labels of {real:,} real and {made:,} simulated posts correct the shares among {used:,} posts "
+        f"that were model-labelled by {whose}."
     )
-    return [*shares(stances, (has, guesses)), *others], said
+    return [*found, *others], said

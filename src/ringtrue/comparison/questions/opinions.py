@@ -112,8 +112,11 @@ def _decide(case: Case) -> Verdict:
     tables = Found({OPINIONS: rows, COURSE: course}, list(_notes(stances)))
     if not tested:
         return Verdict(UNTESTED, [rows[0]["note"]], found=tables)
-    is_close = not doubts and all(row["outcome"] == EQUIVALENT for row in tested)
+    unlabelled = stances.unlabelled()
+    is_close = not (doubts or unlabelled) and all(row["outcome"] == EQUIVALENT for row in tested)
     said = [*(_on_failures(failed) if failed else _on_the_rest(posts, tested)), how, case.audit.labelling]
+    if unlabelled:
+        said.append(f"Most simulated posts of {listed(unlabelled, 3)} have no position, so it cannot pass.")
     if doubts:
         said.append(
             f"The labels seem to be no random sample, which puts every share in doubt: {listed(doubts)}."
@@ -134,7 +137,7 @@ def _row(posts: Comparison, view: View) -> Row:
         ends = np.clip(
             level.value + level.reach(0.95) * np.array([0, -1, 1]), least, 1 if not least else np.inf
         )
-        row |= dict(zip((side, f"{side}_low", f"{side}_high"), ends, strict=True))
+        row |= dict(zip((side, f"{side}_low", f"{side}_high"), ends.round(12), strict=True))
     gap = own.shift(-1, 1)
     row["difference"] = gap.value
     if np.isnan(gap.error):
@@ -150,7 +153,7 @@ def _tests(
     part: Comparison, view: View, row: Row, writers: allowances.Allowance, posts: Comparison | None = None
 ) -> Iterator[Test]:
     if row["outcome"] != UNTESTED and (own := view.within(part, posts or part)):
-        real, made = own.design.means(own.values)
+        real, made = np.clip(own.design.means(own.values), 0 if view.statistic == SHARE else -1, 1)
         gap = own.shift(-1, 1, for_these_runs=True)
         gap = gap._replace(
             error=np.hypot(gap.error, allowances.share_error(writers, np.clip((real + made) / 2, 0.05, 0.95)))

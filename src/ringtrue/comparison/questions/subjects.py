@@ -10,7 +10,7 @@ import polars as pl
 from ringtrue.comparison import allowances
 from ringtrue.comparison.allowances import share_error
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.content.subjects import Subjects, moved_at_least, thinness
+from ringtrue.comparison.content.subjects import ABOUT_NOTHING, Subjects, moved_at_least, thinness
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict
 from ringtrue.comparison.rule import UNTESTED, Shift, Test, adjusted, beyond
@@ -30,7 +30,6 @@ _FAR_MARGIN = 0.1
 _RATIO, _GONE = 0.6, 0.2  # of the other side's share, under which a subject is thin; and missing
 _LEAST = 0.01  # of the posts: a subject that is off by less does not matter
 _MANNER = 0.05  # the most error of that share, for the manner that stays in learned subjects
-_UNPLACED = 0.25  # more of the simulated posts than of the real have no subject
 _CHARACTERS = 240
 
 
@@ -53,7 +52,11 @@ SUBJECTS = Table("subjects", SubjectRow, by_event=False)
 
 def _decide(case: Case) -> Verdict:
     if isinstance(found := Subjects.of(case), str):
-        return Verdict(UNTESTED, [found])
+        return (
+            Verdict(DIFFERENT, [found], cause=MISSING)
+            if found == ABOUT_NOTHING
+            else Verdict(UNTESTED, [found])
+        )
     posts, moved, rows = found.posts, found.moved(), _rows(case, found)
     whole = posts.row(subject=ALL, difference=moved.value, outcome=UNTESTED)
     far = [] if found.far is None else [_row(case, found, FAR, found.far)]
@@ -81,20 +84,21 @@ def _decide(case: Case) -> Verdict:
     for row in (whole, *rows, *far):
         row["outcome"] = UNDECIDED
     failed = _failures(adjusted(*families))
-    unplaced = 1 - posts.design.sizes.sum(axis=0) / found.offered
+    unplaced = list(found.unplaced())
     # Where subjects are few or clustered, a real gap can be taken out as noise. So the plain one counts too.
     plain = abs(np.diff(posts.design.means(found.marks), axis=0)).sum() / 2
-    is_close = max(moved.value + moved.reach(0.9), plain) <= MARGIN and unplaced[1] - unplaced[0] < _UNPLACED
+    is_close = max(moved.value + moved.reach(0.9), plain) <= MARGIN and not unplaced
     whole["outcome"] = DIFFERENT if failed else EQUIVALENT if is_close else UNDECIDED
     for row in (row for row in (*rows, *far) if row["outcome"] == UNDECIDED):
         is_inside = max(-row["difference_low"], row["difference_high"]) <= MARGIN
         row["outcome"] = EQUIVALENT if is_inside else UNDECIDED
-    said = [*_on_subjects(failed), *_on_all(whole, moved, len(rows))]
-    if unplaced[1] - unplaced[0] >= _UNPLACED:
-        said.append(
-            f"{percent(unplaced[1])} of the simulated posts have no subject, and {percent(unplaced[0])} of "
-            "the real."
-        )
+    said = [
+        *_on_subjects(failed),
+        *_on_all(whole, moved, len(rows), len(found.offered.rows) < len(case.posts.rows)),
+    ]
+    for part, (real, made) in unplaced[:1]:
+        whose = f"posts of {part.place}" if part.place else "simulated posts"
+        said.append(f"{percent(made)} of the {whose} have no subject, and {percent(real)} of the real ones.")
     if whole["outcome"] == UNDECIDED and found.writers.mean > allowances.MOST_ERROR / 2:
         said.append(
             "The real posts name no authors, and other people could differ as much in subject (--author)."
@@ -191,7 +195,7 @@ def _on_subjects(failed: list[Test]) -> Iterator[str]:
         )
 
 
-def _on_all(whole: Row, moved: Shift, count: int) -> Iterator[str]:
+def _on_all(whole: Row, moved: Shift, count: int, is_sampled: bool) -> Iterator[str]:
     yield (
         f"Over {counted(count, 'subject')}, {percent(moved.value)} of the simulated posts would have to "
         "change "
@@ -204,18 +208,19 @@ def _on_all(whole: Row, moved: Shift, count: int) -> Iterator[str]:
         yield (
             f"No subject was shown to be off, and a pass takes under {percent(MARGIN)}. To settle it would "
             "take "
-            f"{more} as many posts, by more authors; --sample raises how many are used."
+            f"{more} as many posts, by more authors{' (raise --sample)' if is_sampled else ''}."
         )
 
 
 def _notes(case: Case, found: Subjects) -> Iterator[str]:
-    placed, source = found.posts.design.sizes.sum(axis=0), case.posts.source
-    if (found.offered < case.posts.design.sizes.sum(axis=0)).any():
+    placed, offered = (each.design.sizes.sum(axis=0) for each in (found.posts, found.offered))
+    source = case.posts.source
+    if (offered < case.posts.design.sizes.sum(axis=0)).any():
         yield (
-            f"The subjects of {source!r} rest on a seeded sample of {found.offered[0]:,} real and "
-            f"{found.offered[1]:,} simulated posts."
+            f"The subjects of {source!r} rest on a seeded sample of {offered[0]:,} real and "
+            f"{offered[1]:,} simulated posts."
         )
-    if unplaced := int((found.offered - placed).sum()):
+    if unplaced := int((offered - placed).sum()):
         lack = "no word of content" if found.learned else "no topic"
         yield f"The subjects of {source!r} leave out {counted(unplaced, 'post')} that have {lack}."
 
