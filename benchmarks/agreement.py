@@ -17,7 +17,7 @@ from empath import Empath
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import ringtrue
-from ringtrue.measures.measuring import measure
+from ringtrue.measures.lexical import lexical_pass
 from ringtrue.measures.topics import topic_names
 from ringtrue.posts.text.prepare import prepare
 
@@ -43,7 +43,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     texts = distinct_texts(parser.parse_args().data)
-    ours = measure(texts, pl.zeros(len(texts), eager=True), topic_tokens="package", sentiment_text="as_typed")
+    ours = lexical_pass(
+        texts, pl.zeros(len(texts), eager=True), topic_tokens="package", sentiment_text="as_typed"
+    )
 
     analyzer = SentimentIntensityAnalyzer()
     theirs = np.array([analyzer.polarity_scores(text)["compound"] for text in texts])

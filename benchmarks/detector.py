@@ -12,7 +12,7 @@ import polars as pl
 
 from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.quick import QuickDetector
-from ringtrue.measures.measuring import measure
+from ringtrue.measures.lexical import lexical_pass
 from ringtrue.posts.text.prepare import prepare
 
 
@@ -25,7 +25,7 @@ def main():
     ]
     tweets = pl.concat(parts)
     prepared = prepare(tweets["text"])
-    measures = measure(prepared["prepared"], prepared["link_count"]).values.to_numpy().astype(float)
+    measures = lexical_pass(prepared["prepared"], prepared["link_count"]).values.to_numpy().astype(float)
     labels, rows = (tweets["account.type"] == "bot").to_numpy(), np.arange(tweets.height)
     fold = Fold(rows[: parts[0].height], rows[parts[0].height :], seed=0)
     # The published split is by tweet, with the same accounts on both sides, so each tweet is its own group.

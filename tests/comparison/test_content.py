@@ -134,7 +134,7 @@ def test_other_views_are_told_from_other_words(real, made, expected):
 
 
 def test_nothing_passes_by_leaving_out_a_run_or_by_one_topic_for_all():
-    real = REAL.select("text", "stance", topic="about")
+    real = REAL.select("text", "stance", topic="about", author=pl.int_range(pl.len()))
     made = real.with_columns(run=pl.int_range(pl.len()) % 7)
     assert outcome(real, made) == "equivalent"
     assert outcome(real, made.with_columns(pl.when(pl.col("run") > 0).then("stance"))) == "undecided"

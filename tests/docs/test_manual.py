@@ -15,9 +15,9 @@ import pytest
 import typer
 
 import ringtrue
+from ringtrue.cli.commands import app
 from ringtrue.report.scorecard import scorecard
 from ringtrue.report.source import sources_of
-from ringtrue.cli.commands import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]

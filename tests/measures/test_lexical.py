@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ringtrue.core.schema import MAX_POST_CHARACTERS
 from ringtrue.measures.catalogue import MEASURES, describe
-from ringtrue.measures.measuring import measure
+from ringtrue.measures.lexical import lexical_pass
 from ringtrue.measures.tokens import Words
 from ringtrue.posts.text import chunks
 from ringtrue.posts.text.prepare import prepare
@@ -17,7 +17,7 @@ from ringtrue.posts.text.prepare import prepare
 
 def measured(texts):
     posts = prepare(pl.Series(texts, dtype=pl.String))
-    return measure(posts["prepared"], posts["link_count"])
+    return lexical_pass(posts["prepared"], posts["link_count"])
 
 
 def spelled(words):

@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ringtrue.measures.measuring import measure
+from ringtrue.measures.lexical import lexical_pass
 from ringtrue.measures.word_lists import HEDGES, SUPERLATIVES, TRANSITIONS
 
 LISTS = {"transition_count": TRANSITIONS, "superlative_count": SUPERLATIVES, "hedge_count": HEDGES}
 
 
 def values(*texts):
-    return measure(pl.Series(texts, dtype=pl.String), pl.zeros(len(texts), eager=True)).values
+    return lexical_pass(pl.Series(texts, dtype=pl.String), pl.zeros(len(texts), eager=True)).values
 
 
 def test_a_post_worked_by_hand():

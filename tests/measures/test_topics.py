@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 from empath import Empath
 
-from ringtrue.measures.measuring import measure
+from ringtrue.measures.lexical import lexical_pass
 from ringtrue.measures.topics import topic_names
 
 EMPATH = Empath()
 
 
 def topics(texts, **options):
-    return measure(pl.Series(texts), pl.zeros(len(texts), eager=True), **options)
+    return lexical_pass(pl.Series(texts), pl.zeros(len(texts), eager=True), **options)
 
 
 def package_rates(texts):

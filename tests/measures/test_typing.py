@@ -14,7 +14,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import ringtrue
 from ringtrue.measures.dictionary import rates
-from ringtrue.measures.measuring import measure
+from ringtrue.measures.lexical import lexical_pass
 from ringtrue.posts.text import normalising
 from ringtrue.posts.text.language import ENGLISH, Languages, detect
 from ringtrue.posts.text.normalising import normalised, normalised_text
@@ -46,7 +46,7 @@ TWINS = [
 
 
 def measured(texts, **options):
-    return measure(pl.Series(texts), pl.zeros(len(texts), eager=True), **options)
+    return lexical_pass(pl.Series(texts), pl.zeros(len(texts), eager=True), **options)
 
 
 def assert_same_meaning(typed, plain):

@@ -63,8 +63,10 @@ def test_filled_sheets_give_corrected_shares_and_the_raters_agreement(files, tmp
     with pytest.raises(ringtrue.InputError, match=r"rater_3\.csv, row \d+, column answer: 'nope'"):
         audit(files, folder)
     fill(folder / "sheets/rater_3.csv")
-    with pytest.raises(ringtrue.InputError, match="not among these"):
+    with pytest.raises(ringtrue.InputError, match="for the sources 'made'"):
         audit(files[::-1], folder)
+    with pytest.raises(ringtrue.InputError, match="not among these"):
+        audit((pl.read_csv(files[0])[:200], files[1]), folder)
 
 
 def test_a_served_model_labels_once_and_only_as_far_as_the_raters_bear_it_out(

@@ -150,7 +150,7 @@ class Stances:
         return np.where(self.known & takes_a_side[self.position], self.position, NONE)
 
     def unlabelled(self) -> list[str]:
-        """Where all posts should have a position: the events and runs in which most simulated ones lack it."""
+        """Where all posts should have a position: the events and runs whose simulated ones mostly lack it."""
         parts = self.posts.parts() if self.is_complete else ()
         made = ((part, np.searchsorted(self.posts.rows, part.rows[part.design.synthetic])) for part in parts)
         return [str(part.place) for part, own in made if self.known[own].mean() < 0.5]

@@ -88,7 +88,7 @@ def shares(stances: Stances, guessed: tuple[Mask, Floats] | None = None) -> Iter
         has, guesses = guessed
         enough = (
             np.bincount(design.cells[stances.known], minlength=2 * design.n_events).reshape(-1, 2).min(axis=1)
-            > 1
+            > 0
         )
         used, found = has & enough[design.events], np.full(len(values), np.nan)
         if used.any():

@@ -17,6 +17,7 @@ from ringtrue.stats.trees import NONE
 _NEARLY_ALL, _SOME = 0.8, 0.1
 _OF_MARGIN = 0.4  # the months of one real forum differ by about this, even where one shows no change
 _BY_PEOPLE = 0.4  # the error of a Gini coefficient, times the root of the number of equally busy people
+_BY_THREADS = 0.25  # likewise, for a real side of few threads
 _BUSIEST = 0.2  # as among 25 equally busy people, so that a few loud agents do not shield themselves
 
 
@@ -75,7 +76,9 @@ class Community:
             posts_by_person(self.activity, np.flatnonzero(self.activity.synthetic == side)) for side in (0, 1)
         )
         real, made = (np.sqrt(((counts / max(counts.sum(), 1)) ** 2).sum()) for counts in sides)
-        return float(_BY_PEOPLE * (real if self.activity.is_timed[1] else max(real, min(made, _BUSIEST))))
+        people = _BY_PEOPLE * (real if self.activity.is_timed[1] else max(real, min(made, _BUSIEST)))
+        threads = np.bincount(self.activity.thread[~self.activity.synthetic])
+        return float(max(people, _BY_THREADS * np.sqrt(((threads / threads.sum()) ** 2).sum())))
 
     def shift(self, name: str, worlds: Mask | bool = True, reading: Reading | None = None) -> Shift:
         trait = TRAITS[name]

@@ -33,6 +33,7 @@ _PATTERNS = np.array([shape for _, shape, _ in _SHAPES])
 _BRIEF = np.array(
     [{1: 3, 2: 2}.get(round(min(shape.sum(), PERIODS - shape.sum())), 1) for shape in _PATTERNS]
 )
+_OF_A_PART = 2  # likewise, for one of several runs or events
 _SHARES = np.array([share for _, _, share in _SHAPES])
 
 
@@ -119,7 +120,7 @@ class Series:
         settings = self.course.activity.case.settings
         for measure, name in enumerate(self.course.measures):
             changes, errors, degrees = self._shifts[:, measure]
-            margins = settings.margin_of(name) * _BRIEF
+            margins = settings.margin_of(name) * _BRIEF * (_OF_A_PART if self.place else 1)
             tails = special.stdtr(degrees, (np.stack([margins, -margins]) - abs(changes)) / errors)
             p_values = tails.sum(axis=0) / _SHARES
             if np.isfinite(p_values).any() and self.levels[1][measure].sum() >= FEWEST:

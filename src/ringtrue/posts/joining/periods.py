@@ -10,7 +10,7 @@ from ringtrue.posts.rows.cells import columns_of
 from ringtrue.posts.times import ISO
 
 _CALENDAR = {"hour": "%Y-%m-%d %Hh", "day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
-_FEW = 0.01  # of the posts, at each end
+_FEW, _MANY = 0.01, 20  # of the posts, at each end; and the fewest posts among which one is a straggler
 
 
 def cut_into_periods(sides: Sequence[pl.DataFrame], period: str) -> list[pl.DataFrame]:
@@ -52,7 +52,11 @@ def _period_name(period: str) -> pl.Expr:
         clock.quantile(_FEW, "higher").cast(pl.Int64),
         clock.quantile(1 - _FEW, "lower").cast(pl.Int64),
     )
-    is_near = (high == low) | clock.is_between(low - (high - low) // 4 - 1, high + (high - low) // 4 + 1)
+    is_near = (
+        (high == low)
+        | (clock.count() < _MANY)
+        | clock.is_between(low - (high - low) // 4 - 1, high + (high - low) // 4 + 1)
+    )
     start, end = clock.filter(is_near).min().over(span), clock.filter(is_near).max().over(span)
     part = (clock.clip(start, end) - start) * number // (end - start + 1) + 1
     return pl.format("period {}", part.cast(pl.String).str.zfill(len(str(number))))
