@@ -41,6 +41,11 @@ def largest_subject_missing(posts, rng):
     return at_most(real, 1500, rng), at_most(made, 1500, rng), options
 
 
+def one_subject_only(posts, rng):
+    real, made, options = at_random(posts, rng, 4000)
+    return at_most(real, 1500, rng), made.filter(_TOPIC.eq(made["about"].mode().min())), options
+
+
 def invented_subjects(posts, rng):
     made, real, options = missing_subjects(posts, rng)
     return real, made, options

@@ -117,6 +117,7 @@ FAULTS = (
     Trial(planting.copying, PEOPLE, {"persons": "not_shown"}),
     Trial(swaying.missing_subjects, TOPICS, caught_by("subjects")),
     Trial(swaying.largest_subject_missing, TOPICS, caught_by("subjects")),
+    Trial(swaying.one_subject_only, TOPICS, caught_by("subjects")),
     Trial(swaying.invented_subjects, TOPICS, caught_by("subjects")),
     Trial(swaying.missing_subjects_in_another_manner, TOPICS, caught_by("subjects")),
     Trial(swaying.one_run_on_one_subject, TOPICS, caught_by("subjects")),

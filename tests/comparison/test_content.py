@@ -139,8 +139,6 @@ def test_nothing_passes_by_leaving_out_a_run_or_by_one_topic_for_all():
     assert outcome(real, made) == "equivalent"
     assert outcome(real, made.with_columns(pl.when(pl.col("run") > 0).then("stance"))) == "undecided"
     one = pl.lit("all the same").alias("topic")
-    assert (
-        outcome(real.with_columns(one), made.filter(topic="space").with_columns(one), "subjects")
-        == "different"
-    )
+    learned = audit(real.with_columns(one), made.with_columns(one), "subjects").subjects
+    assert len(learned) > 4 and "all the same" not in learned["subject"]
     assert outcome(real.drop("topic"), ["So true!"] * 99, "subjects") == "different"

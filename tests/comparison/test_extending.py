@@ -81,7 +81,7 @@ def test_a_question_a_measure_and_an_option_each_reach_everything(tmp_path, make
     assert found["bare"]["verdicts"] == [["made", "untested", "missing input"]]
     assert "Do they ask as many questions?" in done.stdout
     for name in ("audit", "study"):
-        for shown in ("Do they ask as many questions?", "Curiosity against the margin", "Stivers, T."):
+        for shown in ("Do they ask as many questions?", "Statistics of curiosity", "Stivers, T."):
             assert shown in pages[name]
     assert "We also measured relative length." in pages["audit"]
     assert "Stivers" not in pages["bare"]

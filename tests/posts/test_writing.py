@@ -34,7 +34,8 @@ AWKWARD = [
 ]
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=8), max_size=4).map("".join)
 labels = texts.map(lambda text: pl.Series([text]).str.strip_chars()[0])
-labels = labels.filter(lambda text: text.strip("\ufeff"))  # a row of nothing but that mark is an empty row
+# At the start of a line, that mark is where two files were joined.
+labels = labels.filter(lambda text: text and not text.startswith("\ufeff"))
 moments = st.datetimes(datetime(1970, 1, 1), datetime(2100, 1, 1)).map(
     lambda time: f"{time:%Y-%m-%dT%H:%M:%SZ}"
 )

@@ -135,17 +135,19 @@ def test_several_sources_fit_one_screen_and_keep_their_flags_in_sight(page, make
     ]
     page.set_viewport_size({"width": width, "height": 800})
     page.set_content(compose(make_findings(list("abc"), rows={"verdicts": rows})).html())
-    assert page.locator(".reasons").bounding_box()["y"] < 600
+    assert page.locator(".reasons").first.bounding_box()["y"] < 600
     lines = page.locator(".answers > div")
     sources = lines.first.locator("strong").all_inner_texts()
     cells = lines.nth(1).get_by_role("cell").all_inner_texts()
     assert [source for source, cell in zip(sources, cells, strict=True) if "copying" in cell] == ["b"]
     assert page.locator(".answers .outcome").count() == 15 and "c, so." not in page.inner_text("header")
-    page.click(".reasons summary")
+    page.locator(".reasons summary").first.click()
     assert page.inner_text("header").count("c, so.") == 5 * 25
 
 
-def test_an_untested_question_takes_one_line_and_links_nowhere(page, make_findings):
-    show_scorecard(page, make_findings(), ["yes", "untested"], 1366)
-    assert page.locator(".question.untested").bounding_box()["height"] < 32
+def test_untested_questions_share_one_line_and_link_nowhere(page, make_findings):
+    show_scorecard(page, make_findings(), ["yes", "untested", "untested"], 1366)
+    assert page.locator(".lacking").bounding_box()["height"] < 32
+    page.click(".lacking summary")
+    assert page.inner_text(".lacking").count("Give --group.") == 2
     assert page.locator(".scorecard a").all_inner_texts() == ["Yes"]

@@ -32,5 +32,5 @@ def test_a_sample_is_stated_only_where_one_was_drawn(make_findings):
 def test_filters_and_missing_measures_are_stated(make_findings):
     missing = [{"measure": "toxicity", "reason": "No model."}]
     findings = make_findings(reading={"lexicon": ["vote"], "since": "2024"}, not_measured=missing)
-    assert "filtered by date and a seed lexicon" in methods(findings).paragraph
+    assert "filtered by time and a seed lexicon" in methods(findings).paragraph
     assert "did not measure toxicity" in methods(findings).paragraph

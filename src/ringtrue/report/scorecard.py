@@ -44,8 +44,19 @@ class Scorecard:
     columns: list[str] = field(default_factory=list)  # the sources, if a page shows them side by side
 
     @property
+    def untested(self) -> dict[str, list[Answer]]:
+        """Those that no source could be tested on, for one reason. They share a line."""
+        return {
+            name: each for name, each in self.questions.items() if [one.outcome for one in each] == [UNTESTED]
+        }
+
+    @property
+    def answered(self) -> dict[str, list[Answer]]:
+        return {name: each for name, each in self.questions.items() if name not in self.untested}
+
+    @property
     def reasons(self) -> dict[str, list[Answer]]:
-        """Those that are folded away. A reason that all sources share stays in sight."""
+        """Those that are folded away."""
         return {name: each for name, each in self.questions.items() if name != _CHANGE and each[0].source}
 
     @property

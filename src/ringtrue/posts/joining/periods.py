@@ -52,11 +52,8 @@ def _period_name(period: str) -> pl.Expr:
         clock.quantile(_FEW, "higher").cast(pl.Int64),
         clock.quantile(1 - _FEW, "lower").cast(pl.Int64),
     )
-    is_near = (
-        (high == low)
-        | (clock.count() < _MANY)
-        | clock.is_between(low - (high - low) // 4 - 1, high + (high - low) // 4 + 1)
-    )
+    reach = (high - low) // 4 + 1
+    is_near = (high == low) | (clock.count() < _MANY) | clock.is_between(low - reach, high + reach)
     start, end = clock.filter(is_near).min().over(span), clock.filter(is_near).max().over(span)
     part = (clock.clip(start, end) - start) * number // (end - start + 1) + 1
     return pl.format("period {}", part.cast(pl.String).str.zfill(len(str(number))))
