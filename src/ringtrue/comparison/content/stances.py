@@ -82,9 +82,8 @@ class Stances:
         numbers = keys.str.replace("−", "-").str.replace(",", ".").cast(pl.Float64, strict=False)
         is_off_scale = keys.is_in(_NEITHER).fill_null(False)
         if (
-            numbers.is_finite().sum() + is_off_scale.sum() == keys.count()
-            and numbers.drop_nulls().n_unique() > 1
-        ):
+            numbers.is_finite().fill_null(False) | is_off_scale | keys.is_null()
+        ).all() and numbers.drop_nulls().n_unique() > 1:
             return cls._on_a_scale(posts, numbers.to_numpy(), is_off_scale.to_numpy())
         real, made = (set(own.unique()) for own in sides)
         if len(names := sorted(real | made)) > MOST_POSITIONS:
