@@ -112,6 +112,12 @@ def was_tested(findings: Findings, question: str) -> bool:
     return not findings.tables[VERDICTS.name].filter(IS_TESTED, question=question).is_empty()
 
 
+def among_them(cited: Mapping[str, str], statistics: Collection[str]) -> str:
+    """For a methods sentence: the words that cite each statistic, of those that were tested."""
+    names = listed([words for name, words in cited.items() if name in statistics])
+    return f", among them {names}," if names else ""
+
+
 def _cautions(case: Case, verdict: Verdict) -> Iterator[str]:
     source = case.posts.source
     if verdict.outcome == EQUIVALENT:

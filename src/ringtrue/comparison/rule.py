@@ -16,8 +16,8 @@ from ringtrue.core.schema import RUN
 from ringtrue.core.settings import SIGNIFICANT
 from ringtrue.core.tables import Row
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM, Estimate, satterthwaite
-from ringtrue.stats.equivalence import p_beyond
-from ringtrue.stats.significance import q_values
+from ringtrue.stats.equivalence import DIFFERENT, p_beyond
+from ringtrue.stats.significance import is_significant, q_values
 
 YES, NOT_SHOWN, UNTESTED = "yes", "not_shown", "untested"
 
@@ -77,6 +77,21 @@ def adjusted(*families: Sequence[Test]) -> list[Test]:
 
 def failures(*families: Sequence[Test]) -> list[Test]:
     return [test for test in adjusted(*families) if test.q_value < SIGNIFICANT]
+
+
+def mark_different(whole: Sequence[Test], parts: Sequence[Test]) -> list[Test]:
+    """Gives each row its q-value, and fails it by all posts or else by an event or a run.
+
+    A test's own figures name the row that they are `of`. Returns the test that failed each.
+    """
+    failed = []
+    for test in sorted(adjusted(whole, *([parts] if parts else [])), key=lambda test: bool(test.place)):
+        row = test.row["of"]
+        row |= {} if test.place else {"q_value": test.q_value}
+        if is_significant(test.q_value) and row["outcome"] != DIFFERENT:
+            failed.append(test)
+            row |= {"outcome": DIFFERENT, "note": test.place and f"It is so in {test.place}."}
+    return failed
 
 
 def together(tests: Sequence[Test], row: Row) -> list[Test]:

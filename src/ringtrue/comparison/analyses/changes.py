@@ -9,7 +9,7 @@ import numpy as np
 from ringtrue.comparison.case import Case, Found, JointAnalysis
 from ringtrue.comparison.content.stances import Stances
 from ringtrue.comparison.content.subjects import Subjects
-from ringtrue.comparison.content.views import all_of
+from ringtrue.comparison.content.views import Debate, all_of
 from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
 from ringtrue.comparison.detectors.accuracy import accuracy_difference
@@ -164,7 +164,7 @@ def _society(case: Case) -> dict[str, Shift]:
     if not isinstance(subjects := Subjects.of(case), str):
         found[OF_SUBJECTS] = subjects.moved()
     if not isinstance(stances := Stances.of(case), str):
-        for view in all_of(case, stances)[0]:
+        for view in all_of(Debate(case, stances))[0]:
             if own := view.within(stances.posts, stances.posts):
                 found[" ".join(filter(None, [OF_OPINIONS + view.statistic, view.position]))] = own.shift(
                     -1, 1

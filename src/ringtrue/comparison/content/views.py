@@ -78,28 +78,24 @@ class View:
         return Held(self.values[places][kept], design, labels)
 
 
-def shares(stances: Stances, guessed: tuple[Mask, Floats] | None = None) -> Iterator[View]:
-    design = stances.posts.design
+def shares(stances: Stances) -> Iterator[View]:
     for name, codes in stances.classes.items():
-        values = np.where(stances.known, np.isin(stances.position, codes), np.nan)
-        if guessed is None:
-            yield View(SHARE, name, values)
-            continue
-        has, guesses = guessed
-        enough = (
-            np.bincount(design.cells[stances.known], minlength=2 * design.n_events).reshape(-1, 2).min(axis=1)
-            > 0
-        )
-        used, found = has & enough[design.events], np.full(len(values), np.nan)
+        yield View(SHARE, name, np.where(stances.known, np.isin(stances.position, codes), np.nan))
+
+
+def corrected_shares(stances: Stances, has: Mask, guesses: Floats) -> Iterator[View]:
+    """`guesses` are of the posts that `has` marks. Only events with a label on each side count."""
+    design = stances.posts.design
+    labelled = np.bincount(design.cells[stances.known], minlength=2 * design.n_events).reshape(-1, 2)
+    used = has & (labelled.min(axis=1) > 0)[design.events]
+    cells, sides = recode(design.cells[used]), design.synthetic[used].astype(np.intp)
+    guesses, labels = guesses[used[has]], np.bincount(design.synthetic[used & stances.known], minlength=2)
+    lack = f"It needs {FEWEST_LABELS} labels on each side."
+    for view, codes in zip(shares(stances), stances.classes.values(), strict=True):
+        values = np.full(len(used), np.nan)
         if used.any():
-            sides = design.synthetic[used].astype(np.intp)
-            found[used] = corrected(
-                values[used], guesses[used[has]][:, codes].sum(axis=1), recode(design.cells[used]), sides
-            )
-        labels = np.bincount(design.synthetic[used & stances.known], minlength=2)
-        yield View(
-            SHARE, name, found, f"It needs {FEWEST_LABELS} labels on each side.", labels, known=stances.known
-        )
+            values[used] = corrected(view.values[used], guesses[:, codes].sum(axis=1), cells, sides)
+        yield replace(view, values=values, lack=lack, labels=labels, known=stances.known)
 
 
 def _counts(codes: Codes, camp: Codes) -> Floats:
@@ -275,14 +271,14 @@ class Debate:
         return np.where(on_both, values, np.nan)
 
 
-def all_of(case: Case, stances: Stances) -> tuple[list[View], str]:
+def all_of(debate: Debate) -> tuple[list[View], str]:
     """With a sentence on the labels, where only a sample has them."""
-    if stances.is_complete:
-        return [*shares(stances), *Debate(case, stances).views()], ""
+    if (stances := debate.stances).is_complete:
+        return [*shares(stances), *debate.views()], ""
     (has, guesses, whose), none = stances.guesses(), np.full(len(stances.known), np.nan)
     lack = "It needs the position of every post, and only a sample has one."
     others = [View(name, None, none, lack) for name in (POLARISATION, DISAGREEMENT, CONVERGENCE, FIDELITY)]
-    found = list(shares(stances, (has, guesses)))
+    found = list(corrected_shares(stances, has, guesses))
     assert found[0].labels is not None
     (real, made), used = found[0].labels, np.isfinite(found[0].values).sum()
     said = (

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.corpus.sides import EVENT, Place
-from ringtrue.comparison.question import IS_TESTED, Question, Verdict
-from ringtrue.comparison.rule import UNTESTED, Test, adjusted
+from ringtrue.comparison.question import IS_TESTED, Question, Verdict, among_them
+from ringtrue.comparison.rule import UNTESTED, Test, mark_different
 from ringtrue.comparison.society import pictures
 from ringtrue.comparison.society.activity import Activity
 from ringtrue.comparison.society.community import Community
@@ -16,7 +16,6 @@ from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
 from ringtrue.core.words import counted, fixed, listed, percent, sentence
 from ringtrue.stats.arrays import Mask
 from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
-from ringtrue.stats.significance import is_significant
 from ringtrue.stats.trees import NONE
 
 _TELLING = 500  # posts in a window. The range of smaller ones is mostly noise, and nothing passes by it
@@ -66,14 +65,11 @@ def _needs(case: Case) -> str | None:
 def _decide(case: Case) -> Verdict:
     community = Community(Activity(case))
     rows, tested = {name: _row(community, name) for name in TRAITS}, community.tested
-    whole = [Test(rows[name], name, community.shift(name).p_beyond(TRAITS[name].margin)) for name in tested]
-    parts, failed = list(_in_parts(community)), []
-    for test in sorted(adjusted(whole, *([parts] if parts else [])), key=lambda test: bool(test.place)):
-        row = rows[test.aspect]
-        row |= {} if test.place else {"q_value": test.q_value}
-        if is_significant(test.q_value) and row["outcome"] != DIFFERENT:
-            failed.append(test)
-            row |= {"outcome": DIFFERENT, "note": test.place and f"It is so in {test.place}."}
+    whole = [
+        Test(rows[name] | {"of": rows[name]}, name, community.shift(name).p_beyond(TRAITS[name].margin))
+        for name in tested
+    ]
+    failed = mark_different(whole, list(_in_parts(community, rows)))
     found = Found({COMMUNITY: list(rows.values()), **_pictures(community)}, list(_notes(community)))
     if not tested:
         reasons = dict.fromkeys(row["note"] for name, row in rows.items() if name != "group_assortativity")
@@ -120,14 +116,14 @@ def _places(activity: Activity) -> Iterator[tuple[Place, Mask]]:
     yield from ((place, numbers == number) for number, place in posts.runs.items())
 
 
-def _in_parts(community: Community) -> Iterator[Test]:
+def _in_parts(community: Community, rows: dict[str, Row]) -> Iterator[Test]:
     for place, worlds in _places(community.activity):
         for name in community.tested:
             for found in (community.readings.found, *community.readings.others):
                 if (reading := found.get(name)) and reading.usable(worlds).any():
                     real, made = reading.means(worlds)
                     p_value = community.shift(name, worlds, reading).p_beyond(TRAITS[name].margin)
-                    yield Test({"observed": real, "synthetic": made}, name, p_value, place)
+                    yield Test({"of": rows[name], "observed": real, "synthetic": made}, name, p_value, place)
 
 
 def shown(name: str, value: float | None) -> str:
@@ -213,8 +209,7 @@ def _notes(community: Community) -> Iterator[str]:
 
 def _methods(findings: Findings) -> Iterator[str]:
     if statistics := set(findings.tables[COMMUNITY.name].filter(IS_TESTED)["statistic"]):
-        cited = listed([words for name, words in _CITED.items() if name in statistics])
-        among = f", among them {cited}," if cited else ""
+        among = among_them(_CITED, statistics)
         yield (
             f"Statistics of the whole community{among} were set against their variation within the real "
             "posts."

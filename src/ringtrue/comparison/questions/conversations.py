@@ -13,12 +13,12 @@ from ringtrue.comparison.conversations.profiles import DRIFT, SIZES, TREES, by_d
 from ringtrue.comparison.conversations.replies import READ_POSTS, uptake
 from ringtrue.comparison.conversations.structure import STATISTICS, structure
 from ringtrue.comparison.corpus.threads import Threads
-from ringtrue.comparison.question import IS_TESTED, Question, Verdict, was_tested
+from ringtrue.comparison.question import IS_TESTED, Question, Verdict, among_them, was_tested
 from ringtrue.comparison.rule import UNTESTED
 from ringtrue.comparison.statistic import StatisticRow, compare
 from ringtrue.core.record import Findings
 from ringtrue.core.tables import Table
-from ringtrue.core.words import counted, listed
+from ringtrue.core.words import counted
 from ringtrue.stats.trees import NONE
 
 CONVERSATIONS = Table("conversations", StatisticRow)
@@ -105,8 +105,7 @@ def _summary(decision: Decision, threads: Threads) -> list[str]:
 def _methods(findings: Findings) -> Iterator[str]:
     if was_tested(findings, QUESTION.name):
         statistics = set(findings.tables[CONVERSATIONS.name].filter(IS_TESTED)["statistic"])
-        cited = listed([words for name, words in _CITED.items() if name in statistics])
-        among = f", among them {cited}," if cited else ""
+        among = among_them(_CITED, statistics)
         yield (
             f"Reply trees were built before any post was filtered out. Statistics of threads{among} were "
             "tested for equivalence with standard errors clustered by thread."

@@ -13,13 +13,12 @@ from ringtrue.comparison.content.stances import Stances
 from ringtrue.comparison.content.views import SHARE, STAGES, Debate, View
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, by_side
 from ringtrue.comparison.question import IS_TESTED, MISSING, Question, Verdict
-from ringtrue.comparison.rule import UNTESTED, Test, adjusted
+from ringtrue.comparison.rule import UNTESTED, Test, mark_different
 from ringtrue.core.record import Findings
 from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
 from ringtrue.core.words import counted, fixed, label, listed, percent, sentence
 from ringtrue.stats.arrays import Floats, divide
 from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
-from ringtrue.stats.significance import is_significant
 
 MARGIN = 0.1
 _SAID = 3
@@ -88,7 +87,8 @@ def shown(row: Mapping[str, Any], value: float | None) -> str:
 def _decide(case: Case) -> Verdict:
     if isinstance(stances := Stances.of(case), str):
         return Verdict(UNTESTED, [stances], cause=MISSING)
-    posts, (found, how) = stances.posts, views.all_of(case, stances)
+    posts, debate = stances.posts, Debate(case, stances)
+    found, how = views.all_of(debate)
     rows = [_row(posts, view) for view in found]
     writers = allowances.for_writers(posts)
     whole = [
@@ -100,15 +100,9 @@ def _decide(case: Case) -> Verdict:
         for view, row in zip(found, rows, strict=True)
         for test in _tests(part, view, row, writers, posts)
     ]
-    failed = []
-    for test in sorted(adjusted(whole, *([parts] if parts else [])), key=lambda test: bool(test.place)):
-        row = test.row["of"]
-        row |= {} if test.place else {"q_value": test.q_value}
-        if is_significant(test.q_value) and row["outcome"] != DIFFERENT:
-            failed.append(test)
-            row |= {"outcome": DIFFERENT, "note": test.place and f"It is so in {test.place}."}
+    failed = mark_different(whole, parts)
     doubts, tested = list(stances.doubts()), [row for row in rows if row["outcome"] != UNTESTED]
-    course = list(_course(Debate(case, stances))) if stances.is_complete else []
+    course = list(_course(debate)) if stances.is_complete else []
     tables = Found({OPINIONS: rows, COURSE: course}, list(_notes(stances)))
     if not tested:
         return Verdict(UNTESTED, [rows[0]["note"]], found=tables)

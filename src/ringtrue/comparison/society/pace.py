@@ -87,10 +87,6 @@ class Pace:
             return np.where(activity.synthetic, activity.step, activity.moment)
         return activity.moment // self._unit * self._unit
 
-    @property
-    def has_hours(self) -> bool:
-        return self.has_clock and self._unit < DAY
-
     def read(self) -> Readings:
         if self._is_given:
             return Readings(
