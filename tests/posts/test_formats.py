@@ -51,6 +51,7 @@ EXPORTS = {
     "whatsapp_ios.txt": ("WhatsApp", "AT", {"notice": 1, "attachment": 1, "deleted": 1}),
     "openai.jsonl": ("OpenAI", "", {"failed request": 1, "refusal": 1}),
     "anthropic.jsonl": ("Anthropic", "", {"failed request": 1}),
+    "gemini.jsonl": ("Gemini", "", {"failed request": 2, "filtered": 2}),
     "conversations.jsonl": ("ShareGPT or chat messages", "R", {"system prompt": 1}),
 }
 

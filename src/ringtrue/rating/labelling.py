@@ -12,8 +12,8 @@ from ringtrue.core.files import cache_folder
 from ringtrue.core.progress import bar, note
 from ringtrue.core.seeds import content_key
 from ringtrue.core.words import counted
+from ringtrue.posts.text.answers import after_thinking
 from ringtrue.rating.tables import POSITIONS
-from ringtrue.simulation.cleaning import after_thinking
 from ringtrue.simulation.engines import open_engine
 from ringtrue.simulation.engines.engine import Completion, Decoding
 from ringtrue.simulation.settings import ModelSettings

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
 from ringtrue.measures.copies import Originals
+from ringtrue.posts.text.answers import after_thinking, is_refusal, whole_sentences
 from ringtrue.simulation.engines.engine import Completion
 
 _KINDS = "reply|response|answer|post|tweet|comment|message|description"
@@ -26,24 +27,6 @@ _BULLET = re.compile(r"\s*- +(?!.*\n\s*- )", re.DOTALL)  # our prompt lists its 
 _QUOTED = re.compile(
     r"\"([^\"]*)\"|“([^“”]*)”|«([^«»]*)»|„([^„“”]*)[“”]|「([^「」]*)」|'((?:[^']|(?<=\w)'(?=\w))*)'"
 )
-# A full stop may be a decimal point, but other scripts' marks need no space. In Thai a space is the mark.
-_SENTENCES = re.compile(
-    r".*(?:[.!?…]+[\"”“»')]*(?=\s)|[。！？؟۔।॥։።។။]+[」』”）]*|[\u0e01-\u0eff](?= )|\S(?=[ \t]*\n))",
-    re.DOTALL,
-)
-_ANY_REFUSAL = re.compile(
-    r"\b(?:as|i am|i['’]m) (?:just |only )?an? "
-    r"(?:(?:helpful )?ai(?=[,.]| and\b| i\b| (?:language|model|assistant))|(?:large )?language model)",
-    re.IGNORECASE,
-)
-# People say "sorry, I can't help" too, so this is held only against a model that was trained to refuse.
-_ASSISTANT_REFUSAL = re.compile(
-    r"(?:(?:i['’]m |i am )?sorry|i apologi[sz]e|unfortunately)?,? ?(?:but )?"
-    r"i(?: cannot| can['’]t| won['’]t| will not|(?: am|['’]m) (?:unable|not able) to) "
-    r"(?:assist|help (?:you )?with (?:that|this)|fulfil|comply|provide|generate|"
-    r"create|engage|write (?:a|that))",
-    re.IGNORECASE,
-)
 
 
 class Cleaned(TypedDict):
@@ -52,14 +35,6 @@ class Cleaned(TypedDict):
     reason: str | None  # why it was rejected
     trimmed: bool
     probability: NotRequired[float]  # the model's own, in verbalized sampling
-
-
-def after_thinking(text: str) -> str | None:
-    """None if the thinking never ended. Its opening tag may have been part of the prompt."""
-    answer = text.rpartition("</think>")[2]
-    if "<think>" in answer:
-        return None
-    return answer if answer is text else answer.lstrip()
 
 
 @dataclass(frozen=True)
@@ -130,17 +105,16 @@ class Screen:
         limit = self._ending.max_characters or len(post)
         trimmed = bool(post.strip()) and (cut_off or len(post.strip()) > limit)
         if trimmed:
-            whole = _SENTENCES.match(post[: limit + 1])
-            if not whole or len(whole[0]) > limit or not any(map(str.isalpha, whole[0])):
+            if (whole := whole_sentences(post, limit)) is None:
                 return Cleaned(text=post, seed=completion.seed, reason="cut_off", trimmed=False)
-            post = whole[0][1:] if whole[0].startswith('"') and whole[0].count('"') == 1 else whole[0]
+            post = whole
         post = post.strip()
         return Cleaned(text=post, seed=completion.seed, reason=self._fault(post), trimmed=trimmed)
 
     def _fault(self, post: str) -> str | None:
         if not post:
             return "empty"
-        if _ANY_REFUSAL.search(post) or (self._ending.instruct and _ASSISTANT_REFUSAL.match(post)):
+        if is_refusal(post, instruct=self._ending.instruct):
             return "refusal"
         return next((reason for reason, texts in self._originals.items() if post in texts), None)
 

@@ -6,8 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ringtrue.posts.names import Row
+from ringtrue.posts.text.answers import Answers
 
 Schema = Mapping[str, set[str]]  # table -> its columns
+
+# A format that fills this column holds a model's raw answers, which are cleaned as our own are.
+FINISH = "finish_reason"
 
 # Excel saves TRUE and FALSE in its user's language.
 YES = r"^(?:true|t|yes|y|1|1\.0|wahr|vrai|verdadero|verdadeiro|vero|waar|истина)$"
@@ -55,7 +59,8 @@ class Declared:
 
     @property
     def leaves_out(self) -> list[str]:
-        reasons = (*(drop.reason for drop in self.drops), self.without_text)
+        unusable = Answers.REASONS if FINISH in self.fields else ()
+        reasons = (*(drop.reason for drop in self.drops), *unusable, self.without_text)
         return list(dict.fromkeys(filter(None, reasons)))
 
     @property

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ringtrue.posts.names import Row, given
-from ringtrue.posts.paths import dig, parsed
-from ringtrue.posts.platforms.declaration import Declared, Drop
+from ringtrue.posts.paths import parsed
+from ringtrue.posts.platforms.declaration import FINISH, Declared, Drop
+from ringtrue.posts.text.answers import BLOCKED, visible
 
 _TURNS = ("conversations", "conversation", "messages")
 _PROMPTS = ("system", "developer")
@@ -40,14 +41,21 @@ def _words(content: Any) -> Any:
     return "\n".join(filter(None, (part if type(part) is str else part.get("text") for part in content)))
 
 
-def _blocks(content: str) -> str:
-    """One answer comes in several blocks where it cites a source."""
-    if type(blocks := parsed(content)) is not list:
-        return content
-    return "".join(str(dig(block, ("text",)) or "") for block in blocks)
+def _parts(content: str) -> str:
+    """A model may itself have written a list in JSON, which then has none of a service's types."""
+    parts = parsed(content)
+    is_parts = type(parts) is list and all(type(part) is dict and "type" in part for part in parts)
+    return visible(parts) if is_parts and (not parts or any(p["type"] in _PARTS for p in parts)) else content
 
 
-_BODIES = ("^response.body.", "^response.", "^")
+def _in_body(*paths: str) -> str:
+    return " ".join(f"{body}{path}" for path in paths for body in ("^response.body.", "^response.", "^"))
+
+
+_PARTS = ("text", "message", "thinking", "redacted_thinking", "reasoning", "tool_use", "function_call")
+_OPENAI_FINISH = f"finish_reason {_in_body('incomplete_details.reason')}"
+_ANTHROPIC_FINISH = "result.message.stop_reason stop_reason"
+_GEMINI_FINISH = "finishReason finish_reason"
 GENERATED = (
     Declared(
         "OpenAI",
@@ -60,30 +68,67 @@ GENERATED = (
             "object~^response$ output",
         ),
         {
-            "text": "message.content text "
-            + " ".join(f"{body}output[type=message].content[type=output_text].text" for body in _BODIES),
+            "text": f"message.content text {_in_body('output')}",
             "id": "^custom_id ^id",
             # The day on which a post was generated is not the day that it simulates.
             "time": "",
             "custom_id": "^custom_id",
-            "model": " ".join(f"{body}model" for body in _BODIES),
+            "model": _in_body("model"),
+            FINISH: _OPENAI_FINISH,
         },
         (
             Drop("failed request", "^error ^response.body.error"),
             Drop("failed request", "^response.status_code", "^[^2]"),
-            Drop("refusal", "message.refusal"),
+            Drop("refusal", f"message.refusal {_in_body('output[type=message].content[type=refusal].type')}"),
+            Drop("filtered", f"{_OPENAI_FINISH} native_finish_reason", f"^(?:{BLOCKED})"),
         ),
         "Each choice is a post. `--pair custom_id` pairs them",
         within="response.body.choices response.choices choices",
+        decode={"text": _parts},
         without_text="no text",
     ),
     Declared(
         "Anthropic",
         "The results of a message batch, or saved messages",
         ("custom_id result.type", "id~^msg_ type~^message$ role content"),
-        {"text": "result.message.content content", "id": "custom_id id", "model": "result.message.model"},
-        (Drop("failed request", "result.type", unless=Drop("", "result.type", "^succeeded$")),),
-        decode={"text": _blocks},
+        {
+            "text": "result.message.content content",
+            "id": "custom_id id",
+            "model": "result.message.model",
+            FINISH: _ANTHROPIC_FINISH,
+        },
+        (
+            Drop("failed request", "result.type", unless=Drop("", "result.type", "^succeeded$")),
+            Drop("refusal", _ANTHROPIC_FINISH, "^refusal$"),
+        ),
+        decode={"text": _parts},
+        without_text="no text",
+    ),
+    Declared(
+        "Gemini",
+        "Batch output or saved responses, also from Vertex AI",
+        (
+            "response.candidates.content.parts",
+            "candidates.content.parts",
+            "response.usageMetadata",
+            "request.contents processed_time",
+        ),
+        {
+            "text": "content.parts",
+            "id": "^key ^metadata.key",
+            "time": "",
+            "key": "^key ^metadata.key",
+            "model": "^response.modelVersion ^modelVersion ^response.model_version ^model_version",
+            FINISH: _GEMINI_FINISH,
+        },
+        (
+            Drop("failed request", "^error ^status", unless=Drop("", f"content.parts {_GEMINI_FINISH}")),
+            Drop("filtered", _GEMINI_FINISH, f"^(?:{BLOCKED}|language)"),
+            Drop("filtered", _in_body("promptFeedback.blockReason", "prompt_feedback.block_reason")),
+        ),
+        "Each candidate is a post. `--pair key` pairs them",
+        within="response.candidates candidates",
+        decode={"text": lambda parts: visible(parsed(parts) or [])},
         without_text="no text",
     ),
     Declared(

@@ -9,11 +9,12 @@ from ringtrue.core.schema import POST_COLUMNS, ROLE_COLUMNS
 from ringtrue.posts.formats.scan import Scan
 from ringtrue.posts.names import ACCOUNT, SKIP, USUAL, find, given, key, listing
 from ringtrue.posts.platforms.catalogue import DECLARED, REPOSTS
-from ringtrue.posts.platforms.declaration import NOTHING, Declared, Drop, entries
+from ringtrue.posts.platforms.declaration import FINISH, NOTHING, Declared, Drop, entries
 from ringtrue.posts.platforms.research import QUALTRICS, without_header_rows
 from ringtrue.posts.platforms.simulators import unshifted
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.cells import column_at, encodings, joined, mapped
+from ringtrue.posts.rows.cells import column_at, columns_of, encodings, joined, mapped
+from ringtrue.posts.text.answers import Answers
 
 
 class Export:
@@ -24,6 +25,7 @@ class Export:
         self._decoders: dict[str, Callable[[str], str]] = {}
         self._is_first, self._is_posts_table = True, scan.is_platform
         self._has_own_text = False
+        self._answers, self._of_answers = Answers(), ""
         self.shifted_rows = 0
         self.declared: Declared | None = scan.declared
         self.fields: dict[str, list[str]] = {}  # role -> the columns that fill it
@@ -51,6 +53,29 @@ class Export:
         if self.declared:
             batch = batch.with_columns(self._roles(batch, self.declared))
         return batch.drop(self._scan.working, strict=False)
+
+    def answered(self, posts: pl.DataFrame, batch: pl.DataFrame) -> pl.DataFrame:
+        """Where the texts are a model's raw answers: without thinking, and without unfinished sentences."""
+        if (
+            not self.declared
+            or FINISH not in self.declared.fields
+            or self._has_own_text
+            or "text" not in posts
+        ):
+            return posts
+        finish, skip = columns_of(batch, FINISH, SKIP)
+        texts = posts["text"].fill_null("").set(skip.is_not_null(), "")
+        cleaned = self._answers.cleaned(texts.to_list(), finish.to_list())
+        text, reason = pl.DataFrame(cleaned, {"text": pl.String, SKIP: pl.String}, orient="row")
+        changes = {
+            "lost their thinking": self._answers.thoughts,
+            "were cut off, and keep their whole sentences": self._answers.trimmed,
+        }
+        if said := "; ".join(f"{count:,} {change}" for change, count in changes.items() if count):
+            self._scan.notes[:] = [note for note in self._scan.notes if note != self._of_answers]
+            self._of_answers = f"Of the model's answers, {said}."
+            self._scan.notes.append(self._of_answers)
+        return posts.with_columns(text, skip.fill_null(reason))
 
     def _recognise(self, batch: pl.DataFrame) -> pl.DataFrame:
         fallback = None

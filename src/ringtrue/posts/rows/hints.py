@@ -56,9 +56,15 @@ def _share(values: list[str], pattern: str) -> float:
     return sum(1 for _ in filter(re.compile(pattern).search, values)) / max(len(values), 1)
 
 
+def _is_prompt(name: str) -> bool:
+    is_asked = _says(name, "prompt prompts request instruction instructions system input params")
+    is_answered = _says(name, "response reply answer output completion generated")
+    return (is_asked and not is_answered) or name.startswith("body.messages")
+
+
 def likely_texts(columns: Mapping[str, pl.Series]) -> list[str]:
-    """The columns that hold sentences, the longest and most varied first."""
-    samples = {name: _sample(cells) for name, cells in columns.items()}
+    """The columns that hold sentences, the longest and most varied first. A prompt is nobody's post."""
+    samples = {name: _sample(cells) for name, cells in columns.items() if not _is_prompt(name)}
     sizes = {
         name: sum(map(len, set(values)))
         for name, values in samples.items()

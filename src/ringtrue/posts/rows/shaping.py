@@ -93,7 +93,7 @@ class Shaper:
                 if new and new not in ROLE_COLUMNS
             ]
         )
-        posts = self._without_failures(posts, batch)
+        posts = self._without_failures(self.export.answered(posts, batch), batch)
         if SKIP in posts and "id" in posts:  # or a reply could take such a row for its parent
             numbers = numbers.set(posts[SKIP].is_not_null(), None)
         posts = posts.with_columns(id=posts["id"].fill_null(numbers) if "id" in posts else numbers)
