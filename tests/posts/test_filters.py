@@ -46,7 +46,7 @@ def test_duplicates_are_found_in_prepared_text_within_source_and_event():
     frame = pl.DataFrame(
         {"text": ["R&amp;D https://t.co/a", "RT @ann: R&D", "R&D", "r&d", "", ""], "event": list("aabaaa")}
     )
-    assert read(frame, drop_duplicates=True)["id"].to_list() == ["1", "3", "4", "5", "6"]
+    assert read(frame, drop_duplicates=True)["id"].to_list() == ["1", "3", "4"]
 
 
 @pytest.mark.parametrize("batch_rows", [1, 100])

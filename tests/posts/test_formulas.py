@@ -18,7 +18,7 @@ from ringtrue.posts.writing import write_table
 PIECES = [*"=+-@＝'\"\t\r\n ,;\xa0\u200b\0", "1", "0.5", "e3", "SUM(A1)", "tis"]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=1, max_size=4).map("".join)
 names = st.lists(st.sampled_from([*"=+-@'", "x"]), max_size=3).map(lambda start: "".join(start) + "code")
-TEXTS = ["=1+1", "@ann hello", "- a list", " +1", "\t=A1", "'tis true", "'=1", "''", "-1", "plain"]
+TEXTS = ["=1+1", "@ann hello", "- a list", " +1", "\t=A1", "'tis true", "'=1", "''a", "-1", "plain"]
 POSTS = pl.DataFrame(
     {
         "id": [f"-{n}" for n in range(5, 15)],

@@ -5,7 +5,7 @@ import pytest
 
 import ringtrue
 from ringtrue.posts.joining.own_words import reasons
-from ringtrue.posts.joining.reading import read_real
+from ringtrue.posts.joining.reading import read_posts, read_real
 from ringtrue.posts.joining.sides import read_sides
 from ringtrue.posts.options import ReadOptions
 
@@ -158,3 +158,18 @@ def test_an_audit_records_and_reports_them(protocol, dropped, tmp_path):
     assert result.counts.filter(side="observed", status="kept")["posts"][0] == 24 - sum(dropped.values())
     result.save(tmp_path)
     assert ("deleted: 4" in (tmp_path / "report.html").read_text(encoding="utf-8")) == bool(dropped)
+
+
+def test_a_silence_is_no_post_and_is_counted():
+    silences, words = ["", " ", '""', "“ ”", "[silence]", "(no response)"], ["None", "...", '"Hi"', "pass"]
+    reading = read_posts(silences + words, ReadOptions())
+    assert reading.posts["text"].to_list() == words and reading.inputs[0]["dropped"] == {"silence": 6}
+    assert ringtrue.score(silences + words, no_models=True)["dropped"].to_list() == ["empty"] * 6 + [None] * 4
+
+
+def test_a_silence_is_in_a_conversation_only_if_it_is_answered():
+    posts = pl.DataFrame({"id": list("abcd"), "parent_id": [None, *"abb"], "text": ["", "Hi", '""', "Bye"]})
+    assert ringtrue.read(posts)["id"].to_list() == list("abd")
+    sides = read_sides(posts, ["Made"], source=None, observed_value=None, options=ReadOptions())
+    assert sides.links["up"].to_list() == [None, 0, 1]
+    assert sides.observed["its node"].to_list() == [0, 1, None, 2]

@@ -113,7 +113,7 @@ def test_ambiguous_tables_are_refused(saved, content, message):
 def test_rows_and_their_lines_are_the_same_wherever_a_block_ends(saved, monkeypatch, block_bytes, last):
     monkeypatch.setattr("ringtrue.posts.formats.delimited.BATCH_CHARACTERS", block_bytes)
     content = "id,text\n" + '1,"two\r\nlines, ""é"""\r\n2,\n3,""\n4,"old\rMac"\n5, #x \n6,"a\n\nb"\n' + last
-    expected = [text for _, text in csv.reader(io.StringIO(content, newline=""))][1:]
+    expected = [text for _, text in csv.reader(io.StringIO(content, newline="")) if text][1:]
     assert read(saved("posts.csv", content))["text"].to_list() == expected
     with pytest.raises(InputError, match="line 12 has 3 cells"):
         read(saved("posts.csv", content.replace("9,", "9,one,")))
@@ -201,16 +201,19 @@ def test_workbook_with_a_cover_sheet_and_a_title(tmp_path):
 def test_frames(library):
     moment = datetime(2024, 1, 2, 3, 4, 5, tzinfo=UTC)
     frame = library.DataFrame(
-        {"id": [1, 2], "Body": ["a", None], "parent_id": [None, 1.0], "date": [moment, None]}
+        {"id": [1, 2], "Body": ["a", "b"], "parent_id": [None, 1.0], "date": [moment, None]}
     )
     assert read(frame).select("id", "text", "parent_text", "time").rows() == [
         ("1", "a", None, "2024-01-02T03:04:05Z"),
-        ("2", "", "a", None),
+        ("2", "b", "a", None),
     ]
 
 
 def test_lists(saved):
-    assert read(["one", "", "two"]).select("id", "text").rows() == [("1", "one"), ("2", ""), ("3", "two")]
+    assert read(["one", float("nan"), "two", "", None]).select("id", "text").rows() == [
+        ("1", "one"),
+        ("3", "two"),
+    ]
     for data, message in [
         ([str(saved("a.csv", CLEAN))], "is a file"),
         (["a", "\ud83d"], "row 2"),

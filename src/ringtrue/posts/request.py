@@ -22,6 +22,7 @@ class Request:
     needs_time: bool = False
     lean: bool = False  # keep only the further columns that are known or asked for
     is_pool: bool = False  # of candidates to select from
+    drops_silences: bool = False  # other verbs keep their rows, and count them in preparing the texts
     measures: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     group: str | None = None  # the column of the posts that --group names

@@ -46,7 +46,10 @@ def read(
         data = [*files_of(data), *(file for name in more for file in files_of(name))]
     if not pseudonymise and (key or keep_names):
         raise InputError("--key and --keep-names have no effect without --pseudonymise. Add it.")
-    request = Request(ReadOptions.of(reading), wide=as_names(wide or ()), stamps=_stamps(set or ()))
+    # A writer's empty cell stays, for the audit to count.
+    request = Request(
+        ReadOptions.of(reading), wide=as_names(wide or ()), stamps=_stamps(set or ()), drops_silences=not wide
+    )
     if request.wide and request.options.text:
         raise InputError("--wide names the columns that hold text, so leave out --text.")
     public = listed_terms(keep_names or (), "--keep-names")

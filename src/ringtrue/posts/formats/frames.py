@@ -78,6 +78,8 @@ def in_memory(data: Any, name: str) -> tuple[pl.DataFrame, str]:
     posts = (
         data.to_list() if isinstance(data, pl.Series) else data.tolist() if hasattr(data, "tolist") else data
     )
+    if isinstance(posts, list | tuple):  # pandas has NaN for a missing text
+        posts = [None if isinstance(post, float) and post != post else post for post in posts]
     if not isinstance(posts, list | tuple) or not all(isinstance(post, str | None) for post in posts):
         raise InputError(
             f"Cannot read posts from this {type(data).__name__}. Give a file's name, a list of Paths, "

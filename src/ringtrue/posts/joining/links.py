@@ -11,6 +11,7 @@ from ringtrue.posts.names import SKIP, find
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.cells import columns_of, filled, known
 from ringtrue.posts.rows.runs import own_column, step_numbers
+from ringtrue.posts.text.prepare import is_silent
 from ringtrue.posts.times import certain_times, spelled
 
 ORPHAN, OWN_PARENT, REPEATED = "orphan", "own parent", "repeated id"
@@ -33,15 +34,21 @@ def link_posts(sides: Sequence[Sequence[Part]], request: Request, *, by_source: 
         if not any("parent_id" in part.record["columns"] for part in parts):
             continue
         are_apart = start_again(parts)
+        answered = pl.concat(part.posts["parent_id"] for part in parts).implode()
         for number, part in enumerate(parts):
             rows = _columns(part.posts, request)
+            # A silent turn belongs to a conversation only if someone answers it.
+            is_node = part.posts.select(~is_silent(pl.col("text")) | pl.col("id").is_in(answered)).to_series()
+            rows = rows.filter(is_node)
             if not part.has_own_ids:  # a row's number is nobody's parent
                 rows = rows.with_columns(id=pl.lit(None, pl.String))
             elif part.sieve.may_have_dropped_parents:
                 if (dropped := left_out(part, request)) is None:
                     continue
                 rows = pl.concat([rows, dropped])
-            part.posts = part.posts.with_columns(pl.int_range(count, count + pl.len()).alias(NODE))
+            part.posts = part.posts.with_columns(
+                pl.when(is_node).then(is_node.cum_sum().cast(pl.Int64) + count - 1).alias(NODE)
+            )
             count += rows.height
             source = pl.col("source").str.to_lowercase() if side or by_source else pl.lit(None, pl.String)
             file = pl.lit(-1 if part.global_ids else number, pl.Int32)

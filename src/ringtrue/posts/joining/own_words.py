@@ -1,4 +1,4 @@
-"""Leaving out the posts that are not their author's words: notices that a post is gone, and retweets.
+"""Leaving out the posts that are not their author's words: notices that a post is gone, retweets, silences.
 
 They go last, so that replies keep their threads.
 """
@@ -8,13 +8,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from ringtrue.core.schema import POST_COLUMNS
 from ringtrue.core.words import counted, listed
 from ringtrue.posts.joining.parts import Part, by_part
 from ringtrue.posts.names import SKIP
 from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.platforms.declaration import NOTHING
+from ringtrue.posts.text.prepare import is_silent
 
-DELETED, RETWEET = "deleted", "retweet"
+DELETED, RETWEET, SILENCE = "deleted", "retweet", "silence"
 
 _THING = r"(?:original )?(?:comment|post|message|tweet|reply|content|status|submission|account|user)"
 _GONE = r"(?:permanently )?(?:deleted|removed|withdrawn|retracted|hidden|redacted)"
@@ -195,3 +197,18 @@ def leave_out_marked(posts: pl.DataFrame, parts: Sequence[Part]) -> pl.DataFrame
                 part.drop(part.posts[SKIP].eq_missing(reason), reason)
             part.posts = part.posts.drop(SKIP)
     return posts.filter(pl.col(SKIP).is_null()).drop(SKIP) if SKIP in posts else posts
+
+
+def without_silences(posts: pl.DataFrame, parts: Sequence[Part]) -> pl.DataFrame:
+    """`posts` are those of the parts, which count what they lose. Our own table comes back whole.
+
+    A post without text that someone answers, such as a picture, holds its thread together.
+    """
+    is_answered = (pl.col("text") == "") & pl.col("id").is_in(pl.col("parent_id").implode())
+    is_ours = pl.concat(
+        pl.repeat(set(POST_COLUMNS) <= set(p.columns), len(p.posts), eager=True) for p in parts
+    )
+    silent = posts.select(is_silent(pl.col("text")) & ~is_answered & ~is_ours).to_series()
+    for part, rows in by_part(parts, silent):
+        part.drop(rows, SILENCE)
+    return posts.filter(~silent) if silent.any() else posts

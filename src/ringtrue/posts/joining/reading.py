@@ -14,7 +14,15 @@ from ringtrue.core.progress import note
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, STEP, THREAD
 from ringtrue.core.words import counted
-from ringtrue.posts.joining.own_words import DELETED, RETWEET, leave_out_marked, mark_real, say_kept
+from ringtrue.posts.joining.own_words import (
+    DELETED,
+    RETWEET,
+    SILENCE,
+    leave_out_marked,
+    mark_real,
+    say_kept,
+    without_silences,
+)
 from ringtrue.posts.joining.parents import join_threads
 from ringtrue.posts.joining.parts import Part, add_own_columns, by_part, names_of, read_part, too_many
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
@@ -25,6 +33,7 @@ from ringtrue.posts.options import ROLES, Data, ReadOptions
 from ringtrue.posts.platforms.research import CHAT_FORMAT, CHAT_HUMAN
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.filters import repeats
+from ringtrue.posts.text.prepare import is_silent
 
 
 @dataclass(frozen=True)
@@ -34,7 +43,7 @@ class Reading:
 
 
 def read_posts(data: Data, options: ReadOptions) -> Reading:
-    return read_request(data, Request(options))
+    return read_request(data, Request(options, drops_silences=True))
 
 
 def read_real(data: Data, options: ReadOptions, *, needs_time: bool = False) -> Reading:
@@ -189,6 +198,8 @@ def assemble(parts: Sequence[Part], request: Request) -> pl.DataFrame:
     if THREAD not in request.off or THREAD in posts:
         posts = apart_by_run(with_threads(posts, has_own_id))
     posts = leave_out_marked(posts, parts)
+    if request.drops_silences:
+        posts = without_silences(posts, parts)
     if posts.is_empty() and any(part.record["rows"] for part in parts):
         raise InputError(f"No post is left of {names_of(parts)}. {_why_empty(parts)}")
     # Last, so that every other column stays in its place.
@@ -208,6 +219,8 @@ def _why_empty(parts: Sequence[Part]) -> str:
     ]
     is_filtered = not part.record["dropped"].keys() <= {DELETED, RETWEET}
     fix = "Check the filters." if is_filtered else "Give posts in their authors' own words."
+    if part.record["dropped"].keys() == {SILENCE}:
+        fix = "All of its texts are empty. --text names another column."
     return f"Left out: {_left_out(part.record)}.{''.join(examples)} {fix}"
 
 
@@ -217,8 +230,10 @@ def tell(parts: Sequence[Part]) -> None:
         taken = ", ".join(
             role if column == role else f"{role} = {column!r}" for role, column in record["columns"].items()
         )
+        silent = posts.select(is_silent(pl.col("text")).sum()).item()
         note(
-            f"Read {record['name']} ({record['format']}): {counted(posts.height, 'post')}"
+            f"Read {record['name']} ({record['format']}): {counted(posts.height - silent, 'post')}"
+            + (f" and {counted(silent, 'empty or silent turn')}" if silent else "")
             + (f"; took {taken}." if taken else ".")
         )
         if record["dropped"]:

@@ -51,7 +51,19 @@ _TARGET = r"\((?:https?://|www\.)(?:[^\s()]|\([^\s()]*\))*\)"
 
 _RETWEET = r"^(?:\s*RT @[\w.@-]+(?::|[ \t]*\n))+"
 
+# What an agent that is told to pass gives: nothing, empty quotes, or a stage direction.
+_PASS = (
+    r"silence|(?:(?:stays?|remains?) )?silent|says nothing|no (?:response|reply|post|comment|action)|"
+    r"empty(?: string| response| message)?|pass|skip|do[ _]nothing"
+)
+_SILENCE = rf"""(?i)^\s*(?:\\?["'`“„«]\s*(?:\\?["'`“”»]\s*)+|[\[(<]\s*(?:{_PASS})\s*[\])>]|do_nothing)?\s*$"""
+
 LINK_ONLY, EMPTY, DELETED, REMOVED = "link only", "empty", "deleted", "removed"  # why a post is dropped
+
+
+def is_silent(text: pl.Expr) -> pl.Expr:
+    """Whether a turn is empty, or only marks that its speaker said nothing."""
+    return text.str.contains(_SILENCE)
 
 
 def prepare(text: pl.Series) -> pl.DataFrame:
@@ -83,7 +95,7 @@ def _reason() -> pl.Expr:
     return (
         pl.when((text == "") & (pl.col("link_count") > 0))
         .then(pl.lit(LINK_ONLY))
-        .when(text == "")
+        .when(is_silent(text))
         .then(pl.lit(EMPTY))
         .when(text == "[deleted]")
         .then(pl.lit(DELETED))
