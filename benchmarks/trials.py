@@ -3,7 +3,7 @@
 python benchmarks/trials.py DATA_FOLDER [--draws 20] [--only NAME ...] [--questions NAME ...]
 
 Every draw is one call of `ringtrue.audit` without neural models. A trial is a function in dealing.py,
-planting.py, swaying.py or unsettling.py, and a line below.
+planting.py, answering.py, swaying.py or unsettling.py, and a line below.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
+import answering
 import dealing
 import numpy as np
 import planting
@@ -77,6 +78,11 @@ FAIR = (
     Trial(dealing.in_events_and_runs, ("rumours", "voat")),
     Trial(dealing.flat_export, THREADS),
     Trial(dealing.own_posts, PEOPLE),
+    Trial(answering.lost_messages, PEOPLE),
+    Trial(answering.cut_messages, PEOPLE),
+    Trial(answering.simulated_messages, PEOPLE),
+    Trial(answering.longer_messages, PEOPLE),
+    Trial(answering.few_unnamed_writers, PEOPLE),
     Trial(swaying.at_random, TOPICS),
     Trial(swaying.few_labels, VIEWS),
     Trial(swaying.in_another_manner, ("empathy",), unfair=tuple(set(FAILURES) - {"subjects"})),
@@ -106,7 +112,17 @@ FAULTS = (
     Trial(planting.same_delay, (*THREADS, "voat"), caught_by("conversations")),
     Trial(planting.instant_replies, THREADS, caught_by("conversations")),
     Trial(planting.replies_before_their_parent, THREADS, caught_by("conversations")),
-    Trial(planting.wrong_parents, THREADS, caught_by("conversations")),
+    Trial(planting.wrong_parents, THREADS, caught_by("conversations", "detectable")),
+    Trial(answering.other_messages, PEOPLE, caught_by("detectable")),
+    Trial(answering.other_messages_without_authors, PEOPLE, caught_by("detectable")),
+    Trial(answering.restating, PEOPLE, caught_by("detectable")),
+    Trial(answering.a_third_restating, PEOPLE, caught_by("detectable")),
+    Trial(answering.rewording, PEOPLE, caught_by("detectable")),
+    Trial(answering.a_third_rewording, PEOPLE, caught_by("detectable")),
+    Trial(answering.one_run_on_other_messages, PEOPLE, caught_by("detectable")),
+    Trial(answering.borrowing_a_word, PEOPLE, caught_by("detectable")),
+    Trial(answering.nearest_replies, PEOPLE, caught_by("detectable")),
+    Trial(answering.right_on_average, PEOPLE, caught_by("detectable")),
     Trial(planting.no_reciprocity, THREADS, caught_by("conversations")),
     Trial(planting.one_run_of_stars, THREADS, caught_by("conversations")),
     Trial(planting.strangers, PEOPLE, caught_by("persons")),
@@ -197,18 +213,25 @@ def only(questions):
     def unstyled(trial):
         return Predictions("style", replace(trial, obstacle="it was skipped"), [])
 
+    def unrelated(posts, trees, settings):
+        return running.Related(Predictions("relation", untried(posts, settings), []))
+
     def unchecked(posts, audit):
         return Found({CHECKS: []})
 
     asked = [each for each in runner.QUESTIONS if each.name in questions]
-    detector = running.against_synthetic if "detectable" in questions else untried
+    detector, related = running.against_synthetic, running.related
+    if "detectable" not in questions:
+        detector, related = untried, unrelated
     with (
         patch.multiple(
             runner, QUESTIONS=asked, ANALYSES=(), checks=unchecked, population=lambda *_: Found({GAPS: []})
         ),
+        patch.object(runner, "related", related),
         patch.multiple(
             running,
             against_itself=untried,
+            in_halves=untried,
             against_synthetic=detector,
             _LEXICAL=(running.run_quick, unstyled),
         ),

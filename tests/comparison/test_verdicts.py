@@ -47,7 +47,7 @@ def test_the_verdict_gives_both_accuracies_and_opens_the_page_and_the_summary(tm
         r"is 100% \(95% interval \d+% to 100%; 50% is chance\), and 100% by style alone", sentence
     )
     assert sentence in page_of(result, tmp_path / "out").partition("</header>")[0]
-    assert sentence in " ".join(str(result).split()[:60])
+    assert sentence in " ".join(str(result).split()[:90])
 
 
 def test_style_does_not_see_the_subject():
@@ -176,7 +176,9 @@ def test_an_interval_below_chance_is_remarked_on():
     row = {"outcome": "not_shown", "optimised": False, "n_train": 640, "failed": []}
     row |= {"accuracy": 0.4, "accuracy_low": 0.35, "accuracy_high": 0.45}
     case = case_of(REAL, STRAY)[0]
-    detected = Detected(None, [row | {"detector": name} for name in ("quick", "style")], [], Tuned([]))
+    detected = Detected(
+        None, [row | {"detector": name} for name in ("quick", "style", "relation")], [], Tuned([])
+    )
     audit = replace(case.audit, cohorts=cohorts([case.posts], 2000))
     said = " ".join(detectable.QUESTION.decide(replace(case, audit=audit, detected=detected)).sentences)
     assert "below chance, which is no sign of realism" in said

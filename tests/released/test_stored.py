@@ -104,7 +104,7 @@ def test_a_selection_is_audited_with_its_marks_and_can_be_replaced(rerun, tmp_pa
         ringtrue.audit(tmp_path / "simulation/reference.csv", before, no_models=True, quiet=True)
     rerun("audit")
     marks = ringtrue.load(tmp_path / "audit").detection.filter(source="selection", comparison="synthetic")
-    assert marks["optimised"].all()
+    assert marks.filter(pl.col("detector") != "relation")["optimised"].all()
     rerun("selection")
     assert pl.read_csv(tmp_path / "selection.csv").select("id", "block").equals(before.select("id", "block"))
 

@@ -1,7 +1,7 @@
 """From aligned posts to every table of an audit: measure, compare, decide."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from functools import partial
 
@@ -19,7 +19,7 @@ from ringtrue.comparison.corpus.alignment import Alignment
 from ringtrue.comparison.corpus.samples import cohorts, neural_rows
 from ringtrue.comparison.corpus.sides import Comparison, Corpus
 from ringtrue.comparison.corpus.threads import reply_trees
-from ringtrue.comparison.detectors.running import Detected, detect, fine_tuned, trials_of
+from ringtrue.comparison.detectors.running import Detected, Related, detect, fine_tuned, related, trials_of
 from ringtrue.comparison.questions import QUESTIONS
 from ringtrue.comparison.tables import COUNTS, TABLES, scores
 from ringtrue.core.errors import InputError
@@ -72,6 +72,7 @@ def cases_of(audit: Audit) -> list[Case]:
     def figures(posts: Comparison) -> Callable[[Detected], Case]:
         gaps, checked = pool.submit(population, posts, audit.settings), pool.submit(checks, posts, audit)
         similar, trees = pool.submit(cosines, posts, audit), pool.submit(reply_trees, posts, audit.links)
+        relating[posts.source] = pool.submit(lambda: related(posts, trees.result(), audit.settings))
         return lambda detected: Case(
             audit,
             posts,
@@ -83,6 +84,7 @@ def cases_of(audit: Audit) -> list[Case]:
             trees.result(),
         )
 
+    relating: dict[str, Future[Related]] = {}
     trials = [trials_of(cohort, audit.settings) for cohort in audit.cohorts]
     tuned = [fine_tuned(own, audit.settings) for own in trials]  # a model uses every core, so it runs alone
     release_memory()
@@ -90,7 +92,7 @@ def cases_of(audit: Audit) -> list[Case]:
         started = list(map(figures, audit.comparisons))
         detected = dict[str, Detected]()
         for own, encoder in zip(trials, tuned, strict=True):
-            detected |= detect(own, encoder, audit.settings, pool)
+            detected |= detect(own, encoder, relating, audit.settings, pool)
         return [
             finish(detected[source]) for source, finish in zip(audit.corpus.sources, started, strict=True)
         ]

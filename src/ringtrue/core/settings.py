@@ -27,6 +27,7 @@ from ringtrue.core.options import (
 QUICK = "quick"
 LENGTH = "length"
 STYLE = "style"
+RELATION = "relation"
 # What else a selection may optimise. Matched n-grams make the markers and the variety of words alike.
 SIMILARITY, NGRAMS = "similarity", "ngrams"
 SIGNIFICANT = 0.05
@@ -62,7 +63,7 @@ def _margins(given: Any) -> dict[str, float]:
 
 
 def _detector(name: Any) -> str:
-    if name in (LENGTH, STYLE):
+    if name in (LENGTH, STYLE, RELATION):
         raise InputError(
             f"The {name} detector always runs. Give --detector an encoder's name, or leave it out."
         )

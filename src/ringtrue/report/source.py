@@ -13,7 +13,7 @@ from ringtrue.comparison.detectors.accuracy import DETECTION, Detection, headlin
 from ringtrue.comparison.question import VERDICTS
 from ringtrue.core.record import Findings
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import LENGTH, QUICK, STYLE
+from ringtrue.core.settings import LENGTH, QUICK, RELATION, STYLE
 from ringtrue.core.tables import AnyRow, Keys, Mark, Number, Table, cell_list
 from ringtrue.core.words import distinct_labels, label, listed
 from ringtrue.measures.catalogue import describe, in_a_sentence
@@ -154,7 +154,8 @@ def measure_title(row: OfMeasure) -> str:
 
 
 def detector_title(name: str) -> str:
-    return {QUICK: "Quick detector", LENGTH: "Length alone", STYLE: "Style alone"}.get(name, label(name, 48))
+    titles = {QUICK: "Quick detector", RELATION: "Relation to the message"}
+    return (titles | {LENGTH: "Length alone", STYLE: "Style alone"}).get(name, label(name, 48))
 
 
 def measure_names(rows: Sequence[OfMeasure], limit: int = 6) -> str:

@@ -62,12 +62,12 @@ NESTED = "depth", "breadth", "structural_virality", "replies_answered", "recipro
 FLAT = "The real threads are flat: their replies all hang on the opening post, as in many exports."
 AS_FLAT = "So a reply’s delay, echo and style were measured against the opening post on both sides."
 BY_DAY = "The real times give only the day."
-_HARDLY = 0.01  # of the real replies answer a reply
+HARDLY_NESTED = 0.01  # of the real replies answer a reply
 
 
 def is_flat(threads: Threads, *, synthetic: bool = False) -> bool:
     own = threads.replies[threads.synthetic[threads.replies] == synthetic]
-    return bool(len(own) and (threads.forest.depth[own] > 1).mean() < _HARDLY)
+    return bool(len(own) and (threads.forest.depth[own] > 1).mean() < HARDLY_NESTED)
 
 
 def flattened(threads: Threads) -> Threads:

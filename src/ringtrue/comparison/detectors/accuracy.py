@@ -10,23 +10,28 @@ from scipy import special
 
 from ringtrue.comparison import allowances
 from ringtrue.comparison.corpus.samples import MIN_POSTS
-from ringtrue.comparison.corpus.sides import EVENT, Place, interval_cells
+from ringtrue.comparison.corpus.sides import EVENT, Place, by_side, interval_cells
+from ringtrue.comparison.detectors.relation import CLOSENESS, RESTATING
 from ringtrue.comparison.detectors.trials import BY_ROW, Predictions
-from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, YES, Test, failures
+from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, YES, Test, beyond, failures
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import CHANCE, QUICK
+from ringtrue.core.settings import CHANCE, QUICK, RELATION, SIMILARITY
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text, list_cell
 from ringtrue.core.words import percent
 from ringtrue.stats.accuracy import auc, balanced_accuracy, credit, paired_difference
 from ringtrue.stats.arrays import Floats, Mask, divide
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM, Estimate
 from ringtrue.stats.design import Design
-from ringtrue.stats.gaps import Interval
+from ringtrue.stats.gaps import Interval, mean_difference
+from ringtrue.stats.significance import is_significant
 
-ACCURACY, REPETITION = "accuracy", "repetition"  # the ways to fail
+ACCURACY, REPETITION = "accuracy", "repetition"  # the ways to fail, with `RELATION`
+TOO_FAR, TOO_CLOSE, BOTH, OTHER = "too_far", "too_close", "both", "other"  # how a relation is off
 
 # A detector that fails on fewer training posts has shown nothing.
 _MIN_TRAINING = 40
+# Five real people a side, dealt by lot, differ this much in how they take up a message.
+_WRITERS_RELATION = 0.6
 
 
 class Detection(Keys):
@@ -49,6 +54,12 @@ class Detection(Keys):
     held_out: Text  # what training and test posts never share
     n_purged: Count
     threshold: Number  # what real people could score: chance, or more where they are not named
+    # The rest are the relation detector's.
+    direction: Text  # where it tells the sides apart
+    closeness_observed: Number  # the share of other messages that are further from a reply than its own
+    closeness_synthetic: Number
+    restating_observed: Number  # the share of replies that say much the same as their message
+    restating_synthetic: Number
 
 
 DETECTION = Table("detection", Detection)
@@ -59,17 +70,49 @@ def headline_detector(table: pl.DataFrame, settings: Mapping[str, Any]) -> str:
     return settings["detector"] if settings["detector"] in table["detector"] else QUICK
 
 
-def detection(outcome: Predictions, comparison: str, source: str) -> list[Row]:
-    """The pooled row, then that same detector's score on each event."""
-    posts = outcome.trial.posts
-    optimised = comparison == "synthetic" and outcome.detector in posts.aims
+def detection(
+    outcome: Predictions, comparison: str, source: str, relation: Predictions | None = None
+) -> list[Row]:
+    """The pooled row, then that same detector's score on each event; then likewise for `relation`.
+
+    The two are judged as one, and the first row holds the outcome and all that `failed`.
+    """
+    tests = [_tests(each, comparison, source) for each in (outcome, relation) if each]
+    repeats = Test(outcome.trial.repetition, REPETITION, outcome.trial.repetition.get("p_value", np.nan))
+    parts = [test for own in tests for test in own[1:]]
+    failed = failures([own[0] for own in tests], parts + ([] if outcome.detector == RELATION else [repeats]))
+    for test in failed:
+        if test.aspect != REPETITION:
+            test.row.update(outcome=YES, direction=test.row.get("leaning"))
+    _settle(tests[0][0].row, failed)
+    if relation:
+        _settle(tests[1][0].row, [test for test in failed if test.aspect == RELATION])
+    return [test.row for own in tests for test in own if not test.place or test.place.kind == EVENT]
+
+
+def _settle(pooled: Row, failed: list[Test]) -> None:
+    pooled["failed"] = failed
+    if failed and pooled["outcome"] == NOT_SHOWN:
+        first = failed[0]
+        how = "relation to their messages" if first.aspect == RELATION else first.aspect
+        how = f"in {first.place}" if first.place else f"by their {how}"
+        pooled |= {"outcome": YES, "note": f"The posts are told apart {how}."}
+        pooled |= {"direction": first.row["direction"]} if pooled["detector"] == RELATION else {}
+
+
+def _tests(outcome: Predictions, comparison: str, source: str) -> list[Test]:
+    """Of all posts, and then of each event and run."""
+    is_relation = outcome.detector == RELATION
+    # A selection that reads embeddings chooses replies by their closeness to the message.
+    aim = SIMILARITY if is_relation else outcome.detector
+    optimised = comparison == "synthetic" and aim in outcome.trial.posts.aims
     head: Row = {
         "source": source,
         "detector": outcome.detector,
         "comparison": comparison,
         "optimised": optimised,
     }
-    parts = list[tuple[Place, Row]]()
+    parts = list[tuple[Place | None, Row]]()
     pooled: Row
     if outcome.trial.obstacle:
         pooled = head | {"event": POOLED} | _not_measured(outcome.trial.obstacle)
@@ -78,17 +121,8 @@ def detection(outcome: Predictions, comparison: str, source: str) -> list[Row]:
         parts += [
             (place, head | {"event": place.name} | _score(outcome, own)) for place, own in _parts(outcome)
         ]
-    others = [Test(row, ACCURACY, row.get("p_value", np.nan), place) for place, row in parts]
-    others.append(Test(outcome.trial.repetition, REPETITION, outcome.trial.repetition.get("p_value", np.nan)))
-    pooled["failed"] = failures([Test(pooled, ACCURACY, pooled.get("p_value", np.nan))], others)
-    for test in pooled["failed"]:
-        if test.aspect == ACCURACY:
-            test.row["outcome"] = YES
-    if pooled["failed"] and pooled["outcome"] == NOT_SHOWN:
-        first = pooled["failed"][0]
-        pooled |= {"outcome": YES, "note": f"The posts are told apart by their {first.aspect}."}
-        pooled |= {"note": f"The posts are told apart in {first.place}."} if first.place else {}
-    return [pooled, *(row for place, row in parts if place.kind == EVENT)]
+    aspect = RELATION if is_relation else ACCURACY
+    return [Test(row, aspect, row.get("p_value", np.nan), place) for place, row in [(None, pooled), *parts]]
 
 
 def _parts(outcome: Predictions) -> Iterator[tuple[Place, Mask]]:
@@ -132,11 +166,25 @@ def _score(outcome: Predictions, keep: Mask) -> Row:
         "n_purged": outcome.n_purged,
         "held_out": list_cell(outcome.trial.held_out),
     }
+    row |= _described(outcome, design, keep) if outcome.figures else {}
     if outcome.trial.split_by == BY_ROW:
         row |= {"accuracy": np.mean(each or accuracy.value), "auc": area.value}
         return row | _judged_by_row(outcome, keep, n_splits=len(each))
     row |= interval_cells("accuracy", accuracy) | interval_cells("auc", area)
     return row | _judged(outcome, accuracy, keep)
+
+
+def _described(outcome: Predictions, design: Design, keep: Mask) -> Row:
+    """How close each side's replies are to their messages, and which way the synthetic ones lean."""
+    row, signs = dict[str, Any](), {}
+    for name in (CLOSENESS, RESTATING):
+        values = outcome.figures[name][outcome.tested[keep]]
+        row |= by_side(name, design.means(values))
+        gap = mean_difference(design, values)
+        signs[name] = np.sign(gap.value.item()) if is_significant(beyond(gap)) else 0
+    if signs[CLOSENESS] < 0:
+        return row | {"leaning": BOTH if signs[RESTATING] > 0 else TOO_FAR}
+    return row | {"leaning": {1: TOO_CLOSE, -1: TOO_FAR, 0: OTHER}[signs[CLOSENESS] or signs[RESTATING]]}
 
 
 def _judged(outcome: Predictions, accuracy: Interval, keep: Mask) -> Row:
@@ -146,7 +194,9 @@ def _judged(outcome: Predictions, accuracy: Interval, keep: Mask) -> Row:
         cause = f"too few {' or '.join(units or ['distinct texts'])} among the test posts."
         return _untested("No interval", f"{cause} {outcome.trial.posts.scarcest}")
     threshold = CHANCE
-    if outcome.trial.has_unknown_relatives:
+    if outcome.trial.has_unknown_relatives and outcome.detector == RELATION:
+        threshold = _WRITERS_RELATION
+    elif outcome.trial.has_unknown_relatives:
         threshold = allowances.writers_accuracy(outcome.design.synthetic[keep], outcome.probabilities[keep])
     # One-sided, and 2.5% just where the 95% interval ends at chance. The allowance is one more error.
     reaches = divide(accuracy.value - CHANCE, np.hypot(accuracy.value - accuracy.low, threshold - CHANCE))

@@ -1,23 +1,34 @@
 """Running every detector on every source, with its floor."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ringtrue.comparison.corpus.samples import Cohort
+from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.comparison.corpus.threads import ReplyTrees
 from ringtrue.comparison.detectors.accuracy import detection
 from ringtrue.comparison.detectors.detector import Detector
 from ringtrue.comparison.detectors.encoder import EncoderDetector
 from ringtrue.comparison.detectors.quick import LengthDetector, QuickDetector, StackedDetector
+from ringtrue.comparison.detectors.relation import FEATURES, RelationDetector, reads_meaning, relations
+from ringtrue.comparison.detectors.replies import replies_of
 from ringtrue.comparison.detectors.style import StyleDetector
-from ringtrue.comparison.detectors.trials import BY_ROW, Predictions, Trial, against_itself, against_synthetic
+from ringtrue.comparison.detectors.trials import (
+    BY_ROW,
+    Predictions,
+    Trial,
+    against_itself,
+    against_synthetic,
+    in_halves,
+)
 from ringtrue.core.errors import ModelUnavailableError
 from ringtrue.core.progress import note
 from ringtrue.core.record import ModelRecord, NotMeasured
-from ringtrue.core.settings import BERT, LENGTH, QUICK, STYLE, AuditSettings
+from ringtrue.core.settings import BERT, LENGTH, QUICK, RELATION, STYLE, AuditSettings
 from ringtrue.core.tables import Row
 from ringtrue.core.words import counted, listed
 from ringtrue.measures.measuring import NO_MODELS
@@ -33,6 +44,15 @@ class Tuned:
 
 
 @dataclass(frozen=True)
+class Related:
+    """The relation detector's predictions for one source. If it ran, it has a floor of its own."""
+
+    predictions: Predictions
+    floor: Predictions | None = None
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Detected:
     """One source against every detector. The first is the one that was asked for, and the verdict's."""
 
@@ -40,6 +60,7 @@ class Detected:
     rows: list[Row]  # of the table `detection`
     notes: list[str]
     tuned: Tuned
+    relation: Predictions | None = None
 
 
 def _run(name: str, detector: Detector | None, trial: Trial) -> Predictions:
@@ -71,6 +92,27 @@ def _length(trial: Trial) -> Predictions:
 
 
 _LEXICAL = run_quick, _length, _style
+
+
+def related(posts: Comparison, trees: ReplyTrees | None, settings: AuditSettings) -> Related:
+    replies = replies_of(posts, trees, settings.sample)
+    if replies.obstacle:
+        trial = Trial(posts, posts.design, "post", posts.rows, obstacle=replies.obstacle)
+        return Related(_run(RELATION, None, trial))
+    sample, figures = replies.posts, relations(replies)
+
+    def run(trial: Trial) -> Predictions:
+        own = {name: each[np.isin(sample.rows, trial.posts.rows)] for name, each in figures.items()}
+        return replace(_run(RELATION, RelationDetector(own[FEATURES]), trial), figures=own)
+
+    notes = [replies.note]
+    if not reads_meaning(posts.corpus.languages):
+        notes.append(
+            "The relation detector has word vectors only for English, so it took words to be close in "
+            "meaning where they are spelled alike. It may miss a message that is restated in other words."
+        )
+    floor = in_halves(sample.take(~sample.design.synthetic), settings)
+    return Related(run(against_synthetic(sample, settings)), run(floor), notes)
 
 
 def _run_encoder(trials: list[Trial], settings: AuditSettings) -> Tuned:
@@ -113,14 +155,25 @@ def trials_of(cohort: Cohort, settings: AuditSettings) -> list[Trial]:
     ]
 
 
-def detect(trials: list[Trial], tuned: Tuned, settings: AuditSettings, pool: Executor) -> dict[str, Detected]:
+def detect(
+    trials: list[Trial],
+    tuned: Tuned,
+    relating: Mapping[str, Future[Related]],
+    settings: AuditSettings,
+    pool: Executor,
+) -> dict[str, Detected]:
     started = [pool.map(detector, trials) for detector in _LEXICAL]
     found, detected = [*([tuned.predictions] if tuned.predictions else []), *map(list, started)], {}
     for place, trial in enumerate(trials[:-1]):
         source, headline, rows = trial.posts.source, found[0][place], []
+        relation = relating[source].result()
         for each in found:
-            rows += detection(each[place], "synthetic", source) + detection(each[-1], "floor", source)
-        detected[source] = Detected(headline, rows, list(_notes(headline, settings)), tuned)
+            beside = relation.predictions if each is found[0] else None
+            rows += detection(each[place], "synthetic", source, beside) + detection(each[-1], "floor", source)
+        rows += detection(relation.floor, "floor", source) if relation.floor else []
+        rows.sort(key=lambda row: row["detector"] == RELATION)
+        notes = [*_notes(headline, settings), *relation.notes]
+        detected[source] = Detected(headline, rows, notes, tuned, relation.predictions)
     return detected
 
 

@@ -1,5 +1,6 @@
 """Trials of a detector: which posts it is trained and tested on, and what it predicts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -82,7 +83,10 @@ def against_synthetic(sample: Comparison, settings: AuditSettings) -> Trial:
 def against_itself(sample: Comparison, settings: AuditSettings) -> Trial:
     """The floor: two halves of the observed posts, each up to the size of a side of `sample`."""
     comparison, wanted = sample.corpus.comparison(sample.source), sample.design.sizes[:, 0]
-    real = comparison.take(comparison.sampled(2 * wanted) & ~comparison.design.synthetic)
+    return in_halves(comparison.take(comparison.sampled(2 * wanted) & ~comparison.design.synthetic), settings)
+
+
+def in_halves(real: Comparison, settings: AuditSettings) -> Trial:
     kind = next((kind for kind in ("author", "thread", "parent") if kind in real.clustered_by), "pair")
     groups = link(real.column(f"{kind}_code"))
     halves = assign_folds(groups, real.design.events, 2, generator(settings.seed, "halves")) == 1
@@ -163,6 +167,7 @@ class Predictions:
     detector: str
     trial: Trial
     predictions: list[Floats]
+    figures: Mapping[str, Floats] = field(default_factory=dict)  # of each post, to describe the sides by
 
     @cached_property
     def tested(self) -> Codes:

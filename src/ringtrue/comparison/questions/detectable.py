@@ -8,13 +8,22 @@ from ringtrue.comparison import allowances
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.corpus.samples import sample_notes
 from ringtrue.comparison.corpus.sides import Comparison
-from ringtrue.comparison.detectors.accuracy import ACCURACY, DETECTION, REPETITION
+from ringtrue.comparison.detectors.accuracy import (
+    ACCURACY,
+    BOTH,
+    DETECTION,
+    OTHER,
+    REPETITION,
+    TOO_CLOSE,
+    TOO_FAR,
+)
 from ringtrue.comparison.detectors.relatives import NEAR_COPY
+from ringtrue.comparison.detectors.replies import NO_PARENTS
 from ringtrue.comparison.question import Question, Verdict
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, YES
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import CHANCE, LENGTH, QUICK, STYLE
+from ringtrue.core.settings import CHANCE, LENGTH, QUICK, RELATION, STYLE
 from ringtrue.core.tables import Row, is_listed
 from ringtrue.core.words import counted, known, label, listed, percent, sentence, uncertainty
 
@@ -24,6 +33,16 @@ _BASELINES = {
     "floor": "each detector on two halves of the observed posts",
 }
 _QUICK_DETECTOR = "a classifier on character, word and word-shape n-grams stacked with the lexical measures"
+_RELATION_DETECTOR = (
+    "A further detector saw only how a reply relates to its message, beyond how it relates to other "
+    "messages: in meaning, words, phrases, length, style and the answering of questions."
+)
+_DIRECTIONS = {
+    TOO_FAR: "Synthetic replies are too far from their messages.",
+    TOO_CLOSE: "Synthetic replies are too close to their messages.",
+    BOTH: "Some synthetic replies restate their messages, and others are too far from them.",
+    OTHER: "Synthetic replies take up their messages in another way than real ones do.",
+}
 _CITES = {
     "Nadeau and Bengio, 2003": (
         "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, "
@@ -39,7 +58,14 @@ _CITES = {
 def _decide(case: Case) -> Verdict:
     rows = case.detected.rows
     row, style = rows[0], next(row for row in rows if row["detector"] == STYLE)
-    said = list(_answer(row, style, case.posts))
+    relation = next(row for row in rows if row["detector"] == RELATION)
+    if row["failed"] and all(test.aspect == RELATION for test in row["failed"]):
+        said = ["The posts can be told from real ones by how they relate to their messages."]
+        said += _relation(relation, is_shown=True)
+        if row["outcome"] != UNTESTED:
+            said.append(f"Without the messages, {_figures(row, style)}")
+    else:
+        said = [*_answer(row, style, case.posts), *_relation(relation, is_shown=bool(row["failed"]))]
     if row.get("accuracy_high", CHANCE) < CHANCE:
         said.append(
             "Its whole interval is below chance, which is no sign of realism: the sides were probably "
@@ -53,16 +79,39 @@ def _decide(case: Case) -> Verdict:
     return Verdict(outcome, said, row["failed"], is_optimised=row["optimised"], found=found)
 
 
+def _relation(row: Row, *, is_shown: bool) -> Iterator[str]:
+    """Where the posts `is_shown` to differ already, only a relation that fails too is worth a word."""
+    if row["failed"]:
+        test = min(row["failed"], key=lambda test: bool(test.place))
+        own, where = test.row, f"In {test.place}, the" if test.place else "The"
+        yield _DIRECTIONS[own["direction"]]
+        yield f"{where} relation detector’s accuracy is {_with_interval(own)}."
+    elif is_shown or row.get("cause") == f"{NO_PARENTS}.":
+        return
+    elif row["outcome"] == UNTESTED:
+        yield f"How replies relate to their messages could not be tested: {row['cause']}"
+    else:
+        yield f"By how replies relate to their messages, the accuracy is {_with_interval(row)}."
+
+
+def _with_interval(row: Row) -> str:
+    spread = f"95% interval {uncertainty(row)}" if "accuracy_low" in row else f"{uncertainty(row)} over seeds"
+    return f"{percent(row['accuracy'])} ({spread}; {percent(CHANCE)} is chance)"
+
+
+def _name(row: Row) -> str:
+    return "the quick detector" if row["detector"] == QUICK else f"fine-tuned {label(row['detector'])}"
+
+
 def _answer(row: Row, style: Row, posts: Comparison) -> Iterator[str]:
-    name = "the quick detector" if row["detector"] == QUICK else f"fine-tuned {label(row['detector'])}"
-    places = [test for test in row["failed"] if test.place]
+    places = [test for test in row["failed"] if test.place and test.aspect == ACCURACY]
     repeats = next((test.row for test in row["failed"] if test.aspect == REPETITION), None)
     is_overall = any(test.aspect == ACCURACY and not test.place for test in row["failed"])
     repeating = repeats and (
         f"{percent(repeats['synthetic'])} of the synthetic posts repeat another, against "
         f"{percent(repeats['observed'])} of the real ones."
     )
-    figures = "" if row["outcome"] == UNTESTED else _figures(row, style, name)
+    figures = "" if row["outcome"] == UNTESTED else _figures(row, style)
     if is_overall:
         yield f"The posts can be told from real ones: {figures}"
         if repeating:
@@ -76,11 +125,13 @@ def _answer(row: Row, style: Row, posts: Comparison) -> Iterator[str]:
     elif row["outcome"] == UNTESTED:
         yield f"Whether the posts can be told from real ones could not be tested: {row['cause']}"
         if "accuracy" in row:
-            yield f"The accuracy of {name}, {percent(row['accuracy'])}, supports no claim."
+            yield f"The accuracy of {_name(row)}, {percent(row['accuracy'])}, supports no claim."
     elif row.get("accuracy_low", 0) > CHANCE:
         yield f"The posts were not shown to differ from real ones, though {figures}"
         could = f"could give {percent(row['threshold'])}, so this is no sign of realism either."
-        if allowances.has_unnamed_writers(posts):
+        if row["threshold"] == CHANCE:
+            yield "With two detectors tried, that could be chance. It is no sign of realism either."
+        elif allowances.has_unnamed_writers(posts):
             yield f"The real posts name no authors, and other real writers {could} Name them with --author."
         else:
             yield f"Nearly all synthetic posts share a thread or an author, and a real one {could}"
@@ -92,12 +143,10 @@ def _answer(row: Row, style: Row, posts: Comparison) -> Iterator[str]:
         )
 
 
-def _figures(row: Row, style: Row, name: str) -> str:
-    figures = f"the accuracy of {name} on unseen posts is {percent(row['accuracy'])}"
+def _figures(row: Row, style: Row) -> str:
+    figures = f"the accuracy of {_name(row)} on unseen posts is {_with_interval(row)}"
     if (n_events := row.get("n_events", 1)) > 1:
         figures = f"averaged over {n_events:,} events, {figures}"
-    spread = f"95% interval {uncertainty(row)}" if "accuracy_low" in row else f"{uncertainty(row)} over seeds"
-    figures += f" ({spread}; {percent(CHANCE)} is chance)"
     if known(style.get("accuracy")):
         figures += f", and {percent(style['accuracy'])} by style alone"
     # A split by row is judged on other posts than it is scored on.
@@ -107,7 +156,7 @@ def _figures(row: Row, style: Row, name: str) -> str:
 def _methods(findings: Findings) -> Iterator[str]:
     record = findings.record
     tested = findings.tables["detection"].filter(event=POOLED).drop_nulls("accuracy")
-    names = [name for name in dict.fromkeys(tested["detector"]) if name not in (LENGTH, STYLE)]
+    names = [name for name in dict.fromkeys(tested["detector"]) if name not in (LENGTH, STYLE, RELATION)]
     yield from _untested(findings)
     if not names:
         return
@@ -116,10 +165,12 @@ def _methods(findings: Findings) -> Iterator[str]:
     if record["settings"]["split"] == "row":
         yield "We give its mean and standard deviation over three stratified 80/20 splits by row."
     else:
-        yield _held_out(record, tested)
+        yield _held_out(record, tested.filter(pl.col("detector") != RELATION))
         if tested.filter(comparison="synthetic")["accuracy_low"].is_not_null().any():
             yield "Its 95% interval allows for variation in training (Nadeau and Bengio, 2003)."
     ran = {*tested["detector"], *tested["comparison"]}
+    if RELATION in ran:
+        yield _RELATION_DETECTOR
     if baselines := [words for name, words in _BASELINES.items() if name in ran]:
         yield f"For comparison we ran {'; '.join(baselines)}."
     if findings.has("ranking", "rank"):

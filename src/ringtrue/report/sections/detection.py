@@ -6,7 +6,7 @@ import numpy as np
 
 from ringtrue.comparison.analyses.importance import IMPORTANCE
 from ringtrue.comparison.detectors.accuracy import Detection
-from ringtrue.core.settings import CHANCE, LENGTH, STYLE
+from ringtrue.core.settings import CHANCE, LENGTH, RELATION, STYLE
 from ringtrue.core.tables import cell_list
 from ringtrue.core.words import MISSING, fixed, listed, percent, span, uncertainty
 from ringtrue.report.charts import (
@@ -65,7 +65,9 @@ def _estimate(row: WithAccuracy) -> PointRange:
 
 
 def verdict_chart(source: Source) -> RowChart | None:
-    wanted = {detector_title(name): (name, "synthetic") for name in (source.detector, STYLE, LENGTH)}
+    wanted = {
+        detector_title(name): (name, "synthetic") for name in (source.detector, RELATION, STYLE, LENGTH)
+    }
     wanted["Real against real"] = source.detector, "floor"
     return accuracy_chart(
         (name, source.detections[key]) for name, key in wanted.items() if key in source.detections
