@@ -124,3 +124,27 @@ def test_a_verbalized_list_gives_each_whole_entry():
         ("Two", 0.1),
     ]
     assert [each["reason"] for each in judge_list(Completion("1. One\n2. Two", 0), screen)] == ["malformed"]
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<thought>", "</thought>"),
+        ("<|channel>thought\n", "<channel|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("analysis", "assistantfinal"),
+        ("[THINK]", "[/THINK]"),
+    ],
+)
+def test_each_mark_of_thinking(opening, closing):
+    thought = f"{opening}They ask about a printer.\nBe brief. So"
+    verdict = judge(f"{thought}{closing}which model?", CHAT_LINE)
+    assert (verdict["text"], verdict["reason"]) == ("which model?", None)
+    assert judge(thought, CHAT_LINE, cut_off=True)["reason"] == "unfinished_thinking"
+    assert not CHAT_LINE.has_ended(thought)
+
+
+def test_thinking_whose_marks_a_server_dropped_is_no_post_and_people_may_still_think():
+    assert judge("thought\nThey ask about a printer.which model?", CHAT)["reason"] == "unfinished_thinking"
+    for post in ("thought so", "analysis is overrated", "I <3 reasoning"):
+        assert judge(post, CHAT)["reason"] is None

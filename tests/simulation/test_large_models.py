@@ -12,6 +12,8 @@ import ringtrue
 from ringtrue.core.progress import bar, quietly
 from ringtrue.models.files import locate
 from ringtrue.models.loading import computing, spreading
+from ringtrue.simulation.cleaning import Ending, Screen
+from ringtrue.simulation.engines.engine import Completion
 from ringtrue.simulation.engines.local import LocalEngine
 from ringtrue.simulation.settings import ModelSettings
 
@@ -137,3 +139,24 @@ def test_a_log_file_gets_a_line_of_progress_each_minute(monkeypatch, capsys, qui
             advance(1)
     lines = ["Fine-tuning: 40% after 1 min.", "Fine-tuning: 80% after 2 min."]
     assert capsys.readouterr().err.splitlines() == ([] if quiet else lines)
+
+
+@pytest.mark.parametrize(
+    ("special", "thought"),
+    [
+        (["<|channel>", "<channel|>"], "<|channel>thought\nHm.<channel|>"),
+        (
+            ["<|channel|>", "<|message|>", "<|start|>"],
+            "<|channel|>analysis<|message|>Hm.<|start|>assistant<|channel|>final<|message|>",
+        ),
+    ],
+)
+def test_marks_of_thinking_that_are_special_tokens_are_seen(folder, special, thought):
+    pieces = transformers.AutoTokenizer.from_pretrained(folder)
+    pieces.add_tokens(special, special_tokens=True)
+    pieces.chat_template += f"{{% if false %}}{thought}{{% endif %}}"
+    pieces.save_pretrained(folder)
+    tokenizer = LocalEngine(ModelSettings(model=str(folder))).tokenizer
+    written = tokenizer.decode(pieces.encode(f"{thought}Hello.<end>"))
+    assert tokenizer.thinks and Ending(instruct=True, one_line=True).has_ended(f"{written}\n")
+    assert Screen(Ending(instruct=True), "", None, []).judge(Completion(written, 0))["text"] == "Hello."

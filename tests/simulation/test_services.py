@@ -101,9 +101,9 @@ def test_a_dry_run_gives_the_requests_and_a_run_the_tokens_that_it_took(simulate
 
     server.fault = fault
     result = simulate(**options)
-    assert planned.max_requests == len(server.work) == 33
-    assert planned.max_completion_tokens == 30 * 100 + 3 * 150
-    assert "for one request: 9 requests" in str(planned) and "takes 30 requests" in capsys.readouterr().err
+    assert len(server.work) == 33 and "drawn again: 33 requests, 3,450 completion tokens" in str(planned)
+    assert planned.max_requests == 5 * 33 + 2 * 50
+    assert "for one request: 9 requests" in str(planned) and "take 30 requests" in capsys.readouterr().err
     read, written = billed["prompt_tokens"], billed["total_tokens"] - billed["prompt_tokens"]
     said = (
         f"It took {read:,} prompt and {written:,} completion tokens (231 of them thinking), in 33 requests."
@@ -125,7 +125,7 @@ def test_a_study_takes_the_new_keys_and_gives_its_size(replies, server, tmp_path
     """)
     options = {"out": tmp_path / "out", "no_models": True, "quiet": True}
     planned = ringtrue.study(study, dry_run=True, **options)
-    assert "model [other], on a server, before redrawing: up to 12 requests" in str(planned)
+    assert "model [other], on a server, with redrawing: at most 110 requests" in str(planned)
     ringtrue.study(study, **options)
     sent = {(body["reasoning_effort"], body["tier"], str(body.get("provider"))) for body in server.work}
     assert sent == {("low", "flex", "None"), ("low", "flex", "{'order': ['x']}")}
@@ -220,3 +220,45 @@ def test_ollama_cannot_continue_a_document_through_even_a_short_template(simulat
     ollama["template"] = "[INST] {{ .Prompt }} [/INST]"
     with pytest.raises(ringtrue.InputError, match="Modelfile"):
         simulate(kind="base")
+
+
+@pytest.mark.parametrize("words", ["Penalty is not enabled for this model", "That is not supported."])
+def test_a_refusal_that_names_no_field(simulate, server, words):
+    server.fault = lambda body, answer: error(400, words) if "presence_penalty" in body else None
+    result = simulate()
+    assert result.candidates.height == 30 and {body["temperature"] for body in server.work} == {0.8}
+    assert result.record["engine"]["observed"]["not_applied"] == ([] if "Penalty" in words else ["top_k"])
+
+
+def test_mistral_answers_in_parts(simulate, server):
+    def fault(body, answer):
+        for choice in answer["choices"]:
+            thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]}
+            choice["message"]["content"] = [thought, {"type": "text", "text": choice["text"]}]
+
+    plain, server.fault = simulate("plain"), fault
+    result = simulate()
+    assert result.candidates.equals(plain.candidates) and result.record["engine"]["observed"]["thinks"]
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        error(400, "The input token count (9000) exceeds the maximum number of tokens allowed (8192)."),
+        error(413, "Request Entity Too Large"),
+    ],
+)
+def test_other_words_for_a_prompt_that_is_too_long(simulate, server, refusal):
+    server.fault = lambda body, answer: refusal if body["asked"].count("\n- ") > 6 else None
+    assert set(simulate(recipe="examples").prompts["left_out"]) == {4}
+
+
+def test_thinking_that_an_earlier_release_stored_as_a_post_is_drawn_again(simulate, server, tmp_path):
+    first, server.requests = simulate(), []
+    for number, path in enumerate(tmp_path.glob("out/work/messages/*.json")):
+        record = json.loads(path.read_text())
+        record.pop("round", None)
+        if number == 0:
+            record["verdicts"][0]["text"] = "<thought>The user wants"
+        path.write_text(json.dumps(record))
+    assert simulate().candidates.equals(first.candidates) and len(server.work) == 1

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ringtrue.posts.text.answers import after_thinking
 from ringtrue.rating.tables import POSITIONS
 from ringtrue.simulation.engines import open_engine
 from ringtrue.simulation.engines.engine import Completion, Decoding
+from ringtrue.simulation.engines.spending import Size, Watch, probe_size, total
 from ringtrue.simulation.settings import ModelSettings
 from ringtrue.simulation.users import warn_of_host
 
@@ -44,6 +46,8 @@ def prompt_for(claim: str, text: str, parent: str | None) -> str:
 @dataclass
 class _Question:
     prompt: str
+    keep: Callable[[str, str], None]
+    watch: Watch
     answer: str | None = None
     shared = ""
     bias = None
@@ -52,11 +56,17 @@ class _Question:
         return [] if self.answer else [0]
 
     def take(self, completions: Sequence[Completion]) -> None:
-        named = {word[0] for word in _ANSWER.findall((after_thinking(completions[0].text) or "").lower())}
+        said = after_thinking(completions[0].text)
+        named = {word[0] for word in _ANSWER.findall((said or "").lower())}
         self.answer = next((each for each in POSITIONS if named == {each[0]}), UNREAD)
+        self.keep(self.prompt, self.answer)
+        fault = "unfinished_thinking" if said is None else None if said.strip() else "empty"
+        self.watch.see("refusal" if completions[0].refused else fault)
+        self.watch.check()
 
     def shorten(self) -> None:
         self.answer = UNREAD
+        self.keep(self.prompt, self.answer)
 
 
 def model_labels(key: pl.DataFrame, claim: str, settings: ModelSettings) -> tuple[pl.DataFrame, str]:
@@ -65,23 +75,40 @@ def model_labels(key: pl.DataFrame, claim: str, settings: ModelSettings) -> tupl
     asked = settings.model_dump(mode="json", exclude={"concurrency", "timeout"})
     journal = cache_folder() / "labels" / f"{content_key(asked)}.txt"
     known = _kept(journal)
-    waiting = [_Question(prompt) for prompt in dict.fromkeys(prompts) if content_key(prompt) not in known]
+    waiting = [prompt for prompt in dict.fromkeys(prompts) if content_key(prompt) not in known]
     warn_of_host(settings.server, "labelling")
     note(
-        f"{settings.model} will label {counted(len(prompts), 'post')} in {counted(len(waiting), 'request')}"
-        + (", after a few that try the server." if settings.server and waiting else ".")
+        f"{settings.model} will label {counted(len(prompts), 'post')} in {counted(len(waiting), 'request')}."
     )
+    writing = threading.Lock()  # a server's answers come in threads, which outlive an interruption
+
+    def keep(prompt: str, answer: str) -> None:
+        known[name := content_key(prompt)] = answer
+        with writing, journal.open("a", encoding="utf-8") as file:
+            file.write(f"\n{name} {answer}")
+
     if waiting:
-        with journal.open("a", encoding="utf-8") as file, bar("Labelling", len(waiting)) as advance:
-            for question in open_engine(settings).run(waiting, Decoding(settings.sampling)):
-                known[name := content_key(question.prompt)] = question.answer or UNREAD
-                print(f"\n{name} {known[name]}", end="", file=file, flush=True)
-                advance(1)
+        _ask(waiting, settings, keep, sum(each != UNREAD for each in known.values()))
     answers = [known[content_key(prompt)] for prompt in prompts]
     said = f"{counted(len(answers), 'post')} were model-labelled by {settings.model}"
     said += f", whose answer could not be read for {unread:,}" if (unread := answers.count(UNREAD)) else ""
     table = key.select("id", "source", answer=pl.Series(answers), model_labelled_by=pl.lit(settings.model))
     return table, f"{said}. They count only as far as the raters' labels bear them out."
+
+
+def _ask(prompts: list[str], settings: ModelSettings, keep: Callable[[str, str], None], read: int) -> None:
+    """`read` is the number of usable answers that earlier runs got."""
+    engine, tokens, ceiling = open_engine(settings), settings.sampling.max_new_tokens, None
+    if settings.server:
+        once = Size(len(prompts), sum(map(engine.count_tokens, prompts)), len(prompts) * tokens)
+        ceiling = total([once, once, probe_size(tokens)])
+        note(f"With the probe and retries, that takes at most {ceiling}.")
+    fixes = "Choose a model that thinks less.", "Choose another model."
+    watch = Watch(tokens, bool(settings.server), *fixes, written=read)
+    questions = (_Question(prompt, keep, watch) for prompt in prompts)
+    with bar("Labelling", len(prompts)) as advance:
+        for _ in engine.run(questions, Decoding(settings.sampling, ceiling=ceiling)):
+            advance(1)
 
 
 def _kept(journal: Path) -> dict[str, str]:

@@ -1,43 +1,23 @@
 """Getting valid completions for many prompts: fit, draw, reject, draw again, and store each at once."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, NamedTuple, NotRequired, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
-from ringtrue.core.errors import ExternalError
-from ringtrue.core.progress import bar, note
+from ringtrue.core.progress import bar, note, warn
 from ringtrue.core.seeds import content_key, derive_seed
 from ringtrue.core.words import counted
+from ringtrue.posts.text.answers import after_thinking
 from ringtrue.simulation.cleaning import Cleaned, Ending, Screen, judge_list
-from ringtrue.simulation.engines.engine import THINKING_FIX, Bias, Completion, Decoding, Engine, Usage
+from ringtrue.simulation.engines.engine import Bias, Completion, Decoding, Engine, Usage
+from ringtrue.simulation.engines.spending import Size, Watch, probe_size, total
 from ringtrue.simulation.settings import Sampling
 from ringtrue.simulation.store import Store
-
-
-class Size(NamedTuple):
-    """What the first round will take, as services charge for it. Redrawing the rejects adds to it."""
-
-    requests: int = 0
-    prompt_tokens: int = 0  # each request pays for its prompt again
-    completion_tokens: int = 0  # at most
-
-    def __str__(self) -> str:
-        return (
-            f"{self.requests:,} requests, roughly {self.prompt_tokens:,} prompt tokens and at most "
-            f"{self.completion_tokens:,} completion tokens"
-        )
-
-
-def total(sizes: Iterable[Size]) -> Size:
-    return Size(*map(sum, zip(*sizes, strict=True)))
-
 
 ROUNDS = 5
 # Part of every key. Raise it when sampling, cleaning or training changes, so that older work is not reused.
 METHOD_VERSION = 1
-_NO_TEXT = ("empty", "unfinished_thinking")
-_HOPELESS = 20  # completions without any text, after which a run that has had none stops
 
 
 @dataclass(frozen=True)
@@ -77,6 +57,7 @@ class Drawing:
     seed: int
     listed: int | None = None  # posts in one completion, in verbalized sampling
     bias: Callable[[str], Bias | None] = lambda author: None  # comes with an adapter, whose hash keys it
+    shared_ceiling: Size | None = None  # where one run draws several times
 
     def fit(self, task: Task) -> int | None:
         """How many optional pieces must go to leave room for the reply; None if that is not enough."""
@@ -87,7 +68,7 @@ class Drawing:
         return next((cuts for cuts in choices if self.engine.count_tokens(task.prompt(cuts)) <= room), None)
 
     def size(self, tasks: Iterable[Task], choices: int | None) -> Size:
-        """On a server that gives so many completions for one request; with None, as many as are wanted."""
+        """Of the first round, where one request gives so many completions; with None, all that are wanted."""
         sizes = []
         for task in tasks:
             if (cuts := self.fit(task)) is not None:
@@ -96,6 +77,10 @@ class Drawing:
                 read = requests * self.engine.count_tokens(task.prompt(cuts))
                 sizes.append(Size(requests, read, completions * self.sampling.max_new_tokens))
         return total(sizes)
+
+    def ceiling(self, tasks: Iterable[Task], choices: int = 1) -> Size:
+        """The most that a server is asked for. Retries share it with the probe and the later rounds."""
+        return total([*[self.size(tasks, choices)] * ROUNDS, probe_size(self.sampling.max_new_tokens)])
 
     def draw(self, tasks: Sequence[Task], store: Store, kind: str) -> list[Drawn]:
         """The outcome of each task, from the store where it is there. `kind` is a plural noun."""
@@ -114,75 +99,87 @@ class Drawing:
             for task in tasks
         ]
         with store.lock(content_key(sorted(keys))[:32]):
-            missing = {key: task for key, task in zip(keys, tasks, strict=True) if not store.get(kind, key)}
+            shelf, watch = _Shelf(store, kind, settings), Watch(self.sampling.max_new_tokens, bool(choices))
+            missing = {}
+            for key, task in zip(keys, tasks, strict=True):
+                if drawn := shelf.finished(key):
+                    watch.written += len(valid(drawn))
+                else:
+                    missing[key] = task
             if len(missing) < len(tasks):
                 note(f"{len(tasks) - len(missing):,} of {len(tasks):,} {kind} are already finished.")
             if missing:
                 note(f"Writing {counted(len(missing), kind.removesuffix('s'))} with {engine['model']}.")
-                if choices:
-                    note(f"That takes {self.size(missing.values(), choices)}, before redrawing.")
-                stored = (cast(Drawn | None, store.get(kind, key)) for key in keys)
-                watch = _Watch(self.sampling, has_text=any(each and valid(each) for each in stored))
-                with bar(kind.capitalize(), len(missing)) as advance:
-                    for order in self._run(missing, watch):
-                        store.put(kind, order.key, {**settings, **order.outcome()})
-                        advance(1)
+                self._run(missing, shelf, watch, choices)
         return [cast(Drawn, store.get(kind, key)) for key in keys]
 
-    def _run(self, tasks: dict[str, Task], watch: "_Watch") -> Iterator["_Order"]:
+    def _run(self, tasks: dict[str, Task], shelf: "_Shelf", watch: Watch, choices: int | None) -> None:
+        decoding = Decoding(self.sampling, self.ending.stops, self.ending.has_ended)
+        if self.listed:
+            decoding = replace(decoding, has_ended=lambda text: False)
+        if choices:
+            decoding = replace(decoding, ceiling=self.shared_ceiling or self.ceiling(tasks.values(), choices))
+            first = self.size(tasks.values(), choices).requests
+            note(
+                f"With the probe, redrawing and retries, the {shelf.kind} take at most {decoding.ceiling}. "
+                f"If none is drawn again, these take {counted(first, 'request')}."
+            )
         fits = {key: self.fit(task) for key, task in tasks.items()}
-        yield from (_Order(key, tasks[key], self, None, watch) for key, cuts in fits.items() if cuts is None)
-        if fitting := [key for key, cuts in fits.items() if cuts is not None]:
-            decoding = Decoding(self.sampling, self.ending.stops, self.ending.has_ended)
-            if self.listed:
-                decoding = replace(decoding, has_ended=lambda text: False)
-            yield from self.engine.run(
-                (_Order(key, tasks[key], self, fits[key], watch) for key in fitting), decoding
+        fitting = [key for key, cuts in fits.items() if cuts is not None]
+        with bar(shelf.kind.capitalize(), len(tasks)) as advance:
+            for key in fits.keys() - fitting:
+                _Order(key, tasks[key], self, None, shelf, watch).keep()
+                advance(1)
+            orders = (_Order(key, tasks[key], self, fits[key], shelf, watch) for key in fitting)
+            for _ in self.engine.run(orders, decoding) if fitting else ():
+                advance(1)
+
+
+@dataclass(frozen=True)
+class _Shelf:
+    """Where the outcomes of one kind are stored, with the settings that they share."""
+
+    store: Store
+    kind: str
+    settings: Mapping[str, Any]
+
+    def finished(self, key: str) -> Drawn | None:
+        drawn = cast(Drawn | None, self.store.get(self.kind, key))
+        # Releases that stored no `round` knew only one of the marks of thinking.
+        texts = [each["text"] for each in valid(drawn)] if drawn and "round" not in drawn else []
+        if any(after_thinking(text) != text for text in texts):
+            warn(
+                f"{self.store.path(self.kind, key)} took the model's thinking for a post, and is drawn again."
             )
-
-
-@dataclass
-class _Watch:
-    """Stops a run in which the model writes nothing, before it is paid for five times over."""
-
-    sampling: Sampling
-    has_text: bool
-    empty: int = 0  # completions
-
-    def see(self, verdicts: Sequence[Cleaned], *, is_redraw: bool) -> None:
-        reasons = {verdict["reason"] for verdict in verdicts}
-        if reasons - {*_NO_TEXT, "refusal"}:
-            self.has_text = True
-        if self.has_text or "refusal" in reasons:
-            return
-        self.empty += len(verdicts)
-        if is_redraw and self.empty >= _HOPELESS:
-            raise ExternalError(
-                f"The model wrote nothing usable, so the run stops early: {self.empty:,} answers in a row "
-                + (
-                    f"spent all {self.sampling.max_new_tokens:,} tokens on thinking. {THINKING_FIX}"
-                    if "unfinished_thinking" in reasons
-                    else "were empty. Check --kind, or choose another model."
-                )
-            )
+            self.store.path(self.kind, key).unlink()
+            return None
+        return drawn
 
 
 class _Order:
-    def __init__(self, key: str, task: Task, drawing: Drawing, left_out: int | None, watch: _Watch) -> None:
-        self.key, self._task, self._drawing, self._watch = key, task, drawing, watch
-        self._usage, self._filtered = Usage(), 0
+    """Stores itself when it is finished and, where answers are paid for, after each of them."""
+
+    def __init__(
+        self, key: str, task: Task, drawing: Drawing, left_out: int | None, shelf: _Shelf, watch: Watch
+    ) -> None:
+        self._key, self._task, self._drawing, self._shelf, self._watch = key, task, drawing, shelf, watch
+        draft = (shelf.store.get_draft(shelf.kind, key) if watch.is_paid else None) or {}
         self._too_long = left_out is None
-        self._left_out = task.optional if left_out is None else left_out
+        self._left_out: int = draft.get("left_out", task.optional if left_out is None else left_out)
+        self._usage, self._filtered = Usage(**draft.get("usage", {})), draft.get("filtered", 0)
+        self._verdicts: list[Cleaned] = draft.get("verdicts", [])
+        self._round: int = draft.get("round", 0)
+        self._unanswered: list[int] = draft.get("unanswered", [])  # the seeds left of a round that has begun
         self.prompt = task.prompt(self._left_out)
         self.bias = drawing.bias(task.author)
-        self._verdicts: list[Cleaned] = []
-        self._round = 0
 
     @property
     def shared(self) -> str:
         return self._task.shared(self._left_out)
 
     def seeds(self) -> list[int]:
+        if self._unanswered:
+            return self._unanswered
         # A prompt that a filter blocks every time is not sent again and again.
         is_blocked = self._filtered == len(self._verdicts) >= ROUNDS
         if self._too_long or self._round == ROUNDS or is_blocked:
@@ -196,24 +193,28 @@ class _Order:
     def take(self, completions: Sequence[Completion]) -> None:
         task = self._task
         screen = Screen(self._drawing.ending, self.prompt, task.parent, task.examples, task.learned)
-        verdicts: list[Cleaned] = []
+        is_redraw, self._unanswered = self._round > 0, self.seeds()[len(completions) :]
         for completion in completions:
-            verdicts += judge_list(completion, screen) if self._drawing.listed else [screen.judge(completion)]
+            verdicts = judge_list(completion, screen) if self._drawing.listed else [screen.judge(completion)]
+            self._verdicts += verdicts
             self._usage = self._usage.plus(completion.usage)
             self._filtered += completion.refused
-        self._watch.see(verdicts, is_redraw=self._round > 0)
-        self._verdicts += verdicts
-        self._round += 1
+            self._watch.see(verdicts[0]["reason"])
+        self._round += not self._unanswered
+        self.keep()
+        if is_redraw:
+            self._watch.check()
 
     def shorten(self) -> None:
         self._too_long = self._left_out == self._task.optional
         self._left_out += not self._too_long
         self.prompt = self._task.prompt(self._left_out)
-        self._verdicts, self._round, self._filtered = [], 0, 0
+        self._verdicts, self._round, self._unanswered, self._filtered = [], 0, [], 0
+        self.keep()
 
-    def outcome(self) -> Drawn:
-        return Drawn(
-            key=self.key,
+    def keep(self) -> None:
+        outcome = Drawn(
+            key=self._key,
             name=self._task.name,
             prompt=self.prompt,
             left_out=self._left_out,
@@ -222,6 +223,12 @@ class _Order:
             filtered=self._filtered,
             usage=self._usage._asdict(),
         )
+        store, kind = self._shelf.store, self._shelf.kind
+        record = {**self._shelf.settings, **outcome, "round": self._round}
+        if not self.seeds():
+            store.put(kind, self._key, record)
+        elif self._watch.is_paid:
+            store.put_draft(kind, self._key, {**record, "unanswered": self._unanswered})
 
 
 def tally(outcomes: Sequence[Drawn]) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from typing import Any
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.progress import warn
 from ringtrue.simulation.cleaning import Ending
-from ringtrue.simulation.drawing import ROUNDS, Drawing, Size, Task, tally, valid
+from ringtrue.simulation.drawing import ROUNDS, Drawing, Task, tally, valid
 from ringtrue.simulation.engines import open_engine
+from ringtrue.simulation.engines.spending import Size
 from ringtrue.simulation.prompts import Platform, Template
 from ringtrue.simulation.settings import ModelSettings, Sampling, SimulateSettings
 from ringtrue.simulation.split import Reply
@@ -59,22 +60,26 @@ class PersonaWriter:
             optional=len(texts) - 1,
         )
 
-    def size(self, training: Mapping[str, Sequence[Reply]]) -> Size:
-        """What the personas take on a server, before it is known whether the model thinks."""
+    def _drawing(self, *, thinks: bool) -> Drawing:
+        tokens = SAMPLING.max_new_tokens + (_THINKING_TOKENS if thinks else 0)
+        sampling = SAMPLING.model_copy(update={"max_new_tokens": tokens})
+        return Drawing(self._engine, sampling, Ending(instruct=True), self._seed)
+
+    def size(self, training: Mapping[str, Sequence[Reply]]) -> tuple[Size, Size]:
+        """Their first round on a server, and their ceiling, which allows for a model that thinks."""
         tasks = [self._task(author, replies) for author, replies in training.items() if replies]
-        return Drawing(self._engine, SAMPLING, Ending(instruct=True), self._seed).size(tasks, 1)
+        first = self._drawing(thinks=False).size(tasks, 1)
+        # A prompt may fit only where no room is needed for thinking.
+        ceilings = (self._drawing(thinks=thinks).ceiling(tasks) for thinks in (False, True))
+        return first, Size(*map(max, *ceilings))
 
     def write(
         self, training: Mapping[str, Sequence[Reply]], store: Store
     ) -> tuple[dict[str, str], dict[str, Any]]:
         """Each author's persona, and a record of the writing."""
         engine = self._engine.describe()
-        tokens = SAMPLING.max_new_tokens + (_THINKING_TOKENS if engine["observed"]["thinks"] else 0)
-        sampling = SAMPLING.model_copy(update={"max_new_tokens": tokens})
         tasks = [self._task(author, replies) for author, replies in training.items() if replies]
-        outcomes = Drawing(self._engine, sampling, Ending(instruct=True), self._seed).draw(
-            tasks, store, "personas"
-        )
+        outcomes = self._drawing(thinks=engine["observed"]["thinks"]).draw(tasks, store, "personas")
         personas = {
             each["name"]: " ".join(valid(each)[0]["text"].split()) for each in outcomes if valid(each)
         }

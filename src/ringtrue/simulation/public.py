@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -141,9 +141,14 @@ class PublicSimulation:
     def run(self, store: Store) -> list[Batch]:
         """Whether a post is a duplicate depends on the others, so that is judged here, and never stored."""
         lacking, seen, batches = dict(self.quotas), set[str](), []
+        drawing = self.drawing
+        if self.settings.server:  # replacing duplicates must fit under the same ceiling
+            drawing = replace(
+                drawing, shared_ceiling=drawing.ceiling(task for _, task in self.tasks(lacking))
+            )
         for round_number in range(ROUNDS):
             groups, tasks = zip(*self.tasks(lacking, round_number), strict=True)
-            outcomes = self.drawing.draw(tasks, store, "batches")
+            outcomes = drawing.draw(tasks, store, "batches")
             for group, drawn in zip(groups, outcomes, strict=True):
                 batches.append(Batch(group, drawn))
                 for verdict in valid(drawn):

@@ -12,6 +12,7 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.files import disk_errors, locked, read_record, write_record
 from ringtrue.core.progress import warn
 
+_DRAFTS = "drafts"
 _mark: ContextVar[Path | None] = ContextVar("mark", default=None)
 
 
@@ -23,6 +24,12 @@ def marking_progress(mark: Path) -> Iterator[None]:
         yield
     finally:
         _mark.reset(token)
+
+
+def _note_progress() -> None:
+    if mark := _mark.get():
+        with disk_errors(mark):
+            mark.touch()
 
 
 @dataclass(frozen=True)
@@ -48,9 +55,19 @@ class Store:
             if self.path(kind, key).exists():
                 warn(f"{self.path(kind, key)} was damaged, and has been computed again.")
             write_record(self.path(kind, key), record)
-            if mark := _mark.get():
-                with disk_errors(mark):
-                    mark.touch()
+            _note_progress()
+        self._draft(kind, key).unlink(missing_ok=True)
+
+    def put_draft(self, kind: str, key: str, record: Mapping[str, Any]) -> None:
+        """Unfinished work that was paid for. It replaces the last draft, and `put` removes it."""
+        write_record(self._draft(kind, key), record)
+        _note_progress()
+
+    def get_draft(self, kind: str, key: str) -> dict[str, Any] | None:
+        return self.get(_DRAFTS, self._draft(kind, key).stem)
+
+    def _draft(self, kind: str, key: str) -> Path:
+        return self.path(_DRAFTS, f"{kind}-{key}")
 
     def lock(self, key: str) -> AbstractContextManager[None]:
         return locked(

@@ -12,7 +12,7 @@ from ringtrue.core.options import ProtocolName, with_help
 from ringtrue.core.progress import note, quietly, warn
 from ringtrue.core.record import STUDY_FILE
 from ringtrue.report.study.page import write_study
-from ringtrue.simulation.drawing import Size, total
+from ringtrue.simulation.engines.spending import Size, total
 from ringtrue.simulation.public import Brief
 from ringtrue.simulation.settings import GenerateSettings, SimulateSettings
 from ringtrue.studies.cells import Cell, Cells
@@ -116,7 +116,7 @@ def _on_servers(plan: CellPlan, cells: list[Cell]) -> Iterator[str]:
         size = Size(run.max_requests, run.max_prompt_tokens, run.max_completion_tokens)
         sizes.setdefault(cell.place.model, []).append(size)
     for model, own in sizes.items():
-        yield f"{model}, on a server, before redrawing: up to {total(own)}."
+        yield f"{model}, on a server, with redrawing: at most {total(own)}."
 
 
 def _describe(plan: CellPlan) -> Iterator[str]:

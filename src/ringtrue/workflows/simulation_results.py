@@ -14,9 +14,9 @@ from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.folders import Folder
 from ringtrue.core.streams import Shown
 from ringtrue.core.table_files import write_posts
-from ringtrue.simulation.drawing import Drawing, Drawn, Size, Task, total
-from ringtrue.simulation.engines.engine import THINKING_FIX
+from ringtrue.simulation.drawing import Drawing, Drawn, Task
 from ringtrue.simulation.engines.local import LocalEngine
+from ringtrue.simulation.engines.spending import THINKING_FIX, Size, total
 from ringtrue.simulation.prompts import Platform
 from ringtrue.simulation.settings import ModelSettings
 from ringtrue.simulation.store import Store
@@ -28,7 +28,7 @@ WORK = "work"
 class DryRun(Shown):
     prompt_tokens: int  # estimated for a server
     prompt: str  # the first, in full
-    # For a server that needs a request for each completion, before redrawing. Personas are included.
+    # The ceiling on a server: with personas, probes, redrawing and retries.
     max_requests: int = 0
     max_prompt_tokens: int = 0
     max_completion_tokens: int = 0
@@ -90,35 +90,36 @@ def plan(
     preface: Sequence[str],
     *,
     exact: bool,
-    personas: Size | None = None,
+    personas: tuple[Size, Size] | None = None,
 ) -> DryRun:
-    """`exact` is false for a server. `personas` is what they take, if a server writes them."""
+    """`exact` is false for a server. `personas` is their first round and ceiling, if a server writes them."""
     fits = [(task, cuts) for task in tasks if (cuts := drawing.fit(task)) is not None]
     if not fits:
         raise _too_long(drawing.sampling.max_new_tokens)
     prompts = [task.prompt(cuts) for task, cuts in fits]
     tokens = sum(map(drawing.engine.count_tokens, prompts))
     calls = sum(-(-task.wanted // (drawing.listed or 1)) for task, _ in fits)
-    fewest, most = (
-        total([personas or Size(), Size() if exact else drawing.size(tasks, choices)])
-        for choices in (None, 1)
-    )
+    first, ceiling = personas or (Size(), Size())
+    fewest, most = (total([first, Size() if exact else drawing.size(tasks, each)]) for each in (None, 1))
+    ceiling = total([ceiling, Size() if exact else drawing.ceiling(tasks)])
     lines = [
         *preface,
         f"{len(prompts):,} prompts of {'' if exact else 'roughly '}{tokens:,} tokens in all. {calls:,} "
         f"completions of at most {calls * drawing.sampling.max_new_tokens:,} tokens, before redrawing.",
-        *_on_a_server(fewest, most, with_personas=bool(personas)),
+        *_on_a_server(fewest, most, ceiling, with_personas=bool(personas)),
         *_fitting(sum(cuts > 0 for _, cuts in fits), len(tasks) - len(fits)),
         f"\nThe first prompt:\n\n{prompts[0]}",
     ]
-    return DryRun("\n".join(lines), tokens, prompts[0], *most)
+    return DryRun("\n".join(lines), tokens, prompts[0], *ceiling)
 
 
-def _on_a_server(fewest: Size, most: Size, *, with_personas: bool) -> Iterator[str]:
+def _on_a_server(fewest: Size, most: Size, ceiling: Size, *, with_personas: bool) -> Iterator[str]:
     if most.requests:
-        yield f"On the server{', with the personas' if with_personas else ''}: {most}."
+        further = f"{'the personas, ' if with_personas else ''}the probe, redrawing and retries"
+        yield f"On the server, with {further}: at most {ceiling}."
+        yield f"If nothing is drawn again: {most}."
     if fewest != most:
-        yield f"If it gives all of a prompt's completions for one request: {fewest}."
+        yield f"If it also gives all of a prompt's completions for one request: {fewest}."
 
 
 def _too_long(max_new_tokens: int) -> InputError:

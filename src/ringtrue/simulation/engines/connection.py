@@ -16,11 +16,13 @@ import httpx2
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.progress import warn
 from ringtrue.core.version import VERSION
+from ringtrue.simulation.engines.spending import Allowance
 from ringtrue.simulation.settings import is_this_machine
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 ATTEMPTS = 8
-FIRST_WAIT = 0.25  # seconds; it doubles
+_ATTEMPTS_AT_A_LIMIT = 12  # which outlast any limit for a minute
+FIRST_WAIT = 0.25  # seconds; it doubles eight times
 _LONGEST_WAIT = 900
 # Each service has its own words, and its own status, for a prompt or an answer that its filter blocked.
 _FILTERED = re.compile(
@@ -28,6 +30,9 @@ _FILTERED = re.compile(
     r"|requires moderation|(?:input|prompt) was flagged|flagged_input|data_inspection_failed",
     re.IGNORECASE,
 )
+_USED_UP = re.compile(r"insufficient_quota|quotaId\W+[\w-]*PerDay")
+# Gemini sends no Retry-After. It gives the pause in the error's details, and others in their message.
+_PAUSE = re.compile(r"(?:retryDelay\W+|(?:retry|try again) in )(\d+(?:\.\d+)?)s")
 
 _Parsed = TypeVar("_Parsed")
 
@@ -56,8 +61,8 @@ def is_filtered(error: object) -> bool:
 
 
 class Connection:
-    def __init__(self, url: str, timeout: float) -> None:
-        self.url, self._timeout = url, timeout
+    def __init__(self, url: str, timeout: float, allowance: Allowance) -> None:
+        self.url, self._timeout, self.allowance = url, timeout, allowance
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
@@ -71,21 +76,43 @@ class Connection:
             trust_env=not is_this_machine(url),
         )
         self._has_answered = False
+        self._successes = 0
         self.stopping = threading.Event()
 
-    def request(self, path: str, body: Mapping[str, Any] | None, parse: Callable[[Any], _Parsed]) -> _Parsed:
-        """An answer that `parse` cannot read is asked for again. Each attempt sends the very same request."""
-        for attempt in range(1, ATTEMPTS + 1):
-            wait = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
+    def request(
+        self, path: str, body: Mapping[str, Any] | None, parse: Callable[[Any], _Parsed], tokens: int = 0
+    ) -> _Parsed:
+        """An answer that `parse` cannot read is asked for again. Each attempt sends the very same request.
+
+        `tokens` is the most that it can make a model write.
+        """
+        attempt, successes = 0, self._successes
+        while True:
+            attempt, most = attempt + 1, ATTEMPTS
+            wait = FIRST_WAIT * 2 ** min(attempt - 1, 8) * random.uniform(0.75, 1.25)
+            self.allowance.spend(tokens)
             try:
-                return parse(self._send(path, body))
+                parsed = parse(self._send(path, body))
+                self._successes += 1
+                return parsed
             except _Failure as error:
                 failure = self._transient(error.status, error.body)
-                wait = max(wait, _retry_after(error.retry_after))
+                self.allowance.refund(tokens)
+                wait = max(
+                    wait, _retry_after(error.retry_after), *map(float, _PAUSE.findall(str(error.body)))
+                )
+                if error.status == 429:
+                    most = _ATTEMPTS_AT_A_LIMIT
+                    if (
+                        successes != self._successes
+                    ):  # our other requests have used the limit, so it does lift
+                        attempt, successes = min(attempt, ATTEMPTS - 1), self._successes
             except httpx2.TimeoutException:
                 failure = f"no answer in {self._timeout:g} s; raise --timeout or lower --concurrency"
             except httpx2.HTTPError as error:
                 failure = self._plain(str(error))
+                if isinstance(error, httpx2.ConnectError):
+                    self.allowance.refund(tokens)
                 if not self._has_answered and attempt == 3:
                     raise ExternalError(
                         f"Cannot reach {self.url}: {failure}. Check that the server is running, and its URL."
@@ -95,9 +122,9 @@ class Connection:
             if wait > _LONGEST_WAIT:
                 failure += f"; it asks for a pause of {wait:,.0f} s"
                 break
-            if attempt < ATTEMPTS and wait > 10:
+            if attempt < most and wait > 10:
                 warn(f"{self.url}: {failure}. Trying again in {wait:.0f} s.")
-            if attempt == ATTEMPTS or self.stopping.wait(wait):
+            if attempt >= most or self.stopping.wait(wait):
                 break
         raise ExternalError(
             f"{self.url} keeps failing: {failure}. Finished work is kept; run again to resume."
@@ -130,7 +157,7 @@ class Connection:
         if status in (401, 403):
             lack = f"refused the key in {KEY_VARIABLE}" if self._key else f"needs a key in {KEY_VARIABLE}"
             raise ExternalError(f"{self.url} {lack} (HTTP {status}: {cause}). Set that variable.") from None
-        if status == 402 or "insufficient_quota" in str(body):
+        if status == 402 or _USED_UP.search(str(body)):
             raise ExternalError(
                 f"The quota at {self.url} is used up: {cause}. Finished work is kept; run again to resume."
             ) from None

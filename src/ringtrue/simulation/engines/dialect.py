@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ringtrue.core.streams import without_surrogates
+from ringtrue.posts.text.answers import BLOCKED, visible
 from ringtrue.simulation.engines.connection import Connection, Refusal, is_filtered
 from ringtrue.simulation.engines.engine import Usage
 from ringtrue.simulation.settings import Sampling
@@ -21,13 +22,11 @@ NEUTRAL = {
 }
 _OPTIONAL = ("temperature", "top_p", "top_k", "seed", "stop", "max_tokens", "generation_config", *NEUTRAL)
 _NOT_OPENAI = {"top_k", "min_p", "repeat_penalty", "repetition_penalty", "generation_config"}
+# What a refusal that names no field may mean, in the order in which it is left out.
+_SUSPECTS = (_NOT_OPENAI, set(NEUTRAL), {"seed"})
 
 FILTERED = "content_filter"
-# Reasons to finish that mean the same. Gemini adds a cause, as in "content_filter: PROHIBITED_CONTENT".
-_BLOCKED = re.compile(
-    r"content_filter|safety|prohibited_content|blocklist|recitation|spii|refusal|sensitive|guardrail",
-    re.IGNORECASE,
-)
+_BLOCKED = re.compile(BLOCKED, re.IGNORECASE)
 # OpenAI answers with this error, and no choice, where a model has thought up to the token limit.
 _RAN_OUT = "model output limit was reached"
 
@@ -82,8 +81,9 @@ class Dialect:
         self, prompt: str, sampling: Sampling, seed: int, n: int = 1, stops: tuple[str, ...] = ()
     ) -> ServerAnswer:
         path = "/chat/completions" if self.chat else "/completions"
+        body = self.body(prompt, sampling, seed, n, stops)
         try:
-            return self.connection.request(path, self.body(prompt, sampling, seed, n, stops), self._parse)
+            return self.connection.request(path, body, self._parse, n * sampling.max_new_tokens)
         except Refusal as refusal:
             if _RAN_OUT not in refusal.cause:
                 raise
@@ -102,8 +102,11 @@ class Dialect:
                 # Claude takes either of temperature and top-p, and the temperature matters more.
                 named = named - {"temperature"} or named
                 if not (named or words & self.fields.keys()):
-                    # Some servers refuse what is not in OpenAI's API without saying what it is.
-                    named = ours & _NOT_OPENAI
+                    # Gemini says only "Penalty is not enabled for this model".
+                    penalties = {
+                        name for name in NEUTRAL if "penalty" in name and "penalt" in refusal.cause.lower()
+                    }
+                    named = next((ours & each for each in (penalties, *_SUSPECTS) if ours & each), set())
                 if refusal.status not in (400, 422) or not named:
                     raise
                 self.refused |= named
@@ -129,6 +132,10 @@ class Dialect:
             finish = FILTERED
         reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
         text = message.get("content") or message.get("refusal") or ""
+        if isinstance(text, list):  # Mistral's reasoning models
+            thoughts = (part["thinking"] for part in text if "thinking" in part)
+            reasoning += "".join(each if isinstance(each, str) else visible(each) for each in thoughts)
+            text = visible(text)
         return Choice(without_surrogates(text), without_surrogates(reasoning), finish)
 
 

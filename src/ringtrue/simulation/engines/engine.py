@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from ringtrue.simulation.engines.spending import Size
 from ringtrue.simulation.settings import Sampling
 from ringtrue.stats.arrays import Codes, Floats
-
-THINKING_FIX = "Give --reasoning-effort none, minimal or low, or raise --max-new-tokens to several thousand."
 
 
 class Usage(NamedTuple):
@@ -39,6 +38,7 @@ class Decoding:
     # Two ways to save tokens after a post's end. Cleaning finds that end again, so an engine may use neither.
     stops: tuple[str, ...] = ()
     has_ended: Callable[[str], bool] = lambda text: False
+    ceiling: Size | None = None  # of all that a server's engine asks for, from its probe on
 
 
 class Bias(NamedTuple):
@@ -65,7 +65,8 @@ class Order(Protocol):
     def seeds(self) -> list[int]:
         """One for each completion wanted next; none when the order is finished."""
 
-    def take(self, completions: Sequence[Completion]) -> None: ...
+    def take(self, completions: Sequence[Completion]) -> None:
+        """Those of the first seeds, or of all."""
 
     def shorten(self) -> None:
         """Move to a shorter prompt or, when there is none, finish with nothing."""

@@ -8,9 +8,11 @@ from urllib.parse import urlsplit
 
 from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.progress import warn
+from ringtrue.posts.text.answers import after_thinking, only_closes_thinking
 from ringtrue.simulation.engines.connection import Connection, Filtered, Refusal
 from ringtrue.simulation.engines.dialect import Choice, Dialect, ServerAnswer
-from ringtrue.simulation.engines.engine import THINKING_FIX, Usage
+from ringtrue.simulation.engines.engine import Usage
+from ringtrue.simulation.engines.spending import THINKING_FIX
 from ringtrue.simulation.settings import ModelSettings, Sampling
 
 _OLLAMA_FINGERPRINT, _OLLAMA_PORT = "fp_ollama", 11434
@@ -125,10 +127,10 @@ def probe(dialect: Dialect, settings: ModelSettings) -> ServerTraits:
         choices=choices,
         ignored=ignored,
         thinks=bool(said.reasoning or trial.usage.thinking_tokens)
-        or "think>" in said.text
+        or after_thinking(said.text) != said.text
         or (said.finish == "length" and not said.text)
         or "max_tokens" in dialect.refused,
-        opens_thinking="</think>" in said.text and "<think>" not in said.text,
+        opens_thinking=only_closes_thinking(said.text),
     )
 
 

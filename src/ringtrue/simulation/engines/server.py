@@ -3,20 +3,25 @@
 import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from ringtrue.core.errors import ExternalError
+from ringtrue.posts.text.answers import is_cut_off, only_closes_thinking
 from ringtrue.simulation.engines.connection import Connection, Filtered, Refusal
 from ringtrue.simulation.engines.dialect import FILTERED, Choice, Dialect
 from ringtrue.simulation.engines.engine import Completion, Decoding, Order, OrderT, Usage
 from ringtrue.simulation.engines.probe import ServerTraits, probe, require_open_account
+from ringtrue.simulation.engines.spending import Allowance, probe_size
 from ringtrue.simulation.settings import ModelSettings
 
 _TOO_LONG = re.compile(
-    r"context[ _](?:size|length|window)|max_model_len|maximum model length|too long", re.IGNORECASE
+    r"context[ _](?:size|length|window)|max_model_len|max(?:imum)? (?:model |prompt )?length|too long"
+    r"|(?:input|prompt) (?:token count|length)|too many (?:input )?tokens|exceeded model token limit",
+    re.IGNORECASE,
 )
 
 
@@ -26,7 +31,8 @@ class ServerEngine:
         self.instruct = settings.kind != "base"
         self.context = settings.context
         self._bytes_per_token = 4
-        self._connection = Connection(str(settings.server), settings.timeout)
+        self._allowance = Allowance(probe_size(settings.sampling.max_new_tokens))
+        self._connection = Connection(str(settings.server), settings.timeout, self._allowance)
         effort = {"reasoning_effort": settings.reasoning_effort} if settings.reasoning_effort else {}
         chat = self.instruct and settings.protocol != "paper"
         self._dialect = Dialect(self._connection, settings.model, chat, settings.extra_body | effort)
@@ -64,6 +70,7 @@ class ServerEngine:
 
     def run(self, orders: Iterable[OrderT], decoding: Decoding) -> Iterator[OrderT]:
         self.describe()
+        self._allowance.ceiling = decoding.ceiling or self._allowance.ceiling
         waiting, stopping = iter(orders), self._connection.stopping
         running: set[Future[OrderT]] = set()
         failure: BaseException | None = None
@@ -72,7 +79,8 @@ class ServerEngine:
         try:
             while True:
                 free = 0 if failure else self._settings.concurrency - len(running)
-                running |= {pool.submit(self._fill, order, decoding) for order in islice(waiting, free)}
+                for order in islice(waiting, free):
+                    running.add(pool.submit(copy_context().run, self._fill, order, decoding))
                 if not running:
                     break
                 done, running = wait(running, return_when=FIRST_COMPLETED)
@@ -88,9 +96,12 @@ class ServerEngine:
             raise failure
 
     def _fill(self, order: OrderT, decoding: Decoding) -> OrderT:
+        """The order takes each answer as it comes, so that none is lost if the next request fails."""
         wasted = Usage()  # on prompts that turned out too long
         while seeds := order.seeds():
-            completions, usage = self._round(order, seeds, decoding)
+            if self._connection.stopping.is_set():
+                raise ExternalError("The run was stopped.")
+            completions, usage = self._ask(order, seeds, decoding)
             if completions is None:
                 wasted = wasted.plus(usage)
                 order.shorten()
@@ -99,36 +110,31 @@ class ServerEngine:
                 wasted = Usage()
         return order
 
-    def _round(
+    def _ask(
         self, order: Order, seeds: list[int], decoding: Decoding
     ) -> tuple[list[Completion] | None, Usage]:
-        """One completion for each seed, however few a request brings; None if the prompt is too long."""
-        completions: list[Completion] = []
-        usage = Usage()
-        while len(completions) < len(seeds):
-            if self._connection.stopping.is_set():
-                raise ExternalError("The run was stopped.")
-            seed, n = seeds[len(completions)], min(self._traits.choices, len(seeds) - len(completions))
-            try:
-                answer = self._dialect.ask(order.prompt, decoding.sampling, seed, n, decoding.stops)
-            except Filtered as filtered:
-                require_open_account(self._dialect, filtered)
-                blocked = [Completion("", seed, refused=True) for seed in seeds[len(completions) :]]
-                return completions + blocked, usage.plus(Usage(requests=1))
-            except Refusal as refusal:
-                if _TOO_LONG.search(refusal.cause):
-                    return None, usage.plus(Usage(requests=1))
-                raise ExternalError(f"{refusal}. Finished work is kept; run again to resume.") from None
-            usage = usage.plus(answer.usage)
-            if self.context and answer.usage.prompt_tokens + decoding.sampling.max_new_tokens > self.context:
-                return None, usage
-            # Servers that take `n` give choice i the seed + i.
-            completions += [self._completion(choice, seed + i) for i, choice in enumerate(answer.choices[:n])]
-        return completions, usage
+        """As many completions as one request brings; None if the prompt is too long."""
+        n, tokens = min(self._traits.choices, len(seeds)), decoding.sampling.max_new_tokens
+        try:
+            answer = self._dialect.ask(order.prompt, decoding.sampling, seeds[0], n, decoding.stops)
+        except Filtered as filtered:
+            require_open_account(self._dialect, filtered)
+            return [Completion("", seed, refused=True) for seed in seeds], Usage(requests=1)
+        except Refusal as refusal:
+            if refusal.status == 413 or _TOO_LONG.search(refusal.cause):
+                self._allowance.refund(n * tokens)
+                return None, Usage(requests=1)
+            raise ExternalError(f"{refusal}. Finished work is kept; run again to resume.") from None
+        if self.context and answer.usage.prompt_tokens + tokens > self.context:
+            return None, answer.usage
+        # Servers that take `n` give choice i the seed + i.
+        return [
+            self._completion(each, seeds[0] + i) for i, each in enumerate(answer.choices[:n])
+        ], answer.usage
 
     def _completion(self, choice: Choice, seed: int) -> Completion:
-        text, cut_off = choice.text, choice.finish in ("length", "abort", "error")
-        if "</think>" in text and "<think>" not in text:
+        text, cut_off = choice.text, is_cut_off(choice.finish)
+        if only_closes_thinking(text):
             self._traits.opens_thinking = True
         # Tokens that ran out and left no text at all went into thinking, though the server hides it.
         thinks = choice.reasoning or self._traits.thinks or (choice.finish == "length" and not text)

@@ -6,8 +6,7 @@ from typing import Any
 
 from ringtrue.models.files import ModelFiles
 from ringtrue.models.loading import load_tokenizer
-
-_THINK, _THOUGHT = "<think>", "</think>"
+from ringtrue.posts.text.answers import THINKING
 
 
 class PromptTokenizer:
@@ -25,9 +24,16 @@ class PromptTokenizer:
             # The two names that templates read.
             self._effort = {"reasoning_effort": effort, "enable_thinking": effort != "none"}
             self.takes_effort = self.render("?") != usual
-        # A template that is told not to think closes the thought itself.
-        skips = self.takes_effort and self.render("?").rstrip().endswith(_THOUGHT)
-        self.thinks = self.instruct and _THOUGHT in str(template) and not skips
+        marks = [pair for pair in THINKING.items() if any(mark in str(template) for mark in pair)]
+        self._opens, self._closes = marks[0] if marks else next(iter(THINKING.items()))
+        # A template that does not want thinking closes the thought itself.
+        self.thinks = self.instruct and bool(marks) and not self.render("?").rstrip().endswith(self._closes)
+        # Some models' marks of thinking are special tokens, and without them it would pass for the post.
+        self._unwritten = {
+            number
+            for number, token in self._tokenizer.added_tokens_decoder.items()
+            if token.special and not any(token.content in mark for pair in THINKING.items() for mark in pair)
+        }
         self.end_tokens = _end_tokens(files, self._tokenizer.eos_token_id)
 
     def render(self, prompt: str, answer: str | None = None) -> str:
@@ -53,7 +59,7 @@ class PromptTokenizer:
         if self.chat:
             closing = self.render("?", "ANSWER").rpartition("ANSWER")[2]
             # Where the template has opened a thought, an answer that did not close it would be all thinking.
-            text = (f"\n{_THOUGHT}\n\n" if self.opening("?") else "") + answer
+            text = (f"\n{self._closes}\n\n" if self.opening("?") else "") + answer
             text += closing.rstrip() or self._tokenizer.eos_token
             return self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
         # Alone, some tokenizers would put a space of their own before it.
@@ -67,15 +73,16 @@ class PromptTokenizer:
         return encoded["input_ids"], encoded["offset_mapping"]
 
     def decode(self, tokens: Sequence[int]) -> str:
-        return self._tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        written = [token for token in map(int, tokens) if token not in self._unwritten]
+        return self._tokenizer.decode(written, clean_up_tokenization_spaces=False)
 
     def opening(self, prompt: str) -> str:
         """The think tag that a template has opened on the model's behalf."""
-        return _THINK if self.chat and self.render(prompt).rstrip().endswith(_THINK) else ""
+        return self._opens if self.chat and self.render(prompt).rstrip().endswith(self._opens) else ""
 
     def is_answer(self, text: str) -> bool:
         """False while the text so far may be thinking, whose line breaks end nothing."""
-        return not self.thinks or _THOUGHT in text
+        return not self.thinks or self._closes in text
 
 
 def _end_tokens(files: ModelFiles, own: int | None) -> set[int]:
