@@ -11,7 +11,7 @@ import transformers
 import ringtrue
 from ringtrue.core.progress import bar, quietly
 from ringtrue.models.files import locate
-from ringtrue.models.loading import computing, spreading
+from ringtrue.models.loading import computing, load, spreading
 from ringtrue.simulation.cleaning import Ending, Screen
 from ringtrue.simulation.engines.engine import Completion
 from ringtrue.simulation.engines.local import LocalEngine
@@ -160,3 +160,67 @@ def test_marks_of_thinking_that_are_special_tokens_are_seen(folder, special, tho
     written = tokenizer.decode(pieces.encode(f"{thought}Hello.<end>"))
     assert tokenizer.thinks and Ending(instruct=True, one_line=True).has_ended(f"{written}\n")
     assert Screen(Ending(instruct=True), "", None, []).judge(Completion(written, 0))["text"] == "Hello."
+
+
+def rebuild(folder, model_class, config):
+    """Put a tiny random model of another architecture under the folder's tokenizer."""
+    torch.manual_seed(0)
+    model_class.from_config(config).save_pretrained(folder)
+    return folder
+
+
+SHAPE = {"vocab_size": 520, "hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "head_dim": 8}
+SHAPE |= {"num_attention_heads": 4, "num_key_value_heads": 2, "eos_token_id": 0, "bos_token_id": 0}
+FEW = {"n_replies": 1, "n_candidates": 1}
+
+
+def writes(simulate, folder, monkeypatch, **options):
+    # A random model ends no sentence, so it would be drawn again and again.
+    monkeypatch.setattr(
+        "ringtrue.simulation.cleaning.whole_sentences", lambda post, limit: post, raising=False
+    )
+    return simulate(folder, **FEW, max_new_tokens=6, **options)
+
+
+@pytest.mark.parametrize("architecture", ["qwen3_moe", "qwen2_moe"])
+def test_a_mixture_of_experts_is_fine_tuned(simulate, folder, monkeypatch, tmp_path, architecture):
+    experts = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
+    config = transformers.AutoConfig.for_model(architecture, **SHAPE, **experts)
+    rebuild(folder, transformers.AutoModelForCausalLM, config)
+    assert writes(simulate, folder, monkeypatch, recipe="finetune").candidates.height
+    adapter = safetensors.torch.load_file(next(tmp_path.glob("out/work/adapters/*/*.safetensors")))
+    assert all(".self_attn." in name and weights.any() for name, weights in adapter.items())
+
+
+def test_a_model_that_also_reads_images_writes_and_is_fine_tuned(simulate, folder, monkeypatch):
+    eyes = {"model_type": "pixtral", "hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+    eyes |= {"num_attention_heads": 2, "head_dim": 8, "image_size": 28, "patch_size": 14}
+    config = transformers.Mistral3Config(text_config={"model_type": "mistral", **SHAPE}, vision_config=eyes)
+    rebuild(folder, transformers.AutoModelForImageTextToText, config)
+    assert writes(simulate, folder, monkeypatch, recipe="finetune").candidates.height
+
+
+@pytest.mark.parametrize(
+    ("architecture", "said"), [("t5", "encoder-decoder"), ("distilbert", "type distilbert")]
+)
+def test_a_model_that_cannot_write_is_refused_before_its_weights_are_needed(
+    simulate, folder, architecture, said
+):
+    transformers.AutoConfig.for_model(architecture).save_pretrained(folder)
+    with pytest.raises(ringtrue.InputError, match=f"{said}. Choose a causal"):
+        simulate(folder, dry_run=True)
+
+
+def test_a_model_for_a_gpu_is_never_whole_in_main_memory(tiny, monkeypatch):
+    """PyTorch's `meta` stands for the GPU."""
+    loader, places = transformers.AutoModelForCausalLM.from_pretrained, set()
+
+    def watched(*arguments, **options):
+        model, report = loader(*arguments, **options)
+        places.update(weights.device.type for weights in model.parameters())
+        return model, report
+
+    monkeypatch.setattr("ringtrue.models.loading.pick_device", lambda device: "meta")
+    monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", watched)
+    model, _ = load(locate(tiny["base"]), "causal", "cuda", "float16")
+    assert places == {"meta"} and model.dtype == torch.float16 and not model.use_kernels

@@ -104,7 +104,13 @@ def test_a_request_that_can_never_be_met_fails_without_a_second_job(run, reason)
 
 @pytest.mark.parametrize(
     ("reason", "warnings"),
-    [("Priority", 0), ("QOSMaxGRESPerUser", 0), ("QOSMaxJobsPerUserLimit", 0), ("AssocGrpGRES", 1)],
+    [
+        ("Priority", 0),
+        ("QOSMaxGRESPerUser", 0),
+        ("QOSMaxJobsPerUserLimit", 0),
+        ("AssocGrpGRES", 1),
+        ("PartitionNodeLimit", 1),
+    ],
 )
 def test_a_limit_that_may_lift_is_waited_for(run, capsys, reason, warnings):
     assert run([f"PENDING|{reason}"] * 60 + [DONE], others="7|RUNNING|None\n") is None

@@ -1,5 +1,6 @@
 """Paths, atomic writes, locks and small records."""
 
+import errno
 import hashlib
 import json
 import os
@@ -53,14 +54,36 @@ def disk_errors(path: Path) -> Iterator[None]:
         ) from error
 
 
+def beside(path: Path, label: str) -> Path:
+    """A new name in the same folder, such as `scores.earlier-3fa9c1.csv` for `scores.csv`."""
+    stem, dot, suffixes = path.name.partition(".")
+    return path.with_name(f"{stem}.{label}-{secrets.token_hex(3)}{dot}{suffixes}")
+
+
+def is_open_elsewhere(path: Path) -> bool:
+    """Windows lets nobody rename a file that a program such as Excel has open, even to its own name."""
+    try:
+        path.replace(path)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
+
+
+def open_elsewhere(path: Path, kept: Path | None = None) -> ExternalError:
+    fix = f"It is unchanged, and the new results are in {kept}" if kept else "Close it, and run again"
+    return ExternalError(f"{path} is open in another program, such as Excel, and cannot be replaced. {fix}.")
+
+
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path, *, is_result: bool = False) -> Iterator[Path]:
     """Yield a temporary path beside `path`, and rename it to `path` if the block succeeds."""
     temporary = path.with_name(temporary_name(path.name))
     with disk_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield temporary
+            if is_result and is_open_elsewhere(path):
+                raise open_elsewhere(path, temporary.replace(beside(path, "new")))
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
@@ -102,23 +125,28 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f'{path} is not TOML: {error}. Its lines look like: name = "..."') from None
 
 
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524)  # the last is the kernel's own ENOTSUPP
+LEASE_SECONDS = 90.0  # longer than a network disk may hide another node's writing
+
+
 @contextmanager
 def locked(path: Path, busy: str, *, wait: bool) -> Iterator[None]:
-    """`busy` says that another run holds the lock. The system frees that of a killed run."""
-    from filelock import FileLock, Timeout  # here, since `--help` needs this module and no lock
+    """`busy` says that another run holds the lock. That of a killed run is freed, on any node."""
+    # Here, since `--help` needs this module and no lock.
+    from filelock import BaseFileLock, FileLock, SoftFileLease
 
-    from ringtrue.core.progress import note
-
-    lock = FileLock(path.absolute(), is_singleton=True)  # so that a run can enter it again
+    # A singleton, so that a run can enter it again.
+    lock: BaseFileLock = FileLock(path.absolute(), is_singleton=True, fallback_to_soft=False)
     with disk_errors(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            if not wait:
-                raise InputError(f"{busy} Wait for it to finish, or give --out another folder.") from None
-            note(f"{busy} Waiting for it.")
-            lock.acquire()
+            _acquire(lock, busy, wait=wait, patience=0)
+        except OSError as error:
+            if error.errno not in _NO_FLOCK:
+                raise
+            # Some clusters' disks have no locks. A lease is a file that lapses unless its holder renews it.
+            lock = SoftFileLease(f"{path.absolute()}.lease", lease_duration=LEASE_SECONDS, is_singleton=True)
+            _acquire(lock, busy, wait=wait, patience=1.5 * LEASE_SECONDS)
     try:
         yield
     finally:
@@ -126,3 +154,20 @@ def locked(path: Path, busy: str, *, wait: bool) -> Iterator[None]:
             with suppress(OSError):
                 path.unlink()
         lock.release()
+
+
+def _acquire(lock: Any, busy: str, *, wait: bool, patience: float) -> None:
+    """`patience` is the seconds that it takes to tell a living holder from a dead one."""
+    from filelock import Timeout
+
+    from ringtrue.core.progress import note
+
+    with suppress(Timeout):
+        lock.acquire(blocking=False)
+        return
+    if wait or patience:
+        note(f"{busy} Waiting for it.")
+    try:
+        lock.acquire(timeout=-1 if wait else patience)
+    except Timeout:
+        raise InputError(f"{busy} Wait for it to finish, or give --out another folder.") from None

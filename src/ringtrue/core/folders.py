@@ -6,7 +6,6 @@ in its record. A file that stands alone has no room for one, so the cache notes 
 
 import json
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -18,10 +17,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import (
+    beside,
     cache_folder,
     disk_errors,
     file_digest,
+    is_open_elsewhere,
     locked,
+    open_elsewhere,
     read_record,
     temporary_name,
     write_record,
@@ -67,6 +69,14 @@ class Folder:
 
     def claim(self, names: Iterable[str] = (), inputs: Sequence[Path] = ()) -> set[str]:
         """Check that `names` can be written and that nothing is lost, before long work. Returns `ours`."""
+        if in_use := self._in_use():
+            raise open_elsewhere(in_use)
+        return self._claim(names, inputs)
+
+    def _in_use(self) -> Path | None:
+        return next(filter(is_open_elsewhere, (self.path / name for name in sorted(self.ours()))), None)
+
+    def _claim(self, names: Iterable[str] = (), inputs: Sequence[Path] = ()) -> set[str]:
         with disk_errors(self.path):
             nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
             if not nearest.is_dir():
@@ -110,7 +120,7 @@ class Folder:
     @contextmanager
     def held(self, *, wait: bool) -> Iterator[None]:
         """Keep other runs out, and clear what a killed one left. A new folder that stays empty is removed."""
-        self.claim()
+        self._claim()
         made = [path for path in (self.path, *self.path.parents) if not path.exists()]
         try:
             with locked(self.path / ".ringtrue.lock", f"Another run is writing to {self.path}.", wait=wait):
@@ -140,7 +150,11 @@ class Folder:
     def _take(self, stage: Path, record: Mapping[str, Any]) -> None:
         names = sorted(path.relative_to(stage).as_posix() for path in stage.rglob("*") if path.is_file())
         digests = {name: file_digest(stage / name) for name in names}
-        ours = self.claim(names)
+        if in_use := self._in_use():  # opened since the run began. All files are replaced, or none
+            kept = Folder(beside(self.path.resolve(), "new"), self.record_name)
+            kept._take(stage, record)
+            raise open_elsewhere(in_use, kept.path)
+        ours = self._claim(names)
         earlier = {
             name: file_digest(self.path / name) for name in sorted(ours) if (self.path / name).exists()
         }
@@ -211,12 +225,6 @@ def _notes() -> Path:
 
 def _place(path: Path) -> str:
     return content_key(str(path.resolve()))[:32]
-
-
-def beside(path: Path, label: str) -> Path:
-    """A new name in the same folder, such as `scores.earlier-3fa9c1.csv` for `scores.csv`."""
-    stem, dot, suffixes = path.name.partition(".")
-    return path.with_name(f"{stem}.{label}-{secrets.token_hex(3)}{dot}{suffixes}")
 
 
 def keep_copy(path: Path, names: Iterable[str] = ()) -> None:

@@ -105,6 +105,25 @@ def load_tokenizer(files: ModelFiles) -> Any:
         return AutoTokenizer.from_pretrained(files.path, **_LOCAL)
 
 
+def generator_class(files: ModelFiles) -> str:
+    """The class of transformers with which the model writes text. It takes no weights to tell."""
+    with _loading(files):
+        from transformers import AutoConfig
+        from transformers.models.auto.modeling_auto import (
+            MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+            MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES,
+        )
+
+        config = AutoConfig.from_pretrained(files.path, **_LOCAL)
+    if not config.is_encoder_decoder:
+        if config.model_type in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES:
+            return _CLASSES["causal"]
+        if config.model_type in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES:  # such as Mistral Small 3.1
+            return "AutoModelForImageTextToText"
+    kind = "an encoder-decoder" if config.is_encoder_decoder else f"of the type {config.model_type}"
+    raise InputError(f"{files.name} is {kind}. Choose a causal language model, which continues text.")
+
+
 def load(files: ModelFiles, kind: Kind, device: str, dtype: str = "auto") -> tuple[Any, Any]:
     """The model, in evaluation mode on the device, and its tokenizer. A large one takes several GPUs."""
     device = pick_device(device)
@@ -114,12 +133,15 @@ def load(files: ModelFiles, kind: Kind, device: str, dtype: str = "auto") -> tup
 
     precision = _precision(kind, device, dtype)
     options: dict[str, Any] = {"dtype": precision, "output_loading_info": True, **_LOCAL}
+    options["use_kernels"] = False  # or transformers fetches code for some layers from the Hub, and runs it
     if kind == "detector":
         options |= {"num_labels": 2, "ignore_mismatched_sizes": True}
+    name = generator_class(files) if kind == "causal" else _CLASSES[kind]
     with _loading(files):
-        if kind == "causal":
-            options |= spreading(files, device, precision)
-        loader = getattr(transformers, _CLASSES[kind])
+        if kind == "causal" and device != "cpu":
+            # Each weight goes straight there. A job's main memory may be smaller than the model.
+            options |= spreading(files, device, precision) or {"device_map": {"": device}}
+        loader = getattr(transformers, name)
         model, report = loader.from_pretrained(files.path, use_safetensors=True, **options)
         (model if "device_map" in options else model.to(device)).eval()
     if {"cpu", "disk"} & set(getattr(model, "hf_device_map", {}).values()):

@@ -13,8 +13,8 @@ from pydantic_core import from_json
 from xopen import xopen
 
 from ringtrue.core.errors import ExternalError, InputError
-from ringtrue.core.files import atomic_path, expanded, file_digest
-from ringtrue.core.folders import beside, keep_copy, owner, remember, vouch_for
+from ringtrue.core.files import atomic_path, beside, expanded, file_digest
+from ringtrue.core.folders import keep_copy, owner, remember, vouch_for
 from ringtrue.core.schema import POST_COLUMNS, POST_SCHEMA
 from ringtrue.core.table_files import escaped_posts
 from ringtrue.posts.formats.recognise import scan_file
@@ -107,7 +107,7 @@ def write_table(
 ) -> None:
     """Write atomically, after `check_destination`, as the suffix says. A lazy frame is never held whole."""
     path = expanded(path)
-    with atomic_path(path) as temporary:
+    with atomic_path(path, is_result=True) as temporary:
         _write(frame.lazy(), temporary)
         digest = file_digest(temporary)
         # Again, since the file may have been edited during the work.

@@ -22,6 +22,18 @@ from ringtrue.simulation.split import Reply
 from ringtrue.simulation.store import Store
 
 Summary = dict[str, Any]
+# PEFT takes the name of any feed-forward layer for that of the experts too.
+_NOT_ATTENTION = {
+    "gate",
+    "gate_proj",
+    "up_proj",
+    "down_proj",
+    "w1",
+    "w2",
+    "w3",
+    "shared_expert_gate",
+    "lm_head",
+}
 
 
 def stored_adapter(
@@ -57,7 +69,7 @@ def new_adapter(base: Any, lora: Lora, seed: int) -> Iterator[Any]:
         r=lora.r,
         lora_alpha=lora.alpha,
         lora_dropout=lora.dropout,
-        target_modules="all-linear",
+        target_modules=_adapted_layers(base),
         fan_in_fan_out=any(isinstance(module, Conv1D) for module in base.modules()),
     )
     if base.device.type != "cpu" and base.supports_gradient_checkpointing:
@@ -72,6 +84,17 @@ def new_adapter(base: Any, lora: Lora, seed: int) -> Iterator[Any]:
             if base.dtype == torch.float16:
                 raise not_numbers(base) from None
             raise ExternalError("Fine-tuning diverged. Lower the rate, as in --lora lr=0.00005.") from None
+
+
+def _adapted_layers(base: Any) -> str | list[str]:
+    """A mixture's experts are no layers but one large weight, to which PEFT can add no dropout."""
+    import torch
+
+    if not any("experts" in name and weights.ndim == 3 for name, weights in base.named_parameters()):
+        return "all-linear"
+    note("This model is a mixture of experts. Its attention is fine-tuned, and its experts are not.")
+    linear = (name for name, module in base.named_modules() if isinstance(module, torch.nn.Linear))
+    return sorted({name.rpartition(".")[2] for name in linear} - _NOT_ATTENTION)
 
 
 def take_step(optimiser: Any, weights: Sequence[Any]) -> None:

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ringtrue.core.errors import ExternalError, InputError
-from ringtrue.core.files import disk_errors, file_digest, read_record, write_record
-from ringtrue.core.folders import beside
+from ringtrue.core.files import beside, disk_errors, file_digest, read_record, write_record
 from ringtrue.core.progress import warn
 from ringtrue.core.seeds import content_key
 from ringtrue.simulation.store import Store

@@ -40,7 +40,8 @@ class Resources(Strict):
     parallel: Count = 64  # tasks of one array that run at once
     cells_per_job: Count = 1  # that one task runs in turn, so that short cells share its start and its wait
     setup: Several[str] = Field(default_factory=list)  # shell lines, such as `module load cuda`
-    sbatch: dict[Name, str | int] = Field(default_factory=dict)  # any other of its long options
+    # Any of its long options, which win over the above. True is a switch, and false leaves one out.
+    sbatch: dict[Name, bool | str | int] = Field(default_factory=dict)
 
 
 class _AuditJobs(Strict):

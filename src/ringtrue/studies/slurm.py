@@ -13,6 +13,8 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import count, groupby
@@ -38,6 +40,9 @@ _LONGEST_PAUSE = 30  # seconds between two looks at the queue
 _DISK_LAG = 30  # seconds in which another node's files may not have shown up yet
 _PATIENCE = 900  # seconds for a silent controller, a task past its time limit, or one that a limit holds
 _QUEUE_FULL = re.compile("SubmitJob")  # as in QOSMaxSubmitJobPerUserLimit; each task of an array counts
+# sbatch refuses any of these beside the option that we would give.
+_RIVALS = {"mem": ("mem_per_cpu", "mem_per_gpu"), "cpus_per_task": ("cpus_per_gpu",)}
+_OF_THE_SITE = re.compile("SBATCH_|SLURM_(?:CONF|CLUSTERS|JWT)")  # variables that no job sets
 _FIXES = {"TIMEOUT": "raise `slurm.minutes`", "OUT_OF_MEMORY": "raise `slurm.memory_gb`"}
 
 _Item = TypeVar("_Item")
@@ -149,7 +154,8 @@ class Cluster:
                 executor.update_parameters(job_name=self._name, signal_delay_s=0, **_parameters(resources))
                 cells = [cell for batch in array for cell in batch]
                 try:
-                    jobs = executor.map_array(_run_task, [self._work] * len(array), array, outcomes)
+                    with _outside_any_job():
+                        jobs = executor.map_array(_run_task, [self._work] * len(array), array, outcomes)
                 except submitit.core.utils.FailedJobError as error:
                     if _QUEUE_FULL.search(str(error)) and (len(array) > 1 or self._tasks):
                         self._most_queued = len(self._tasks) + len(array) // 2
@@ -270,15 +276,38 @@ def _batches(cells: list[Cell]) -> list[list[Cell]]:
 
 
 def _parameters(resources: Resources) -> dict[str, Any]:
-    parameters = {
+    given = {name.lstrip("-").replace("-", "_"): value for name, value in resources.sbatch.items()}
+    ours = {
         "time": resources.minutes,
+        "nodes": 1,
         "cpus_per_task": resources.cpus,
         "mem": f"{resources.memory_gb}G",
         "gres": f"gpu:{resources.gpus}" if resources.gpus else None,
         "partition": resources.partition,
         "account": resources.account,
-        "array_parallelism": resources.parallel,
-        "setup": resources.setup,
-        "additional_parameters": resources.sbatch,
+        "wckey": None,  # or submitit gives its own, which a cluster that checks keys refuses
     }
-    return {name: value for name, value in parameters.items() if value}
+    for name, rivals in _RIVALS.items():
+        if any(given.get(rival) for rival in rivals):
+            ours[name] = None
+    chosen = ours | {name: None if value is False else value for name, value in given.items()}
+    return {name: chosen[name] for name in ours} | {
+        "additional_parameters": {
+            n: value for n, value in chosen.items() if n not in ours and value is not None
+        },
+        "array_parallelism": resources.parallel,
+        "setup": resources.setup or None,
+        # SLURM 22.05 to 23.02 do not pass it on, and the task would get one core.
+        "srun_args": [f"--cpus-per-task={chosen['cpus_per_task']}"] if chosen["cpus_per_task"] else [],
+    }
+
+
+@contextmanager
+def _outside_any_job() -> Iterator[None]:
+    """A job that is submitted from another would inherit its memory, cores and GPUs, and clash with them."""
+    from submitit.helpers import clean_env
+
+    kept = {name: value for name, value in os.environ.items() if _OF_THE_SITE.match(name)}
+    with clean_env() if "SLURM_JOB_ID" in os.environ else nullcontext():
+        os.environ.update(kept)
+        yield

@@ -20,13 +20,14 @@ ENDINGS = {
 # The request itself breaks a rule, so the same request would wait for ever.
 _NEVER = re.compile(
     r"(?:QOS|Assoc)Max\w+Per(?:Job|Node)(?:Limit)?|QOSMin\w+|(?:QOS|Account)NotAllowed|Invalid(?:Account|QOS)"
-    r"|Partition(?:Config|NodeLimit|TimeLimit)|MaxMemPerLimit|BadConstraints|DependencyNeverSatisfied"
+    r"|Partition(?:Config|TimeLimit)|MaxMemPerLimit|BadConstraints|DependencyNeverSatisfied"
 )
 # Limits on all of one user's jobs together. They lift when another job ends, if there is one.
 _PER_USER = re.compile(r"QOSMax\w+PerUser(?:Limit)?|AssocMaxJobsLimit")
-# These depend on other people, so waiting may or may not help.
+# These depend on other people, or on nodes that are down for now, so waiting may or may not help.
 _SHARED = re.compile(
-    r"(?:QOS|Assoc)\w+|Max\w+PerAccount|AccountingPolicy|JobHeld\w+|Partition(?:Down|Inactive)|ReqNodeNotAvail"
+    r"(?:QOS|Assoc)\w+|Max\w+PerAccount|AccountingPolicy|JobHeld\w+|ReqNodeNotAvail"
+    r"|Partition(?:Down|Inactive|NodeLimit)"
 )
 _BROKEN_LAUNCH = ("launch failed requeued held", "JobHoldMaxRequeue")
 

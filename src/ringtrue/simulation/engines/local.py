@@ -7,10 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from ringtrue.core.errors import InputError
 from ringtrue.core.progress import note
 from ringtrue.models.files import locate, with_weights
-from ringtrue.models.loading import check_device, computing, load, not_numbers, pick_device
+from ringtrue.models.loading import check_device, computing, generator_class, load, not_numbers, pick_device
 from ringtrue.simulation.engines.engine import Decoding, OrderT
 from ringtrue.simulation.engines.tokenizer import PromptTokenizer
 from ringtrue.simulation.settings import ModelSettings, SimulateSettings
@@ -22,6 +21,7 @@ class LocalEngine:
     def __init__(self, settings: ModelSettings) -> None:
         check_device(settings.device)
         self.files = locate(settings.model, weights=False)
+        generator_class(self.files)  # refuses any other model before its weights are fetched
         self.tokenizer = PromptTokenizer(
             self.files,
             kind=settings.kind,
@@ -76,8 +76,6 @@ class LocalEngine:
         return len(self.tokenizer.encode(prompt))
 
     def load_model(self) -> Any:
-        if self.files.read_json("config.json").get("is_encoder_decoder"):
-            raise InputError(f"{self.files.name} is an encoder-decoder. Choose a causal language model.")
         model, _ = load(with_weights(self.files), "causal", self.device, self._dtype)
         if len(places := set(getattr(model, "hf_device_map", {}).values())) > 1:
             note(f"{self.files.name} is spread over {len(places)} GPUs.")
