@@ -9,15 +9,6 @@ from fixtures.faulty_server import error, rewrite
 import ringtrue
 
 
-@pytest.fixture
-def simulate(replies, server, tmp_path):
-    def run(out="out", **options):
-        usual = {"model": "model", "server": server.url, "n_replies": 2, "n_candidates": 5}
-        return ringtrue.simulate(replies, out=tmp_path / out, **usual | options)
-
-    return run
-
-
 def like_gpt_5(thinking):
     """It thinks unseen for `thinking(body)` tokens, and answers with an error if that is all it may write."""
 

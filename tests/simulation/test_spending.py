@@ -14,15 +14,6 @@ from fixtures.faulty_server import error, rewrite
 import ringtrue
 
 
-@pytest.fixture
-def simulate(replies, server, tmp_path):
-    def run(out="out", **options):
-        usual = {"model": "model", "server": server.url, "n_replies": 2, "n_candidates": 5}
-        return ringtrue.simulate(replies, out=tmp_path / out, **usual | options)
-
-    return run
-
-
 def one_at_a_time(fault=lambda body, answer: None):
     def served(body, answer):
         del answer["choices"][1:]

@@ -162,7 +162,7 @@ def test_a_save_that_was_cut_short_is_no_edit(tmp_path, monkeypatch):
                 (stage / name).write_text(text)
 
     def replace_until_b(path, target, replace=Path.replace):
-        if path.name == "b":
+        if path.name == "b" and path != target:
             raise KeyboardInterrupt
         return replace(path, target)
 
