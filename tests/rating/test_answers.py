@@ -11,6 +11,7 @@ import pytest
 from fixtures.forum import dealt, forum
 
 import ringtrue
+from ringtrue.core.folders import Folder
 from ringtrue.rating.answers import answer_of
 
 
@@ -167,6 +168,29 @@ def test_answers_that_cannot_be_trusted_are_refused(made, filled):
 )
 def test_verdicts_on_perfect_fooled_guessing_and_idle_raters(outcome, answer):
     assert judged(long_table(answer), observed="People").judges["outcome"].to_list() == [None, outcome]
+
+
+def test_one_rater_does_not_stand_for_people():
+    table = long_table(lambda bot: np.where(bot, "machine", "human"), raters=1)
+    page = judged(table, observed="people")._repr_html_()
+    assert "One rater told the synthetic posts from the real posts. Others may judge otherwise." in page
+
+
+def test_the_headline_has_a_reversal():
+    spotted = long_table(lambda bot: np.where(bot, "machine", "unsure"))
+    passing = spotted.filter(source="bot").with_columns(
+        pl.col("item") + 100, source=pl.lit("sly"), answer=pl.lit("human")
+    )
+    page = judged(pl.concat([spotted, passing]), observed="people")._repr_html_()
+    assert "told 1 of the 2 sources from the real posts and took 1 for human more often than" in page
+
+
+def test_an_audit_in_the_folder_is_named_and_kept(made, filled, tmp_path):
+    with Folder(tmp_path, "audit.json").staged({}) as stage:
+        (stage / "report.html").write_text("An audit")
+    with pytest.raises(ringtrue.InputError, match=r"other results of ringtrue \(see audit.json\).*--out"):
+        judged(list(filled.values()), key=made.key, out=tmp_path)
+    assert (tmp_path / "report.html").read_text() == "An audit"
 
 
 def test_accuracy_is_balanced_and_unsure_is_half_right():

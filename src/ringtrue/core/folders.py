@@ -90,6 +90,11 @@ class Folder:
                 raise InputError(
                     f"{path} is an input, and this run would replace it. Give --out another folder."
                 )
+            if name not in ours and (other := owner(path)):
+                raise InputError(
+                    f"{other.parent} holds other results of ringtrue (see {other.name}), and this run would "
+                    f"replace their {name}. Give --out another folder."
+                )
             if name not in ours and (path.parent.is_file() or os.path.lexists(path)):
                 raise InputError(
                     f"{path.parent if path.parent.is_file() else path} exists and was not written by "

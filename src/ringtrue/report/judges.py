@@ -1,14 +1,17 @@
 """The report on human judges, and what a terminal or a notebook shows of it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, YES
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.tables import Row as Cells
 from ringtrue.core.words import MISSING, counted, fixed, label, listed, percent, printable, span
+from ringtrue.rating.judging import REVERSED
 from ringtrue.rating.sheets import KEY_FILE
 from ringtrue.rating.tables import BLANK, CHOICES, OBSERVED, Ratings, SheetsRecord
 from ringtrue.report import terminal
@@ -21,12 +24,6 @@ from ringtrue.report.templating import render_template
 
 _QUESTION = "Can people spot the synthetic posts?"
 _WORDS = {"yes": "Yes", "not_shown": "Not shown", "reversed": "Reversed", "untested": "Not tested"}
-_HEADLINES = {
-    "yes": "People can tell the synthetic posts from the real ones.",
-    "not_shown": "These raters were not shown to tell the synthetic posts from the real ones.",
-    "reversed": "People took the synthetic posts for human more often than the real ones.",
-    "untested": "These answers cannot show whether people can tell the posts apart.",
-}
 _SHARES = [0, 0.25, 0.5, 0.75, 1]
 _ROWS = 60  # of a figure or a table; the CSV files have them all
 
@@ -37,18 +34,28 @@ def _sources(ratings: Ratings) -> list[Cells]:
     return rows.sort("accuracy", nulls_last=True, maintain_order=True).head(_ROWS).to_dicts()
 
 
+def _headline(outcomes: Counter[str], raters: int) -> str:
+    """Every outcome has its clause. One rater's answers say nothing of people in general."""
+    total = outcomes.total()
+    if outcomes[UNTESTED] == total:
+        return "These answers cannot show whether people can tell the posts apart."
+    deeds = {
+        YES: "told {} from the real posts",
+        REVERSED: "took {} for human more often than the real posts",
+        NOT_SHOWN: f"{'was' if raters == 1 else 'were'} not shown to tell {{}} from the real posts",
+    }
+    clauses: list[str] = []
+    for outcome in (each for each in deeds if outcomes[each]):
+        some = f"{outcomes[outcome]:,}" + ("" if clauses else f" of the {total:,} sources")
+        clauses.append(deeds[outcome].format("the synthetic posts" if outcomes[outcome] == total else some))
+    who = "One rater" if raters == 1 else "People" if outcomes[YES] or outcomes[REVERSED] else "These raters"
+    untested = f"; {outcomes[UNTESTED]:,} could not be tested" if outcomes[UNTESTED] else ""
+    return f"{who} {listed(clauses)}{untested}." + (" Others may judge otherwise." if raters == 1 else "")
+
+
 def _opening(ratings: Ratings) -> dict[str, Any]:
     sources, answers = _sources(ratings), ratings.tables["answers"]
-    outcomes = ratings.tables["judges"]["outcome"].drop_nulls().to_list()
-    if len(set(outcomes)) == 1:
-        headline = _HEADLINES[outcomes[0]]
-    else:
-        headline = (
-            f"People told {outcomes.count('yes'):,} of the {len(outcomes):,} sources from the real posts"
-        )
-        headline += (
-            f"; {outcomes.count('untested'):,} could not be tested." if "untested" in outcomes else "."
-        )
+    outcomes = Counter(ratings.tables["judges"]["outcome"].drop_nulls())
     counts = {"judgement": answers.height} | {noun: answers[noun].n_unique() for noun in ("rater", "item")}
     named = len(sources) > 1
     card = [
@@ -57,7 +64,7 @@ def _opening(ratings: Ratings) -> dict[str, Any]:
     ]
     return {
         "facts": ["Human judges", *(counted(count, noun) for noun, count in counts.items())],
-        "headline": headline,
+        "headline": _headline(outcomes, answers["rater"].n_unique()),
         "questions": {_QUESTION: card},
         "notes": _notes(ratings),
     }
