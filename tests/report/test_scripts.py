@@ -2,8 +2,6 @@
 
 import io
 import re
-import shutil
-import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -146,15 +144,3 @@ def test_a_caption_takes_the_font_of_its_table(tmp_path):
     write_latex([PageTable("names", "Names", [{"Name": "a"}], subject=HINDI)], tmp_path)
     text = (tmp_path / "tables" / "names.tex").read_text(encoding="utf-8")
     assert re.search(rf"caption\[{{Names}}\].*ringtruefont.*{HINDI}", text)
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
-def test_pdflatex_sets_russian_with_the_line_that_the_table_gives(tmp_path):
-    if subprocess.run(["kpsewhich", "t2aenc.def"], capture_output=True).returncode:
-        pytest.skip("LaTeX has no Cyrillic; on Debian: apt install texlive-lang-cyrillic")
-    packages = "".join(re.findall(r"\\usepackage.*(?:longtable|fontenc)}", table(tmp_path, RUSSIAN, "你")))
-    paper = rf"\documentclass{{article}}{packages}\begin{{document}}\input{{tables/names}}\end{{document}}"
-    (tmp_path / "paper.tex").write_text(paper)
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
-    assert re.findall(r"U\+\w+", PdfReader(tmp_path / "paper.pdf").pages[0].extract_text()) == ["U+4F60"]

@@ -1,11 +1,13 @@
 """Tables as LaTeX, for the `booktabs`, `longtable` and `array` packages."""
 
+import re
 import unicodedata
 from pathlib import Path
 
 from ringtrue.core.progress import warn
 from ringtrue.core.words import listed, printable
 from ringtrue.report import latex_fonts
+from ringtrue.report.latex_columns import PADDING, Column, alignment, parts, pieces
 from ringtrue.report.page import PageTable
 from ringtrue.report.writing import in_order
 
@@ -20,6 +22,10 @@ _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
+    # These would be set as curly quotes, or be taken by babel for a command.
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
+    "′": "$'$",
     "−": "$-$",
     "×": r"$\times$",
     "→": r"$\rightarrow$",
@@ -29,12 +35,12 @@ _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "—": "---",
     "†": r"\dag{}",
     "…": r"\dots{}",
-    "‘": "`",
-    "’": "'",
-    "“": "``",
-    "”": "''",
+    "‘": "{}`",
+    "’": r"\textquoteright{}",
+    "“": "{}``",
+    "”": r"\textquotedblright{}",
 }
-_WRAPPED_FROM = 30  # characters in a column's longest cell
+_BREAK = "\N{ZERO WIDTH SPACE}"
 
 
 def write_latex(tables: list[PageTable], folder: Path) -> None:
@@ -60,28 +66,45 @@ def to_latex(table: PageTable, preamble: list[str]) -> str:
     listing = ""
     if _unusual(caption):  # a caption goes back to the paper's font
         listing, caption = f"[{{{entry}}}]", latex_fonts.SWITCH + caption
-    heads = [r"\shortstack{" + r"\\".join(map(escape, _two_lines(name))) + "}" for name in table.columns]
-    header = " & ".join(heads) + r" \\ \midrule"
+    first, *others = parts(table)
     lines = [
         r"% Needs \usepackage{array,booktabs,longtable}",
         *preamble,
-        r"{\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"{{\footnotesize\setlength{{\tabcolsep}}{{{PADDING}pt}}",
         *latex_fonts.declarations(_unusual(_text(table))),
-        rf"\begin{{longtable}}{{{_alignment(table)}}}",
-        rf"\caption{listing}{{{caption}}}\label{{tab:{table.name}}} \\",
-        rf"\toprule {header} \endfirsthead",
-        rf"\toprule {header} \endhead",
-        r"\bottomrule \endfoot",
-        *(" & ".join(map(escape, row)) + r" \\" for row in table.rows),
-        r"\end{longtable}}",
+        *_longtable(first, rf"\caption{listing}{{{caption}}}\label{{tab:{table.name}}}"),
     ]
-    return "\n".join(lines) + "\n"
+    for part in others:
+        lines += [r"\addtocounter{table}{-1}", *_longtable(part, r"\caption[]{Further columns.}")]
+    return "\n".join(lines) + "}\n"
+
+
+def _longtable(columns: list[Column], caption: str) -> list[str]:
+    header, *rows = (
+        " & ".join(map(_cell, row)) + r" \\" for row in zip(*(each.cells for each in columns), strict=True)
+    )
+    return [
+        rf"\begin{{longtable}}{{{alignment(columns)}}}",
+        rf"{caption} \\",
+        rf"\toprule {header} \midrule \endfirsthead",
+        rf"\toprule {header} \midrule \endhead",
+        r"\bottomrule \endfoot",
+        *rows,
+        r"\end{longtable}",
+    ]
 
 
 def escape(text: str) -> str:
     """Text that LaTeX does not read as commands."""
     line = printable(" ".join(unicodedata.normalize("NFC", text).split()))
-    return in_order(line).translate(str.maketrans(_ESCAPES))
+    # Two hyphens, as in `--text`, would become a dash, and two commas or apostrophes a quotation mark.
+    runs = re.split(r"(?<=-)(?=-)|(?<=,)(?=,)|(?<=')(?=')", in_order(line))
+    return r"\mbox{}".join(run.translate(str.maketrans(_ESCAPES)) for run in runs)
+
+
+def _cell(text: str) -> str:
+    unbroken = "".join(piece if piece.endswith(" ") else piece + _BREAK for piece in pieces(text))
+    return escape(unbroken.removesuffix(_BREAK)).replace(_BREAK, r"\allowbreak{}")
 
 
 def _caption(table: PageTable) -> str:
@@ -102,21 +125,3 @@ def _is_usual(character: str) -> bool:
     # The default font encoding has every accent of European alphabets but the ogonek.
     is_accented = base.isascii() and character < "\u017f" and "\N{COMBINING OGONEK}" not in accents
     return is_accented or character in "ßæÆøØœŒłŁ"
-
-
-def _two_lines(name: str) -> list[str]:
-    spaces = [index for index, character in enumerate(name) if character == " "]
-    if not spaces:
-        return [name]
-    middle = min(spaces, key=lambda index: abs(index - len(name) / 2))
-    return [name[:middle], name[middle + 1 :]]
-
-
-def _alignment(table: PageTable) -> str:
-    longest = [max((len(row[index]) for row in table.rows), default=0) for index in range(len(table.columns))]
-    long = [index for index in range(table.text_columns) if longest[index] > _WRAPPED_FROM]
-    share = max(0.2, (1 - 0.12 * (len(longest) - len(long))) / max(len(long), 1) - 0.02)
-    wrapped = rf">{{\raggedright\arraybackslash}}p{{{share:.2f}\linewidth}}"
-    return "".join(
-        wrapped if index in long else "lr"[index >= table.text_columns] for index in range(len(longest))
-    )

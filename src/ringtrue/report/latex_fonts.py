@@ -21,7 +21,7 @@ _DECLARE = r"""\def\ringtruechar#1#2#3{\edef\ringtruename{u8:\detokenize{#1}}%
 \ifnum0\ifcsname T@#2\endcsname\ifcsname\ringtruename\endcsname1\fi\fi>0
 \noexpand\UseTextSymbol{#2}{\unexpanded\expandafter\expandafter\expandafter{\csname\ringtruename\endcsname}}%
 \else\unexpanded{\PackageWarning{ringtrue}{No font for U+#3. See the top of the table's file}%
-{[}U+#3{]}}\fi}}%"""
+\allowbreak{[}U+#3{]}\allowbreak}\fi}}%"""
 
 
 def _encoding(character: str) -> str:
