@@ -1,17 +1,16 @@
 """A real audit's report in headless Chromium."""
 
-import shutil
 from dataclasses import replace
 
 import polars as pl
 import pytest
+from fixtures.layout import CHROMIUM
 from playwright.sync_api import sync_playwright
 
 import ringtrue
 from ringtrue.report.html import compose
 from ringtrue.report.scorecard import Answer, Scorecard
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH; on Debian: apt install chromium")
 
 SOURCE = '<img src="source.png"><b id="planted">$x$'
@@ -70,6 +69,18 @@ def test_the_page_never_scrolls_sideways(page, report, width):
     page.goto(report)
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_a_folded_source_prints_only_its_answers_and_says_so(page, report):
+    def printed():
+        text = page.inner_text("body")
+        return text.count("Gaps in means"), text.count("Only its answers are printed")
+
+    page.goto(report)
+    page.emulate_media(media="print")
+    assert printed() == (1, 1)
+    page.locator(".chapter > summary").last.click()
+    assert printed() == (2, 0)
 
 
 def test_every_link_has_a_target_and_opens_a_folded_source(page, report):

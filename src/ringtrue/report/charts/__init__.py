@@ -3,13 +3,12 @@
 A plotting library takes longer to import than all the figures of an audit take to draw this way.
 """
 
-from ringtrue.report.charts.figure import HIGHER_IN, NOISE, SIDES, Panel, Panels
+from ringtrue.report.charts.axis import ANY, POSITIVE, SHARE, Axis, ticks
+from ringtrue.report.charts.figure import BOTH_SIDES, HIGHER_IN, NOISE, SIDES, Panel, Panels
 from ringtrue.report.charts.plots import (
     Heatmap,
     Histogram,
     HistogramBin,
-    Point,
-    Scatter,
     ThreadTree,
     Tiles,
     TintedCell,
@@ -25,13 +24,13 @@ from ringtrue.report.charts.rows import (
     RowChart,
     joined,
 )
+from ringtrue.report.charts.scatter import Point, Scatter
 from ringtrue.report.charts.shapes import (
     FAINT,
+    GOOD,
     INK,
     OBSERVED,
     SIDE_COLOURS,
     SYNTHETIC,
-    Axis,
     side_colour,
-    ticks,
 )

@@ -21,6 +21,7 @@ _WIDE_SCRIPTS = {"MALAYALAM": 1, "TAMIL": 1, "TELUGU": 0.9, "SINHALA": 0.9, "KAN
 _WIDE_SCRIPTS |= {"ETHIOPIC": 0.8, "MYANMAR": 0.8, "ORIYA": 0.7, "GEORGIAN": 0.7, "ARMENIAN": 0.7}
 _LETTER = 0.6
 _EMOJI = 1.25
+_SLACK = 1.1  # an SVG file takes its viewer's font, which may be this much wider than Roboto
 _BLOCK = 32  # characters that are measured at once
 
 
@@ -62,32 +63,37 @@ def width(text: str, size: float, bold: bool = False) -> float:
     return size * sum(_ems(character, bold) for character in printable(text).translate(STAND_INS))
 
 
-def fitted(text: str, room: float, size: float, bold: bool = False) -> str:
+def room(text: str, size: float, bold: bool = False) -> float:
+    """The width that a layout keeps free for it."""
+    return _SLACK * width(text, size, bold)
+
+
+def fitted(text: str, free: float, size: float, bold: bool = False) -> str:
     limit, shown = len(text), text
-    while limit > 4 and width(shown, size, bold) > room:
+    while limit > 4 and room(shown, size, bold) > free:
         limit -= 1
         shown = label(text, limit)
     return shown
 
 
-def fitted_apart(texts: list[str], room: float, size: float) -> dict[str, str]:
+def fitted_apart(texts: list[str], free: float, size: float) -> dict[str, str]:
     """As `fitted`, but no two texts are cut to the same label."""
-    shown = {text: fitted(text, room, size) for text in texts}
+    shown = {text: fitted(text, free, size) for text in texts}
     limit = max(map(len, shown.values()), default=0)
     while len(set(shown.values())) < len(shown) or (
-        limit > 8 and any(width(each, size) > room for each in shown.values())
+        limit > 8 and any(room(each, size) > free for each in shown.values())
     ):
         shown, limit = distinct_labels(texts, limit), limit - 1
     return shown
 
 
-def wrapped(text: str, room: float, size: float) -> list[str]:
+def wrapped(text: str, free: float, size: float) -> list[str]:
     lines: list[str] = []
     for word in text.split():
-        if lines and width(f"{lines[-1]} {word}", size) <= room:
+        if lines and room(f"{lines[-1]} {word}", size) <= free:
             lines[-1] += f" {word}"
         else:
-            lines.append(fitted(word, room, size))
+            lines.append(fitted(word, free, size))
     return lines
 
 

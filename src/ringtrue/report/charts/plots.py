@@ -1,21 +1,18 @@
-"""Charts that fill an area: histograms, scatter plots, heat maps and reply trees."""
+"""Charts that fill an area: histograms, heat maps and reply trees."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from ringtrue.core.words import known, plain
 from ringtrue.report.charts import font
-from ringtrue.report.charts.rows import PointRange
+from ringtrue.report.charts.axis import Axis, thinned, ticks
 from ringtrue.report.charts.shapes import (
     FAINT,
     INK,
     MUTED,
     OBSERVED,
-    RULE,
     SYNTHETIC,
-    Axis,
     Box,
     Canvas,
     Dot,
@@ -25,7 +22,6 @@ from ringtrue.report.charts.shapes import (
     Text,
     place,
     side_colour,
-    ticks,
     tint,
 )
 
@@ -84,70 +80,20 @@ class Histogram:
             return [Text(0.5 / self._slots, base + 12, plain(low), MUTED, "middle", 8)]
         # The bins of a count have their edges halfway between whole numbers.
         is_count = all(each.low % 1 == 0.5 for each in self.bins)
-        labels: list[Shape] = []
-        for tick in ticks([low, high], 5):
-            if low <= tick <= high and not (is_count and tick % 1):
-                x = (tick - low) / (high - low) * len(self.bins) / self._slots
-                labels += [
-                    Line(x, base, x, base + 2, FAINT),
-                    Text(x, base + 12, plain(tick), MUTED, "middle", 8),
-                ]
-        return labels
-
-
-_LEFT = 46
-
-
-@dataclass(frozen=True)
-class Point:
-    x: PointRange  # its colour and hollowness are the point's
-    y: PointRange
-    text: str = ""
-
-
-@dataclass(frozen=True)
-class Scatter:
-    across: Axis
-    up: Axis
-    points: list[Point]
-    paths: tuple[tuple[str, list[tuple[float, float]]], ...] = ()  # lines: a colour, and x and y along it
-    height: float = 250
-    radius: float = 3.5
-    band: Sequence[tuple[float, float, float]] = ()  # the observed range behind the points: x, low and high
-
-    def _down(self, value: float) -> float:
-        return self.height * (1 - self.up.at(value))
-
-    def draw(self, width: float) -> Canvas:
-        plot = self.across.grid(self.height)
-        margin: list[Shape] = [Text(8, self.height / 2, self.up.title, MUTED, "middle", 9, upright=True)]
-        for tick in self.up.ticks:
-            y = self._down(tick)
-            plot.append(Line(0, y, 1, y, FAINT if tick == self.up.reference else RULE))
-            margin.append(Text(_LEFT - 6, y + 3, self.up.show(tick), MUTED, "end", 9))
-        for x, low, high in self.band:
-            top, bottom = self._down(high) - 0.75, self._down(low) + 0.75
-            plot.append(Box(self.across.at(x - 0.5), top, self.across.at(x + 0.5), bottom, OBSERVED, 0.25))
-        for colour, path in self.paths:
-            places = [(self.across.at(x), self._down(y)) for x, y in path]
-            plot += [Line(*start, *end, colour) for start, end in pairwise(places)]
-        marks: list[Shape] = []
-        for point in self.points:
-            if not (known(point.x.value) and known(point.y.value)):
-                continue
-            x, y, pale = self.across.at(point.x.value), self._down(point.y.value), tint(point.x.colour, 0.3)
-            if known(point.x.low) and known(point.x.high):
-                plot.append(Line(self.across.at(point.x.low), y, self.across.at(point.x.high), y, pale))
-            if known(point.y.low) and known(point.y.high):
-                plot.append(Line(x, self._down(point.y.low), x, self._down(point.y.high), pale))
-            marks += [
-                Dot(x, y, point.x.colour, point.x.hollow, self.radius),
-                Text(x + 0.01, y - 4, point.text, point.x.colour, size=8),
-            ]
-        below = [*self.across.labels().shapes, Text(0.5, 27, self.across.title, MUTED, "middle", 9)]
-        inner = width - _LEFT - 16
-        shapes = place(plot + marks, _LEFT, 6, inner) + place(margin, 0, 6)
-        return Canvas(width, self.height + 38, shapes + place(below, _LEFT, self.height + 6, inner))
+        axis = Axis(ticks([low, high], 5))
+        labels = [
+            Text(
+                (tick - low) / (high - low) * len(self.bins) / self._slots,
+                base + 12,
+                axis.label(tick),
+                MUTED,
+                "middle",
+                8,
+            )
+            for tick in axis.ticks
+            if low <= tick <= high and not (is_count and tick % 1)
+        ]
+        return [*(Line(each.x, base, each.x, base + 2, FAINT) for each in labels), *thinned(labels)]
 
 
 _BLANK = "#f6f7f8"
@@ -186,11 +132,11 @@ class Heatmap:
     rows: list[tuple[str, list[TintedCell]]]
 
     def draw(self, width: float) -> Canvas:
-        left = min(max(font.width(name, 9) for name, _ in self.rows), 0.4 * width) + 8
-        each = max((width - left) / len(self.columns), 31)
+        left = min(max(font.room(name, 9) for name, _ in self.rows), 0.4 * width) + 8
+        each = max((width - left) / len(self.columns), 33)
         shown = font.fitted_apart(self.columns, 170, 8)
         names = [shown[name] for name in self.columns]
-        longest = max(font.width(name, 8) for name in names)
+        longest = max(font.room(name, 8) for name in names)
         upright = longest > each - 4
         top = longest + 6 if upright else 16
         shapes: list[Shape] = []

@@ -8,8 +8,12 @@ from markupsafe import Markup, escape
 
 from ringtrue.core.words import listed, printable
 from ringtrue.report.charts import font
-from ringtrue.report.charts.shapes import PAPER, SYNTHETIC, Box, Canvas, Dot, Line, Shape, Text
+from ringtrue.report.charts.shapes import INK, PAPER, Arrow, Box, Canvas, Dot, Line, Shape, Text
 from ringtrue.report.writing import han_language, in_order, reads_from_right, script
+
+# In pixels: the size of a strip's text on the page, and the widths at which rows.css lets more of it show.
+_PAGE_SIZE = 10.5
+_WIDTHS = 70, 100, 125, 150, 190, 240, 300, 400, 560
 
 
 def elements(shapes: Iterable[Shape], stretched: bool = False) -> Markup:
@@ -37,11 +41,20 @@ def _element(shape: Shape, across: Callable[[float], str]) -> str:
         case Dot(_, _, colour, hollow, radius):
             paint = f'fill="{PAPER if hollow else colour}" stroke="{colour}" stroke-width="1.25"'
             return f'<circle cx="{x}" cy="{y}" r="{radius:g}" {paint}/>'
-        case Text(_, _, text, colour, anchor, size, bold, upright):
+        case Arrow(_, _, angle, colour, filled):
+            outline = f'd="M-7-4 0 0-7 4z" fill="{colour}"' if filled else 'd="M-3-3 0 0-3 3" fill="none"'
+            path = f'<path {outline} stroke="{colour}" stroke-width="1.25" transform='
+            if across is _points:
+                return f'{path}"translate({x} {y}) rotate({angle:g})"/>'
+            # A path takes no percentages.
+            return f'<svg x="{x}" y="{y}" overflow="visible">{path}"rotate({angle:g})"/></svg>'
+        case Text(_, _, text, colour, anchor, size, bold, upright, needs):
             style = f'fill="{colour}" text-anchor="{anchor}" font-size="{size:g}"'
             style += (' font-weight="bold"' if bold else "") + (
                 f' transform="rotate(-90 {x} {y})"' if upright else ""
             )
+            if (least := needs * _PAGE_SIZE / size) > _WIDTHS[0]:
+                style += f' class="from-{next((each for each in _WIDTHS if each >= least), _WIDTHS[-1])}"'
             return f'<text x="{x}" y="{y}" {style}>{_directed(text)}</text>'
 
 
@@ -71,7 +84,7 @@ def to_pdf(drawing: Canvas, title: str, name: str) -> bytes:
             f"machine that drew this figure. {name}.svg has it in full."
         )
         for line in font.wrapped(note, drawing.width - 2 * _NOTE_MARGIN, 8):
-            labels.append(Text(_NOTE_MARGIN, height, line, SYNTHETIC, size=8))
+            labels.append(Text(_NOTE_MARGIN, height, line, INK, size=8))
             height += _NOTE_LINE
     marks = elements(shape for shape in drawing.shapes if not isinstance(shape, Text))
     page = f'viewBox="0 0 {drawing.width} {height}" stroke-linecap="round"'

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 from ringtrue.core.words import known
 from ringtrue.report.charts import font
+from ringtrue.report.charts.axis import Axis
 from ringtrue.report.charts.shapes import (
     FAINT,
+    GOOD,
     INK,
     MUTED,
     OBSERVED,
     PAPER,
     SYNTHETIC,
-    Axis,
+    Arrow,
     Box,
     Canvas,
     Dot,
@@ -39,9 +41,14 @@ class PointRange:
 
     def draw(self, axis: Axis, y: float) -> list[Shape]:
         shapes: list[Shape] = []
+        off = axis.beyond(self.value)
         if known(self.low) and known(self.high):
             shapes.append(Line(axis.at(self.low), y, axis.at(self.high), y, self.colour, 1.5))
-        if known(self.value):
+            for side in sorted({axis.beyond(self.low), axis.beyond(self.high)} - {0, off}):
+                shapes.append(Arrow(max(side, 0), y, 90 - 90 * side, self.colour))
+        if off:
+            shapes.append(Arrow(max(off, 0), y, 90 - 90 * off, self.colour, filled=True))
+        elif known(self.value):
             shapes.append(Dot(axis.at(self.value), y, self.colour, self.hollow))
         return shapes
 
@@ -54,7 +61,7 @@ class Band:
 
     def draw(self, axis: Axis, y: float) -> list[Shape]:
         half = ROW_HEIGHT / 2
-        return [Box(axis.at(-self.reach), y - half, axis.at(self.reach), y + half, OBSERVED, 0.13)]
+        return [Box(axis.at(-self.reach), y - half, axis.at(self.reach), y + half, GOOD, 0.13)]
 
 
 @dataclass(frozen=True)
@@ -103,7 +110,7 @@ class BoxPlot:
             return []
         whiskers = PointRange(None, self.p05, self.p95, self.colour).draw(axis, y)
         return [
-            *(line._replace(weight=1) for line in whiskers if isinstance(line, Line)),
+            *(each._replace(weight=1) if isinstance(each, Line) else each for each in whiskers),
             Box(axis.at(self.q1), y - 3.5, axis.at(self.q3), y + 3.5, self.colour),
             Dot(axis.at(self.median), y, self.colour, hollow=True, radius=2.8),
         ]
@@ -123,6 +130,12 @@ class Row:
 class RowChart:
     axis: Axis
     rows: list[Row]
+    value_head: str = ""  # over the rows' values: what they are, and of which side
+    detail_head: str = ""
+
+    @property
+    def is_cut(self) -> bool:
+        return any(isinstance(shape, Arrow) for row in self.rows for shape in self.strip(row).shapes)
 
     def strip(self, row: Row) -> Strip:
         height = ROW_HEIGHT + 9 * max(len(row.marks) - 1, 0)
@@ -130,14 +143,18 @@ class RowChart:
         return Strip(height, [shape for shapes in marks for shape in shapes])
 
     def draw(self, width: float) -> Canvas:
-        labels = min(max(font.width(row.label, 9, not row.marks) for row in self.rows), 0.42 * width)
-        values = max(font.width(row.value, 9) for row in self.rows)
-        details = max(font.width(row.detail, 8) for row in self.rows)
-        left = labels + 12
-        right = width - 12 - values - (details + 8 if details else 0)
-        shapes: list[Shape] = []
+        labels = min(max(font.room(row.label, 9) if row.marks else 0 for row in self.rows), 0.42 * width)
+        values = max(font.room(self.value_head, 8), *(font.room(row.value, 9) for row in self.rows))
+        details = max(font.room(self.detail_head, 8), *(font.room(row.detail, 8) for row in self.rows))
+        after = 12 + values + (details + 8 if details else 0)
+        labels = min(labels, max(0.7 * width - after, 0.2 * width))
+        left, right = labels + 12, width - after
+        shapes: list[Shape] = [
+            Text(right + 12 + values, 9, self.value_head, MUTED, "end", 8),
+            Text(width, 9, self.detail_head, MUTED, "end", 8),
+        ]
         names = font.fitted_apart([row.label for row in self.rows if row.marks], labels, 9)
-        y: float = 0
+        y = top = 13.0 if self.value_head or self.detail_head else 0
         for row in self.rows:
             strip, heading = self.strip(row), not row.marks
             baseline = y + strip.height / 2 + 3
@@ -148,7 +165,7 @@ class RowChart:
                 Text(
                     0,
                     baseline,
-                    font.fitted(row.label, width, 9) if heading else names[row.label],
+                    font.fitted(row.label, width, 9, True) if heading else names[row.label],
                     size=9,
                     bold=heading,
                 ),
@@ -158,6 +175,16 @@ class RowChart:
             y += strip.height
         shapes += place(self.axis.labels().shapes, left, y, right - left)
         if self.axis.title:
-            shapes.append(Text((left + right) / 2, y + 27, self.axis.title, MUTED, "middle", 9))
-        grid = place(self.axis.grid(y), left, 0, right - left)
+            half = font.room(self.axis.title, 9) / 2
+            shapes.append(
+                Text(
+                    max(min((left + right) / 2, width - half), half),
+                    y + 27,
+                    self.axis.title,
+                    MUTED,
+                    "middle",
+                    9,
+                )
+            )
+        grid = place(self.axis.grid(y - top), left, top, right - left)
         return Canvas(width, y + (32 if self.axis.title else 16), grid + shapes)

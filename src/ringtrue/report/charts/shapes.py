@@ -1,22 +1,20 @@
-"""The shapes that charts are made of, their colours, and the axis that places them.
+"""The shapes that charts are made of, and their colours.
 
 In a strip, x is a fraction of the width, so that the page can stretch it and text keeps its size. `place`
 turns those fractions into points. y is always in points, from the top.
 """
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
-
-from ringtrue.core.words import known, plain
 
 # Okabe and Ito's blue and vermilion, which stay apart with every common colour blindness.
 OBSERVED = "#0072b2"
 SYNTHETIC = "#d55e00"
+GOOD = "#00694c"  # of good news, which must not take the colour of a side
 INK = "#1d2329"
 MUTED = "#5f6b76"
-FAINT = "#9aa4ad"
+FAINT = "#8a949e"
 RULE = "#e3e6e9"
 PAPER = "#ffffff"
 
@@ -49,6 +47,16 @@ class Dot(NamedTuple):
     radius: float = 3.5
 
 
+class Arrow(NamedTuple):
+    """At the end of an axis, for what lies beyond: filled for an estimate, and open for an interval."""
+
+    x: float
+    y: float
+    angle: float  # in degrees, clockwise from pointing right
+    colour: str = INK
+    filled: bool = False
+
+
 class Text(NamedTuple):
     x: float
     y: float  # of the baseline
@@ -58,9 +66,10 @@ class Text(NamedTuple):
     size: float = 10
     bold: bool = False
     upright: bool = False  # read from the bottom up
+    needs: float = 0  # the least width of its strip, in points, at which it is shown
 
 
-Shape = Line | Box | Dot | Text
+Shape = Line | Box | Dot | Arrow | Text
 
 
 @dataclass(frozen=True)
@@ -83,8 +92,10 @@ def place(shapes: Iterable[Shape], left: float, top: float, width: float = 1) ->
         x, y = left + shape.x * width, top + shape.y
         if isinstance(shape, Line | Box):
             placed.append(shape._replace(x=x, y=y, x2=left + shape.x2 * width, y2=top + shape.y2))
-        else:
+        elif not isinstance(shape, Text):
             placed.append(shape._replace(x=x, y=y))
+        elif shape.needs <= width:
+            placed.append(shape._replace(x=x, y=y, needs=0))
     return placed
 
 
@@ -96,41 +107,3 @@ def side_colour(difference: float) -> str:
 def tint(colour: str, strength: float) -> str:
     channels = bytes.fromhex(colour[1:])
     return "#" + bytes(round(255 - (255 - channel) * strength) for channel in channels).hex()
-
-
-@dataclass(frozen=True)
-class Axis:
-    ticks: list[float]
-    title: str = ""
-    reference: float | None = None  # zero, or chance
-    show: Callable[[float], str] = plain
-
-    def at(self, value: float) -> float:
-        """The fraction of the width at which a value lies."""
-        low, high = self.ticks[0], self.ticks[-1]
-        return min(max((value - low) / (high - low), 0), 1)
-
-    def grid(self, height: float) -> list[Shape]:
-        lines = [(tick, RULE) for tick in self.ticks]
-        if self.reference is not None:
-            lines.append((self.reference, FAINT))
-        return [Line(self.at(value), 0, self.at(value), height, colour) for value, colour in lines]
-
-    def labels(self) -> Strip:
-        return Strip(
-            16, [Text(self.at(tick), 12, self.show(tick), MUTED, "middle", 9) for tick in self.ticks]
-        )
-
-
-def ticks(values: Iterable[float | None], most: int = 6) -> list[float]:
-    """Round numbers that cover the known values in at most `most` steps."""
-    finite = [value for value in values if known(value)] or [0]
-    low, high = min(finite), max(finite)
-    if math.isclose(low, high, abs_tol=1e-9):
-        low, high = low - 1, high + 1
-    power = 10.0 ** math.floor(math.log10((high - low) / most))
-    for step in (power * factor for factor in (1, 2, 5, 10, 20, 50, 100)):
-        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-        if last - first <= most:
-            break
-    return [round(index * step, 12) for index in range(first, last + 1)]

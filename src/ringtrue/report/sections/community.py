@@ -40,16 +40,16 @@ def _cells(row: CommunityRow) -> dict[str, str]:
     return {
         "Statistic": sentence(TRAITS[name].label.removeprefix("the ")).removesuffix("."),
         "Outcome": row["outcome"] or "untested",
-        "Synthetic": shown(name, row["synthetic"]),
         "Observed": shown(name, row["observed"]),
-        "Real range": span(shown(name, row["observed_low"]), shown(name, row["observed_high"])),
+        "Observed range": span(shown(name, row["observed_low"]), shown(name, row["observed_high"])),
+        "Synthetic": shown(name, row["synthetic"]),
         "Window": fixed(row["posts"], 0),
     }
 
 
 def _networks(source: Source) -> Figure:
     panels, size = [], 0
-    for row in (row for row in source.rows(NETWORKS) if row["side"] in SIDE_COLOURS):
+    for row in (row for side in SIDE_COLOURS for row in source.rows(NETWORKS) if row["side"] == side):
         ends, size = list(map(int, (row["ties"] or "").split())), row["posts"]
         detail = f"{len(set(ends)):,} people, {counted(len(ends) // 2, 'tie')}"
         panels.append(Panel(row["side"].capitalize(), NetworkChart(ends, SIDE_COLOURS[row["side"]]), detail))

@@ -8,6 +8,7 @@ from ringtrue.comparison.questions.opinions import COURSE, OPINIONS, OpinionRow,
 from ringtrue.comparison.questions.subjects import ALL, FAR, SUBJECTS, SubjectRow, named
 from ringtrue.core.words import MISSING, fixed, label, percent, sentence, span
 from ringtrue.report.charts import (
+    BOTH_SIDES,
     SIDE_COLOURS,
     SIDES,
     Axis,
@@ -32,6 +33,10 @@ def _points(value: float | None) -> str:
     return MISSING if value is None else fixed(100 * value, 1, signed=True)
 
 
+def _shares(row: SubjectRow | OpinionRow) -> str:
+    return f"{percent(row['observed'])} → {percent(row['synthetic'])}"
+
+
 def subject_blocks(source: Source) -> Iterator[Block]:
     rows = [
         row
@@ -46,7 +51,7 @@ def subject_blocks(source: Source) -> Iterator[Block]:
         Row(
             _subject(row),
             (joined(row["observed"], row["synthetic"]),),
-            _points(row["difference"]),
+            _shares(row),
             row["outcome"] or "",
         )
         for row in drawn
@@ -56,8 +61,8 @@ def subject_blocks(source: Source) -> Iterator[Block]:
         "Share of posts",
         show=percent,
     )
-    caption = "Numbers are the gaps in points. A learned subject is named by the words that mark it."
-    yield Figure("subjects", "What each side talks about", RowChart(axis, lines), caption, SIDES)
+    caption = "A learned subject is named by the words that mark it."
+    yield Figure("subjects", "What each side talks about", RowChart(axis, lines, BOTH_SIDES), caption, SIDES)
     cells = [
         {"Subject": _subject(row), "Outcome": row["outcome"] or "untested"}
         | ({"A typical post": row["example"] or MISSING} if any(each["example"] for each in rows) else {})
@@ -78,14 +83,16 @@ def opinion_blocks(source: Source) -> Iterator[Block]:
     if not (shares := [row for row in rows if row["statistic"] == SHARE and row["observed"] is not None]):
         return
     lines = [
-        Row(label(row["position"] or "", 40), _sides(row), _points(row["difference"]), row["outcome"] or "")
+        Row(label(row["position"] or "", 40), _sides(row), _shares(row), row["outcome"] or "")
         for row in shares
     ]
     ends = [
         row[end] for row in shares for end in ("observed", "synthetic", "observed_high", "synthetic_high")
     ]
-    chart = RowChart(Axis(ticks([0, *ends]), "Share of posts", show=percent), lines)
-    caption = "Lines are 95% intervals, with the observed side above. Numbers are the gaps in points."
+    chart = RowChart(
+        Axis(ticks([0, *ends], within=(0, 1)), "Share of posts", show=percent), lines, BOTH_SIDES
+    )
+    caption = "Lines are 95% intervals, with the observed side above."
     yield Figure("opinions", "Each side’s positions", chart, caption, SIDES)
     caption = (
         "Posts that take no side count only towards the shares. Polarisation is 1 for two equal camps of "
@@ -147,7 +154,7 @@ def _course(source: Source) -> Panels | None:
             Point(PointRange(x, colour=colour), PointRange(y)) for colour, path in paths for x, y in path
         ]
         chart = Scatter(
-            Axis([*range(1, STAGES + 1)], f"Fifth of the {along}"),
+            Axis([*range(1, STAGES + 1)], f"Fifth of the {along}", inset=0.25),
             Axis([0, 0.5, 1], show=percent),
             points,
             paths,

@@ -9,6 +9,9 @@ from ringtrue.comparison.conversations.structure import STATISTICS
 from ringtrue.comparison.questions.conversations import CONVERSATIONS, QUESTION
 from ringtrue.core.words import counted, fixed, known, percent
 from ringtrue.report.charts import (
+    ANY,
+    POSITIVE,
+    SHARE,
     SIDE_COLOURS,
     SIDES,
     Axis,
@@ -32,6 +35,8 @@ _TERMS = (
     "with the parent, or with the thread’s earlier posts. Style matching is how much a class of function "
     "words in the parent raises its chance in the reply."
 )
+_CAN_BE = {"sentiment": (-1, 1), "reply_delay": ANY, "echo": SHARE}  # any other is never below 0
+_APART = {"observed": -0.09, "synthetic": 0.09}  # so that one side's interval does not hide the other's
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -84,6 +89,15 @@ def _trees(source: Source) -> Figure:
     )
 
 
+def _scale(means: list[PointRange], within: tuple[float, float]) -> list[float]:
+    """The wide interval of a class with two threads must not flatten all the means."""
+    values = [mean.value or 0 for mean in means]
+    reach = max(values) - min(values) or abs(values[0])
+    ends = [end for mean in means for end in (mean.low, mean.high) if known(end)]
+    near = [min(max(end, min(values) - reach), max(values) + reach) for end in ends]
+    return ticks([*values, *near], 5, within)
+
+
 def _by_class(rows: list[ByClass], across: str, columns: int) -> Panels | None:
     panels = []
     for statistic, group in groupby(
@@ -93,17 +107,15 @@ def _by_class(rows: list[ByClass], across: str, columns: int) -> Panels | None:
         points, paths, lows = [], [], {float(place): fixed(row["low"], 0) for place, row in enumerate(own)}
         for side, colour in SIDE_COLOURS.items():
             means = {
-                place: PointRange(*(row[f"mean_{side}{end}"] for end in ("", "_low", "_high")))
+                place + _APART[side]: PointRange(*(row[f"mean_{side}{end}"] for end in ("", "_low", "_high")))
                 for place, row in enumerate(own)
                 if known(row[f"mean_{side}"])
             }
             points += [Point(PointRange(place, colour=colour), mean) for place, mean in means.items()]
-            paths.append((colour, [(float(place), mean.value or 0) for place, mean in means.items()]))
+            paths.append((colour, [(place, mean.value or 0) for place, mean in means.items()]))
         if len(own) > 1 and points:
-            classes = Axis(list(lows), across, show=lows.__getitem__)
-            up = Axis(
-                ticks([end for point in points for end in (point.y.value, point.y.low, point.y.high)], 5)
-            )
+            classes = Axis(list(lows), across, show=lows.__getitem__, inset=0.4)
+            up = Axis(_scale([point.y for point in points], _CAN_BE.get(statistic, POSITIVE)))
             title = STATISTICS.get(statistic) or measure_label(statistic)
             panels.append(Panel(title, Scatter(classes, up, points, tuple(paths), height=110, radius=2.5)))
     return Panels(panels, columns) if panels else None

@@ -25,7 +25,7 @@ from ringtrue.report.charts.figure import Figure
 from ringtrue.report.page import Block, PageTable, footnotes
 from ringtrue.report.source import Source, WithAccuracy, dagger, detector_title, measure_title
 
-_COMPARISONS = {"synthetic": "Synthetic against observed", "floor": "Floor: two halves of the observed posts"}
+_COMPARISONS = {"synthetic": "Observed against synthetic", "floor": "Floor: two halves of the observed posts"}
 _IMPORTANT = 12
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from ringtrue.comparison.question import Question
 from ringtrue.comparison.questions.equivalent import EQUIVALENCE, Closeness
+from ringtrue.comparison.rule import UNTESTED
 from ringtrue.comparison.statistic import StatisticRow
 from ringtrue.core.words import MISSING, alike, counted, fixed, number, plain, span
 from ringtrue.report.charts import (
     FAINT,
+    GOOD,
     INK,
-    OBSERVED,
-    SYNTHETIC,
     Axis,
     Band,
     Overlay,
@@ -22,10 +22,11 @@ from ringtrue.report.charts import (
 )
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.page import Block, PageTable, footnotes
+from ringtrue.report.sections.own_units import hardly_varies, own_units_figure
 from ringtrue.report.source import Source, dagger, measure_names, measure_title
 from ringtrue.stats.equivalence import SPREAD
 
-_COLOURS = {"equivalent": OBSERVED, "undecided": INK, "different": SYNTHETIC, "untested": FAINT}
+_COLOURS = {"equivalent": GOOD, "different": INK}  # the others are faint
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -37,15 +38,38 @@ def blocks(source: Source) -> Iterator[Block]:
         "and different if it is clearly outside, overall or in an event or run, once all the tests are "
         "allowed for. Otherwise it is undecided. Fewer posts make it harder to pass."
     )
-    yield _forest([row for row in rows if row["effect"] is not None])
+    far = {gap["measure"]: gap for gap in source.gaps if _is_far(gap)}
+    yield _forest([row for row in rows if row["effect"] is not None and row["measure"] not in far])
+    own = [(measure_title(row), row["outcome"], far[row["measure"]]) for row in rows if row["measure"] in far]
+    yield _own_units("equivalence", own)
+    cells = [_cells(row) | (_far_cells(far[row["measure"]]) if row["measure"] in far else {}) for row in rows]
     caption = (
+        "Gaps are synthetic less observed, in observed standard deviations unless they say otherwise. "
         "The smallest margin is the least that would pass. Spread is the synthetic standard deviation over "
         "the observed one, with extreme values pulled in, and "
         f"is equivalent within {SPREAD[0]} to {SPREAD[1]}. What is needed would "
         "settle the undecided measures about four times in five; all but runs count for each side."
     )
-    yield PageTable("equivalence", "Equivalence by measure", list(map(_cells, rows)), caption, 2, folded=True)
+    yield PageTable("equivalence", "Equivalence by measure", cells, caption, 2, folded=True)
     yield from footnotes([(measure_names([row]), row["note"]) for row in rows])
+
+
+def _is_far(row: Mapping[str, Any]) -> bool:
+    return hardly_varies(row["sd_observed"], row["difference"])
+
+
+def _own_units(name: str, rows: Sequence[tuple[str, str, Mapping[str, Any]]]) -> Figure:
+    pairs = (
+        (title, outcome, row["mean_observed"], row["mean_synthetic"])
+        for title, outcome, row in rows
+        if outcome != UNTESTED
+    )
+    return own_units_figure(name, "The largest gaps, in their own units", "mean", pairs)
+
+
+def _far_cells(gap: Mapping[str, Any]) -> dict[str, str]:
+    own = {"Gap": f"{number(gap['difference'], 2, signed=True)} in its own units"}
+    return own | dict.fromkeys(("90% interval", "Smallest margin"), MISSING)
 
 
 def _forest(rows: list[Closeness]) -> Figure:
@@ -58,7 +82,8 @@ def _forest(rows: list[Closeness]) -> Figure:
 
 
 def _margin_row(title: str, row: Mapping[str, Any]) -> Row:
-    mark = PointRange(row["effect"], row["effect_low90"], row["effect_high90"], _COLOURS[row["outcome"]])
+    colour = _COLOURS.get(row["outcome"], FAINT)
+    mark = PointRange(row["effect"], row["effect_low90"], row["effect_high90"], colour)
     return Row(
         title, (Overlay((Band(row["margin"]), mark)),), fixed(row["effect"], signed=True), row["outcome"]
     )
@@ -66,13 +91,11 @@ def _margin_row(title: str, row: Mapping[str, Any]) -> Row:
 
 def _margin_figure(name: str, title: str, lines: list[Row], rows: Sequence[Mapping[str, Any]]) -> Figure:
     ends = [end for row in rows for end in (row["effect"], -1.5 * row["margin"], 1.5 * row["margin"])]
-    # One huge gap must not shrink the margin to a line.
-    reach = 10 * max((row["margin"] for row in rows), default=1)
-    axis = Axis(
-        ticks([max(-reach, min(end, reach)) for end in ends], 8), "Gap, in observed standard deviations", 0
-    )
-    caption = "Synthetic less observed, with 90% intervals, cut at the edges. The band is the margin."
-    return Figure(name, title, RowChart(axis, lines) if lines else None, caption)
+    bounds = (row[end] for row in rows for end in ("effect_low90", "effect_high90"))
+    ends += [end for end in bounds if abs(end or 0) <= 1]  # a wider interval must not shrink the margin
+    axis = Axis(ticks(ends, 10), "Gap, in observed standard deviations", 0)
+    caption = "Synthetic less observed, with 90% intervals. The band is the margin."
+    return Figure(name, title, RowChart(axis, lines, "Gap") if lines else None, caption)
 
 
 def _cells(row: Closeness) -> dict[str, str]:
@@ -104,9 +127,11 @@ def statistic_blocks(
         )
 
     name, rows = question.name, [row for row in source.rows(question.tables[0]) if row["statistic"]]
-    drawn = [row for row in rows if row["effect"] is not None and row["outcome"] and row["margin"]]
+    judged = [row for row in rows if row["outcome"] and row["margin"]]
+    drawn = [row for row in judged if row["effect"] is not None and not _is_far(row)]
     lines = [_margin_row(title(row), row) for row in drawn]
     yield _margin_figure(name, f"{name.capitalize()} against the margin", lines, drawn)
+    yield _own_units(name, [(title(row), row["outcome"], row) for row in judged if _is_far(row)])
     is_adjusted = any(row["adjusted_difference"] is not None for row in rows)
     cells = [{"Statistic": title(row)} | _statistic_cells(row, is_adjusted) for row in rows]
     yield PageTable(name, f"Statistics of {name}", cells, caption, 2)

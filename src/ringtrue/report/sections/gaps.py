@@ -8,9 +8,10 @@ from ringtrue.comparison.analyses.gaps import DISTRIBUTIONS, Gap
 from ringtrue.comparison.analyses.robustness import ROBUSTNESS, Variant
 from ringtrue.comparison.tables import EventKind
 from ringtrue.core.schema import POOLED
-from ringtrue.core.words import MISSING, alike, fixed, number, p_value, percent, plain, span
+from ringtrue.core.words import MISSING, alike, counted, fixed, number, p_value, percent, plain, span
 from ringtrue.measures.catalogue import describe
 from ringtrue.report.charts import (
+    BOTH_SIDES,
     FAINT,
     HIGHER_IN,
     NOISE,
@@ -33,6 +34,7 @@ from ringtrue.report.charts import (
 )
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.page import Block, Footnote, PageTable, footnotes
+from ringtrue.report.sections.own_units import FAR
 from ringtrue.report.source import DAGGER, Source, dagger, measure_label, measure_names, measure_title
 from ringtrue.stats.significance import is_significant
 
@@ -98,7 +100,8 @@ def _shape_cells(row: Gap) -> dict[str, str]:
         "Measure": measure_title(row),
         "Observed median (IQR)": f"{plain(row['median_observed'])} ({plain(row['iqr_observed'])})",
         "Synthetic median (IQR)": f"{plain(row['median_synthetic'])} ({plain(row['iqr_synthetic'])})",
-        "Posts not at 0": f"{percent(row['share_observed'])} → {percent(row['share_synthetic'])}",
+        "Observed not at 0": percent(row["share_observed"]),
+        "Synthetic not at 0": percent(row["share_synthetic"]),
         "Variance ratio": number(row["variance_ratio"], 2),
         "Wasserstein (floor)": _beside(row["wasserstein"], row["wasserstein_floor"]),
         "Jensen–Shannon (floor)": _beside(row["jensen_shannon"], row["jensen_shannon_floor"]),
@@ -120,11 +123,18 @@ def gap_heatmap(name: str, title: str, columns: list[tuple[str, list[Gap]]], rem
     return Figure(name, title, chart, caption + remark, HIGHER_IN)
 
 
+def _cohens_d(row: Gap) -> str:
+    """A huge one says only that the posts hardly vary. The means then say more."""
+    if row["cohens_d"] is not None and abs(row["cohens_d"]) > FAR:
+        return f"> {FAR}" if row["cohens_d"] > 0 else f"< −{FAR}"
+    return fixed(row["cohens_d"], signed=True)
+
+
 def _cell(row: Gap | None) -> TintedCell:
     if row is None:
         return TintedCell(MISSING)
     strength = row["cohens_d"] / 1.5 if is_significant(row["q_value"]) and row["cohens_d"] else None
-    return TintedCell(fixed(row["cohens_d"], signed=True) + dagger(row), strength)
+    return TintedCell(_cohens_d(row) + dagger(row), strength)
 
 
 def _means(rows: list[Gap]) -> Figure:
@@ -136,11 +146,14 @@ def _means(rows: list[Gap]) -> Figure:
             values += [mark.value, mark.low, mark.high, at_equal_length.value]
             detail = " → ".join(alike(row["mean_observed"], row["mean_synthetic"]))
             marks = (Overlay((at_equal_length, mark)),)
-            lines.append(Row(measure_title(row), marks, fixed(row["cohens_d"], signed=True), detail))
-    chart = RowChart(Axis(ticks(values, 7), "Cohen’s d, synthetic less observed", 0), lines)
+            lines.append(Row(measure_title(row), marks, _cohens_d(row), detail))
+    axis = Axis(
+        ticks((each for each in values if abs(each or 0) <= FAR), 7), "Cohen’s d, synthetic less observed", 0
+    )
+    chart = RowChart(axis, lines, "d", BOTH_SIDES)
     caption = (
         "Dots are gaps in standard deviations, with their 95% intervals; rings are the gaps at equal length. "
-        "Arrows lead from the observed mean to the synthetic one."
+        "The two sides’ means are in the measure’s own units."
     )
     return Figure("gaps", "Gaps in means", chart if rows else None, caption, (*HIGHER_IN, NOISE))
 
@@ -168,11 +181,11 @@ def _spreads(rows: list[Gap]) -> Figure:
         lines.append(Row(measure_title(row), (mark,), _ratio(bounds[0]), span(*map(_ratio, bounds[1:]))))
     step = next((step for step in (2, 4) if reach <= step**2), 10)
     steps = [power * math.log10(step) for power in range(-2, 3)]
-    chart = RowChart(Axis(steps, "Variance ratio, synthetic over observed", 0, _power), lines)
-    legend = ("Observed vary more", OBSERVED), ("Synthetic vary more", SYNTHETIC), NOISE
-    caption = (
-        "Below 1, synthetic posts are more alike than real ones. Lines are 95% intervals, cut at the edges."
+    chart = RowChart(
+        Axis(steps, "Variance ratio, synthetic over observed", 0, _power), lines, "Ratio", "95% interval"
     )
+    legend = ("Observed vary more", OBSERVED), ("Synthetic vary more", SYNTHETIC), NOISE
+    caption = "Below 1, synthetic posts are more alike than real ones. Lines are 95% intervals."
     return Figure("spread", "Gaps in spread", chart if rows else None, caption, legend)
 
 
@@ -201,7 +214,8 @@ def histograms(source: Source, height: float, event: str = POOLED) -> dict[str, 
 
 
 def effect(row: Gap) -> str:
-    return "" if row["cohens_d"] is None else f"d = {fixed(row['cohens_d'], signed=True)}"
+    shown = _cohens_d(row)
+    return "" if row["cohens_d"] is None else f"d {shown}" if shown[0] in "<>" else f"d = {shown}"
 
 
 def distribution_blocks(source: Source) -> Iterator[Block]:
@@ -239,7 +253,10 @@ def robustness_blocks(source: Source) -> Iterator[Block]:
             {"Variant": title} | _tallies([row for row in own if row["variant"] == name])
             for name, title in _VARIANTS.items()
         ]
-        caption = "Counts of measures. One on which the sides tie, as medians often do, is not counted."
+        caption = (
+            f"Counts among the {counted(len(found), 'measure')} with a gap beyond noise. One on which the "
+            "sides tie, as medians often do, is not counted."
+        )
         yield PageTable("robustness-summary", "What held", cells, caption)
     cells = [{"Measure": measure_title(gap)} | variant_cells(gap, rows) for gap in source.gaps]
     caption = "Synthetic less observed. A star marks a direction that turned."

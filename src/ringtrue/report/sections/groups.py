@@ -14,10 +14,11 @@ from ringtrue.comparison.questions.groups import (
 from ringtrue.core.words import alike, fixed, known, label, number, p_value, percent, span
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.report.charts import (
+    BOTH_SIDES,
     FAINT,
     INK,
+    POSITIVE,
     SIDES,
-    SYNTHETIC,
     Axis,
     PointRange,
     Row,
@@ -27,6 +28,7 @@ from ringtrue.report.charts import (
 )
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.page import Block, PageTable, footnotes
+from ringtrue.report.sections.own_units import hardly_varies, own_units_figure
 from ringtrue.report.source import Source, measure_names, measure_title
 
 _DRAWN, _LISTED = 24, 120
@@ -61,7 +63,11 @@ def _share_cells(row: GroupShare) -> dict[str, str]:
 
 def _contrast_blocks(source: Source, rows: list[GroupContrast]) -> Iterator[Block]:
     rows.sort(key=lambda row: (row["outcome"] not in DISTORTIONS, row["outcome"] == "untested", -_size(row)))
-    yield _contrasts([row for row in rows if row["outcome"] != "untested" and _size(row)])
+    tested = [row for row in rows if row["outcome"] != "untested"]
+    yield _contrasts([row for row in tested if _size(row) and not _is_far(row)])
+    far = [(measure_title(row), _name(row), *_sides(row)) for row in tested if _is_far(row)]
+    title = "The largest contrasts, in their own units"
+    yield own_units_figure("groups", title, "contrast", far[:_DRAWN])
     yield _TERMS
     yield _worst(source)
     caption = "The ratio is the simulated contrast over the real one, where that is clearly not 0."
@@ -84,31 +90,31 @@ def _size(row: GroupContrast) -> float:
     return abs(row["excess"]) / row["sd_observed"] if known(row["excess"]) and row["sd_observed"] else 0
 
 
+def _sides(row: GroupContrast) -> tuple[float, float]:
+    return row["contrast_observed"], row["contrast_synthetic"]
+
+
+def _is_far(row: GroupContrast) -> bool:
+    return hardly_varies(row["sd_observed"], *_sides(row))
+
+
 def _name(row: GroupContrast) -> str:
-    return (
-        f"{label(row['group'], 32)} less {'the rest' if row['versus'] == REST else label(row['versus'], 32)}"
-    )
+    other = "the rest" if row["versus"] == REST else f"“{label(row['versus'], 32)}”"
+    return f"“{label(row['group'], 32)}” minus {other}"
 
 
 def _contrasts(rows: list[GroupContrast]) -> Figure:
     lines, ends = [], [0.0]
     for name in dict.fromkeys(map(_name, rows[:_DRAWN])):
-        lines.append(Row(name))
+        lines.append(Row(f"The mean of {name.replace('” minus ', '” minus that of ', 1)}"))
         for row in (row for row in rows[:_DRAWN] if _name(row) == name):
-            contrasts = row["contrast_observed"], row["contrast_synthetic"]
-            real, made = (each and each / row["sd_observed"] for each in contrasts)
+            real, made = (each and each / row["sd_observed"] for each in _sides(row))
             is_distorted, ends = row["outcome"] in DISTORTIONS, [*ends, real, made]
             mark = joined(real, made, INK if is_distorted else FAINT, hollow=not is_distorted)
-            lines.append(
-                Row(
-                    measure_title(row),
-                    (mark,),
-                    " → ".join(alike(*contrasts)),
-                    row["outcome"].replace("_", " "),
-                )
-            )
-    chart = RowChart(Axis(ticks(ends, 7), "Contrast, in observed standard deviations", 0), lines)
-    caption = "Rings differ by no more than noise. The figures are in each measure’s own units."
+            value = f"{fixed(real, signed=True)} → {fixed(made, signed=True)}"
+            lines.append(Row(measure_title(row), (mark,), value, row["outcome"].replace("_", " ")))
+    chart = RowChart(Axis(ticks(ends, 7), "Contrast, in observed standard deviations", 0), lines, BOTH_SIDES)
+    caption = "Rings differ by no more than noise. The table has the contrasts in each measure’s own units."
     caption += f" Shown are the {_DRAWN} furthest apart." if rows[_DRAWN:] else ""
     return Figure("groups", "Real and simulated contrasts", chart if lines else None, caption, SIDES)
 
@@ -120,7 +126,7 @@ def _worst(source: Source) -> Figure:
             label(row["group"], 32),
             (
                 PointRange(
-                    row["gap"], row["gap_low"], row["gap_high"], SYNTHETIC if row["clearly_worst"] else INK
+                    row["gap"], row["gap_low"], row["gap_high"], INK if row["clearly_worst"] else FAINT
                 ),
             ),
             fixed(row["gap"]),
@@ -129,7 +135,7 @@ def _worst(source: Source) -> Figure:
         for row in rows
     ]
     axis = Axis(
-        ticks([0, *(row[end] for row in rows for end in ("gap", "gap_high"))]),
+        ticks([0, *(row[end] for row in rows for end in ("gap", "gap_high"))], within=POSITIVE),
         "Typical gap, in observed standard deviations",
     )
     caption = "The root of the mean squared gap over all measures, less what noise gives, with 95% intervals."
@@ -140,7 +146,7 @@ def _worst(source: Source) -> Figure:
 
 
 def _cells(row: GroupContrast) -> dict[str, str]:
-    real, made = alike(row["contrast_observed"], row["contrast_synthetic"])
+    real, made = alike(*_sides(row))
     return {
         "Contrast": _name(row),
         "Measure": measure_title(row),

@@ -7,9 +7,11 @@ from ringtrue.comparison.persons.voices import AUTHOR_CORRELATION, BETWEEN_AUTHO
 from ringtrue.comparison.questions.persons import AUTHOR_MEANS, PERSONS, Person
 from ringtrue.core.words import fixed, known, percent, span
 from ringtrue.report.charts import (
+    BOTH_SIDES,
     FAINT,
     INK,
     OBSERVED,
+    SHARE,
     SIDES,
     SYNTHETIC,
     Axis,
@@ -57,7 +59,11 @@ def blocks(source: Source) -> Iterator[Block]:
         for row in between
     ]
     ends = [0, *(row[side] for row in between for side in ("observed", "synthetic"))]
-    chart = RowChart(Axis(ticks(ends), "Share of the variance that lies between authors", 0, percent), lines)
+    chart = RowChart(
+        Axis(ticks(ends, within=SHARE), "Share of the variance that lies between authors", 0, percent),
+        lines,
+        BOTH_SIDES,
+    )
     caption = "Near 0 the authors are all one voice. Noise can take the estimate below 0."
     yield Figure(
         "voices", "How much authors differ from each other", chart if lines else None, caption, SIDES
@@ -122,7 +128,7 @@ def _attribution(rows: dict[str, Person]) -> Figure:
                 own["synthetic"], own["synthetic_low"], own["synthetic_high"], FAINT
             )
         axis = Axis(
-            ticks([0, row["chance"], *(mark.high for mark in marks.values())]),
+            ticks([0, row["chance"], *(mark.high for mark in marks.values())], within=SHARE),
             "Posts matched to the right author",
             row["chance"],
             percent,

@@ -12,8 +12,8 @@ from ringtrue.report.source import Source, dagger
 Lines = Sequence[tuple[str | None, Similarity | None]]
 
 _COMPARISONS = {
-    FIDELITY: ("Synthetic and real reply to one message", INK),
-    "human_vs_synthetic_random": ("A random synthetic and a random real post", INK),
+    FIDELITY: ("Real and synthetic reply to one message", INK),
+    "human_vs_synthetic_random": ("A random real and a random synthetic post", INK),
     "human_random": ("Two random real posts", OBSERVED),
     "human_same_author": ("Two posts by one real person", OBSERVED),
     "human_same_parent": ("Two real people on one message", OBSERVED),
@@ -22,7 +22,7 @@ _COMPARISONS = {
     "synthetic_same_pair": ("Two samples of one synthetic reply", SYNTHETIC),
 }
 _SENTENCES = {
-    FIDELITY: "The median cosine between a synthetic reply and the real one is {}.",
+    FIDELITY: "The median cosine between a real reply and its synthetic one is {}.",
     "human_same_parent": "Two real people who answer the same message reach {}.",
     "human_random": "Two real posts drawn at random reach {}.",
 }
@@ -46,7 +46,9 @@ def similarity_figure(name: str, title: str, rows: Lines, caption: str = "") -> 
             pairs = counted(row["n"], "pair") if row["n"] else ""
             lines.append(Row((own or usual) + dagger(row), (box,), fixed(row["median"]), pairs))
             values += [row["p05"], row["median"], row["p95"]]
-    chart = RowChart(Axis(ticks(values), "Cosine similarity", 0), lines) if values[1:] else None
+    chart = (
+        RowChart(Axis(ticks(values, within=(-1, 1)), "Cosine similarity", 0), lines) if values[1:] else None
+    )
     return Figure(name, title, chart, f"{caption} {BOX_CAPTION}".strip(), _LEGEND)
 
 
@@ -77,8 +79,8 @@ def on_one_message(source: Source) -> str:
         return ""
     is_clear = None not in (low := agents["median_low"], high := people["median_high"]) and low > high
     return (
-        f"In meaning, two agents who answer one message have a median cosine of {_median(agents)}, and two "
-        f"people {_median(people)}." + (" The agents answer clearly more alike." if is_clear else "")
+        f"In meaning, two real people who answer one message have a median cosine of {_median(people)}, "
+        f"and two agents {_median(agents)}." + (" The agents answer clearly more alike." if is_clear else "")
     )
 
 

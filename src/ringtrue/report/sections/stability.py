@@ -28,7 +28,8 @@ def blocks(source: Source) -> Iterator[Block]:
         drifting.setdefault(own[0]["measure"], own)
     panels = list(map(_panel, list(drifting.values())[:_DRAWN] or series[:_OTHERWISE]))
     caption = (
-        "Each point is the mean of a tenth of the posts. The band holds 95% of real stretches of that size."
+        "Each point is the mean of a tenth of the simulated posts. The band holds 95% of real stretches "
+        "of that size."
     )
     if not drifting:
         caption += " No measure was shown to drift, and these came nearest."
@@ -67,7 +68,13 @@ def _panel(rows: list[Period]) -> Panel:
     up = Axis(ticks([*(y for _, y in path), *(end for _, *ends in band for end in ends)], 4))
     points = [Point(PointRange(x, colour=SYNTHETIC), PointRange(y)) for x, y in path]
     chart = Scatter(
-        Axis([1, 4, 7, PERIODS], "Tenth of the run"), up, points, ((SYNTHETIC, path),), 100, 2.2, band
+        Axis([1, 4, 7, PERIODS], "Tenth of the run", inset=0.5),
+        up,
+        points,
+        ((SYNTHETIC, path),),
+        100,
+        2.2,
+        band,
     )
     first = rows[0]
     since = [
@@ -90,8 +97,8 @@ def _cells(rows: list[RunRow]) -> dict[str, str]:
         "Run": label(top["run"], 32),
         "Stands out in": listed([words_for(row["measure"]) for row in out], 3) or "nothing shown",
         "Furthest off": _title(top["measure"]),
+        "Observed": real,
         "This run": own,
         "Typical run": typical,
-        "Observed": real,
         "Posts": fixed(top["posts"], 0),
     }

@@ -11,6 +11,7 @@ from ringtrue.core.schema import POOLED
 from ringtrue.core.words import alike, counted, fixed, label, number, p_value, percent
 from ringtrue.measures.topics import coverage_sentence
 from ringtrue.report.charts import (
+    BOTH_SIDES,
     HIGHER_IN,
     NOISE,
     SIDE_COLOURS,
@@ -81,7 +82,8 @@ def marker_figure(source: Source, name: str, title: str, event: str, limit: int)
     largest = [abs(own[0]["tfidf_difference"]) for own in sides.values()]
     axis = Axis(ticks([0, *largest], 3), "Difference in mean TF-IDF", 0)
     panels = [
-        Panel(f"More in {side} posts", RowChart(axis, list(map(_marker, own)))) for side, own in sides.items()
+        Panel(f"More in {side} posts", RowChart(axis, list(map(_marker, own)), "z"))
+        for side, own in sides.items()
     ]
     caption = f"On the right is the log-odds z-score. Pale bars, with a score under {_Z}, may be noise."
     return Figure(name, title, Panels(panels, 2) if panels else None, caption)
@@ -116,12 +118,14 @@ def topic_blocks(source: Source) -> Iterator[Block]:
     yield Figure("topic-grid", "All topics", tiles, caption, HIGHER_IN)
 
 
+def _of_sides(observed: float | None, synthetic: float | None) -> str:
+    return f"{percent(observed)} (observed) and {percent(synthetic)} (synthetic)"
+
+
 def _coverage(source: Source) -> Iterator[str]:
     for row in source.rows(COVERAGE):
-        tokens = (
-            f"{percent(row['tokens_observed'])} (observed) and {percent(row['tokens_synthetic'])} (synthetic)"
-        )
-        empty = f"{percent(row['empty_observed'])} and {percent(row['empty_synthetic'])}"
+        tokens = _of_sides(row["tokens_observed"], row["tokens_synthetic"])
+        empty = _of_sides(row["empty_observed"], row["empty_synthetic"])
         yield coverage_sentence(tokens, empty, row["too_low"])
 
 
@@ -150,6 +154,6 @@ def _largest(rows: list[Topic]) -> Figure:
         means = " → ".join(alike(_per(row["mean_observed"]), _per(row["mean_synthetic"])))
         mark = PointRange(value, low, high, colour_of(value, row["q_value"]))
         lines.append(Row(topic_title(row["topic"]), (mark,), number(value, 2, signed=True), means))
-    chart = RowChart(Axis(ticks(values), f"Difference per {_PER:,} words", 0), lines)
-    caption = "Lines are 95% intervals. Arrows lead from the observed rate to the synthetic one."
+    chart = RowChart(Axis(ticks(values), f"Difference per {_PER:,} words", 0), lines, "Gap", BOTH_SIDES)
+    caption = "Synthetic less observed, with 95% intervals."
     return Figure("topics", "Topics that differ most", chart, caption, (*HIGHER_IN, NOISE))

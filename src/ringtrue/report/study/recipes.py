@@ -8,7 +8,7 @@ from ringtrue.comparison.analyses.similarity import COSINES, FIDELITY, Similarit
 from ringtrue.comparison.tables import HELD_OUT, OVERLAP, STEPS, HeldOut
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.words import fixed, listed, percent, span
-from ringtrue.report.charts import FAINT, INK, Axis, Point, PointRange, Row, RowChart, Scatter, ticks
+from ringtrue.report.charts import FAINT, INK, SHARE, Axis, Point, PointRange, Row, RowChart, Scatter, ticks
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.page import Block, PageTable
 from ringtrue.report.sections.detection import accuracy_cells, accuracy_figure
@@ -52,14 +52,15 @@ def _trade_off(grid: Grid) -> Iterator[Figure]:
         across = PointRange(*cosine, _COLOURS[row["selection"]], bool(row["optimised"]))
         points.append(Point(across, PointRange(*accuracy), numbers.get((row["model"], row["recipe"]), "")))
         cosines, accuracies = [*cosines, *cosine], [*accuracies, *accuracy]
-    fidelity = Axis(ticks(cosines, 8), "Fidelity: median cosine to the real reply")
-    detectability = Axis(ticks(accuracies, 8), "Detectability: balanced accuracy", CHANCE, percent)
+    fidelity = Axis(ticks(cosines, 8, (-1, 1)), "Fidelity: median cosine to the real reply")
+    detectability = Axis(ticks(accuracies, 8, SHARE), "Detectability: balanced accuracy", CHANCE, percent)
     caption = "Lower is harder to detect, and further right is more faithful. Lines are 95% intervals."
     if any(row["optimised"] for row in rows):
         caption += " A ring was selected against this detector, which flatters it."
     if flagged := [grid.cell_title(row) for row in rows if row["flags"]]:
         caption += f" Flattered by a fault: {listed(flagged, 4)}."
     caption += "".join(f" {n}: {grid.title(model)}, {recipe}." for (model, recipe), n in numbers.items())
+    caption += " Where points crowd, some have no number; the table has them all." if numbers else ""
     legend = tuple({selection_title(row): _COLOURS[row["selection"]] for row in rows}.items())
     yield Figure(
         "trade-off",
