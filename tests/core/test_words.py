@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ringtrue.core import words
-from ringtrue.report.charts.shapes import ticks
+from ringtrue.report.charts import ticks
 
 
 @pytest.mark.parametrize(
