@@ -58,7 +58,9 @@ def _reworded(messages, rng):
     """Halves change places, a fifth of the words go, and most long ones give way to a word like them."""
     words = messages.str.to_lowercase().str.extract_all(r"\w{4,}").explode().drop_nulls().unique().sort()
     vectors = unit(word_vectors(words))
-    nearest = dict(zip(words, words.gather(np.argpartition(-vectors @ vectors.T, 1)[:, 1]), strict=True))
+    cosines = vectors @ vectors.T
+    np.fill_diagonal(cosines, -1)
+    nearest = dict(zip(words, words.gather(cosines.argmax(axis=1)), strict=True))
 
     def reworded(message):
         own = message.split()

@@ -1,6 +1,7 @@
 """The trials of the scorecard: deal real posts into two sides, plant a fault or none, and count verdicts.
 
 python benchmarks/trials.py DATA_FOLDER [--draws 20] [--only NAME ...] [--questions NAME ...]
+                                        [--relation-only]
 
 Every draw is one call of `ringtrue.audit` without neural models. A trial is a function in dealing.py,
 planting.py, answering.py, swaying.py or unsettling.py, and a line below.
@@ -9,7 +10,7 @@ planting.py, answering.py, swaying.py or unsettling.py, and a line below.
 import argparse
 from collections import Counter
 from collections.abc import Callable
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -65,6 +66,7 @@ def y_social(files, rng):
 TEXTS, PEOPLE, THREADS = ("ubuntu", "voat"), ("ubuntu", "forum"), ("debates", "rumours")
 CAMPS, FORUMS = ("debates", "forum"), ("voat", "debates")
 TOPICS, VIEWS = ("stances", "rumours", "polis"), ("stances", "debates")
+NOT_OF_TEXT = tuple(set(FAILURES) - {"detectable"})
 FAIR = (
     Trial(dealing.by_author, ("forum", "ubuntu", "tweets")),
     Trial(dealing.without_authors, ("tweets", "ubuntu")),
@@ -78,11 +80,11 @@ FAIR = (
     Trial(dealing.in_events_and_runs, ("rumours", "voat")),
     Trial(dealing.flat_export, THREADS),
     Trial(dealing.own_posts, PEOPLE),
-    Trial(answering.lost_messages, PEOPLE),
-    Trial(answering.cut_messages, PEOPLE),
-    Trial(answering.simulated_messages, PEOPLE),
-    Trial(answering.longer_messages, PEOPLE),
-    Trial(answering.few_unnamed_writers, PEOPLE),
+    Trial(answering.lost_messages, PEOPLE, unfair=NOT_OF_TEXT),
+    Trial(answering.cut_messages, PEOPLE, unfair=NOT_OF_TEXT),
+    Trial(answering.simulated_messages, PEOPLE, unfair=NOT_OF_TEXT),
+    Trial(answering.longer_messages, PEOPLE, unfair=NOT_OF_TEXT),
+    Trial(answering.few_unnamed_writers, PEOPLE, unfair=NOT_OF_TEXT),
     Trial(swaying.at_random, TOPICS),
     Trial(swaying.few_labels, VIEWS),
     Trial(swaying.in_another_manner, ("empathy",), unfair=tuple(set(FAILURES) - {"subjects"})),
@@ -203,18 +205,19 @@ def corpus(data, name):
     return posts.select(short, "author", "thread", "parent_text", camp=is_first.cast(str))
 
 
+def skipped(sample, settings):
+    return trials.Trial(sample, sample.design, "post", sample.rows, obstacle="it was skipped")
+
+
 @contextmanager
 def only(questions):
     """Skip the work that these questions' outcomes do not rest on, which is most of an audit's."""
-
-    def untried(sample, settings):
-        return trials.Trial(sample, sample.design, "post", sample.rows, obstacle="it was skipped")
 
     def unstyled(trial):
         return Predictions("style", replace(trial, obstacle="it was skipped"), [])
 
     def unrelated(posts, trees, settings):
-        return running.Related(Predictions("relation", untried(posts, settings), []))
+        return running.Related(Predictions("relation", skipped(posts, settings), []))
 
     def unchecked(posts, audit):
         return Found({CHECKS: []})
@@ -222,7 +225,7 @@ def only(questions):
     asked = [each for each in runner.QUESTIONS if each.name in questions]
     detector, related = running.against_synthetic, running.related
     if "detectable" not in questions:
-        detector, related = untried, unrelated
+        detector, related = skipped, unrelated
     with (
         patch.multiple(
             runner, QUESTIONS=asked, ANALYSES=(), checks=unchecked, population=lambda *_: Found({GAPS: []})
@@ -230,12 +233,21 @@ def only(questions):
         patch.object(runner, "related", related),
         patch.multiple(
             running,
-            against_itself=untried,
-            in_halves=untried,
+            against_itself=skipped,
+            in_halves=skipped,
             against_synthetic=detector,
             _LEXICAL=(running.run_quick, unstyled),
         ),
     ):
+        yield
+
+
+@contextmanager
+def without_quick():
+    def untried(cohort, settings):
+        return [skipped(cohort.samples[0], settings)] * 2
+
+    with patch.object(runner, "trials_of", untried):
         yield
 
 
@@ -245,16 +257,19 @@ def asked(trial, questions=FAILURES):
     return {name: outcomes[name] for name in outcomes if name in questions and name not in trial.unfair}
 
 
-def verdicts(trial, posts, draw, questions=FAILURES):
+def verdicts(trial, posts, draw, questions=FAILURES, relation_only=False):
     real, made, options = trial.deal(posts, np.random.default_rng(draw))
-    with only(asked(trial, questions)):
+    with only(asked(trial, questions)), without_quick() if relation_only else nullcontext():
         result = ringtrue.audit(real, made, no_models=True, quiet=True, **options)
-    return dict(result.verdicts.select("question", "outcome").rows())
+    found = dict(result.verdicts.select("question", "outcome").rows())
+    if relation_only:
+        found["detectable"] = result.detection.filter(detector="relation")["outcome"][0]
+    return found
 
 
-def tally(trial, posts, draws, questions):
+def tally(trial, posts, draws, questions, relation_only=False):
     """For a fault, how often each question caught it. For a fair deal, how often each failed it."""
-    found, cells = [verdicts(trial, posts, draw, questions) for draw in draws], []
+    found, cells = [verdicts(trial, posts, draw, questions, relation_only) for draw in draws], []
     for question, outcome in asked(trial, questions).items():
         counts = Counter(each[question] for each in found)
         if counts["untested"] < len(found) or trial.expected:
@@ -274,11 +289,12 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the seed of the first draw")
     parser.add_argument("--only", nargs="+", choices=named, metavar="NAME")
     parser.add_argument("--questions", nargs="+", choices=FAILURES, default=FAILURES, metavar="NAME")
+    parser.add_argument("--relation-only", action="store_true", help="count the relation detector alone")
     given = parser.parse_args()
     draws = range(given.first, given.first + given.draws)
     for name in given.only or named:
         for each in named[name].corpora if asked(named[name], given.questions) else ():
-            counts = tally(named[name], corpus(given.data, each), draws, given.questions)
+            counts = tally(named[name], corpus(given.data, each), draws, given.questions, given.relation_only)
             print(f"{name:36}{each:8} of {given.draws}: {counts}", flush=True)
 
 

@@ -35,7 +35,7 @@ def test_real_people_fail_no_question(trial):
     found = trials.verdicts(trial, POSTS, 0)
     if trial.deal is trials.dealing.many_against_few:
         del found["community"]  # 15 equally busy people truly are another community than 45
-    assert not found.items() & trials.FAILURES.items() and found["equivalent"] != "untested"
+    assert not found.items() & trials.FAILURES.items() and found.get("equivalent") != "untested"
 
 
 def test_the_pooled_row_fails_with_its_events_and_the_verdict_names_them():

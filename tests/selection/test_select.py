@@ -48,7 +48,7 @@ def test_an_audit_against_the_reference_is_refused_and_a_fair_one_is_marked(data
         ringtrue.audit(data[1], chosen, no_models=True, quiet=True)
     fair = ringtrue.audit(data[2], chosen, no_models=True, quiet=True)
     assert fair.record["split_by"] == {"synthetic": "block"}
-    assert fair.detection.filter(pl.col("detector") != "relation", comparison="synthetic")["optimised"].all()
+    assert fair.detection.filter(comparison="synthetic")["optimised"].all()
 
 
 def test_a_pool_without_pairs_gives_a_subset(data):

@@ -49,7 +49,7 @@ def test_an_audit_takes_its_table_as_optimised_and_refuses_its_reference(finishe
         ringtrue.audit(data[1], finished.choices(), no_models=True, quiet=True)
     fair = ringtrue.audit(data[2], finished.choices(), no_models=True, quiet=True)
     assert fair.record["split_by"] == {"synthetic": "block"}
-    assert fair.detection.filter(pl.col("detector") != "relation", comparison="synthetic")["optimised"].all()
+    assert fair.detection.filter(comparison="synthetic")["optimised"].all()
 
 
 def test_a_loaded_selector_goes_on_as_if_it_had_never_stopped(data, messages, finished, tmp_path):

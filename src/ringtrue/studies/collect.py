@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ringtrue.comparison.analyses.gaps import across_events
-from ringtrue.comparison.detectors.accuracy import headline_detector
+from ringtrue.comparison.detectors.accuracy import headline_detector, pooled_relation, stronger_relation
 from ringtrue.comparison.tables import AUDIT_TABLES, STUDY_TABLES, study_scores_schema
 from ringtrue.core.files import read_record
 from ringtrue.core.record import (
@@ -21,6 +21,7 @@ from ringtrue.core.record import (
     StudyRecord,
 )
 from ringtrue.core.schema import POOLED
+from ringtrue.core.settings import RELATION
 from ringtrue.core.tables import Row, table_of
 from ringtrue.core.version import VERSION
 from ringtrue.selection.methods import METHODS
@@ -111,6 +112,7 @@ def _judged(store: Cells, cell: Cell, findings: Findings) -> Judged | None:
         return None
     rows = findings.tables["detection"].filter(event=POOLED, comparison="synthetic")
     detection = rows.filter(detector=headline_detector(rows, findings.record["settings"])).row(0, named=True)
+    detection[RELATION] = stronger_relation(detection, pooled_relation(rows.to_dicts()))
     messages = stored_table(store, cell.key, "messages")
     answers = stored_table(store, cell.key, "answers").join(messages, on="pair", maintain_order="left")
     flags, by_row = findings.tables["verdicts"]["flags"][0], findings.record["settings"]["split"] == "row"

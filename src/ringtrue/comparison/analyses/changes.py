@@ -12,7 +12,8 @@ from ringtrue.comparison.content.subjects import Subjects
 from ringtrue.comparison.content.views import Debate, all_of
 from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
-from ringtrue.comparison.detectors.accuracy import accuracy_difference
+from ringtrue.comparison.detectors.accuracy import accuracy_difference, pooled_relation
+from ringtrue.comparison.detectors.trials import Predictions
 from ringtrue.comparison.rule import UNTESTED, Shift, Test, adjusted
 from ringtrue.comparison.society.activity import Activity
 from ringtrue.comparison.society.community import Community
@@ -29,9 +30,10 @@ from ringtrue.stats.gaps import Interval, mean_difference, moments
 from ringtrue.stats.significance import is_significant
 
 CLOSER, FARTHER = "closer", "farther"
-ACCURACY, COSINE = "accuracy", "cosine"
+ACCURACY, OF_RELATION, COSINE = "accuracy", "accuracy: relation", "cosine"
 OF_COMMUNITY, OF_DRIFT = "community: ", "drift: "  # before the name of a statistic or a measure
 OF_SUBJECTS, OF_OPINIONS = "subjects: moved", "opinions: "
+_LIKE_SIZE = 0.75  # each source has its own sample of replies
 
 
 class Change(Keys):
@@ -115,17 +117,24 @@ def _measures(before: Comparison, after: Comparison) -> Iterator[Row]:
         }
 
 
-def _accuracy(before: Case, after: Case) -> Row:
-    first, second = before.detected.rows[0], after.detected.rows[0]
-    row = {"statistic": ACCURACY, "before": first.get("accuracy"), "after": second.get("accuracy")}
-    row |= {"optimised": first["optimised"] or second["optimised"], "n": second["n"] // 2}
+def _accuracies(before: Case, after: Case) -> Iterator[Row]:
     # Accuracies on samples of different sizes or events say nothing of the change.
     sources = {before.posts.source, after.posts.source}
     is_alike = any(sources <= {one.source for one in cohort.samples} for cohort in after.audit.cohorts)
-    if not is_alike or UNTESTED in (first["outcome"], second["outcome"]):
+    old, new = before.detected, after.detected
+    yield _accuracy(ACCURACY, old.rows[0], new.rows[0], (old.headline, new.headline) if is_alike else None)
+    first, second = pooled_relation(old.rows), pooled_relation(new.rows)
+    if old.relation and new.relation and first["n"] and second["n"]:
+        is_alike &= min(first["n"], second["n"]) > _LIKE_SIZE * max(first["n"], second["n"])
+        yield _accuracy(OF_RELATION, first, second, (old.relation, new.relation) if is_alike else None)
+
+
+def _accuracy(name: str, first: Row, second: Row, found: tuple[Predictions, Predictions] | None) -> Row:
+    row = {"statistic": name, "before": first.get("accuracy"), "after": second.get("accuracy")}
+    row |= {"optimised": first["optimised"] or second["optimised"], "n": second["n"] // 2}
+    if not found or UNTESTED in (first["outcome"], second["outcome"]):
         return row | {"outcome": UNTESTED}
-    estimate = accuracy_difference(before.detected.headline, after.detected.headline)
-    change = accuracy_change(first["accuracy"], second["accuracy"], estimate)
+    change = accuracy_change(first["accuracy"], second["accuracy"], accuracy_difference(*found))
     return (
         row
         | interval_cells("difference", change)
@@ -209,7 +218,7 @@ def changes(cases: Sequence[Case]) -> Found:
     societies = {case.posts.source: _society(case) for case in cases if case.settings.against}
     for before, after in permutations(cases, 2):
         if (rival := before.posts.source) == after.settings.against:
-            overall = [_accuracy(before, after), *_cosine(before, after)]
+            overall = [*_accuracies(before, after), *_cosine(before, after)]
             own = _adjusted(overall, list(_measures(before.posts, after.posts)))
             own += _adjusted(list(_of_society(societies[rival], societies[after.posts.source])))
             rows += [after.posts.row(against=rival, **row) for row in own]

@@ -1,4 +1,4 @@
-"""Whether replies answer their messages. Real replies to other messages would fool every detector.
+"""Whether replies answer their messages. Real replies to others fool a detector of the reply alone.
 
 A side's lead is the mean cosine of its replies to their own message, less that to the other messages.
 """
@@ -124,5 +124,5 @@ def _judged(real: Estimate | None, made: Estimate, how: str) -> Finding:
         return Finding(
             values, None, "Not tested: too few replies to show whether they answer their messages."
         )
-    blind = "A detector reads a reply alone, so it cannot see whether they answer."
-    return Finding(values, True, f"Synthetic replies are hardly closer {how}{figures} {blind}")
+    blind = "" if real else " Without the messages, no detector can see whether they answer."
+    return Finding(values, True, f"Synthetic replies are hardly closer {how}{figures}{blind}")

@@ -1,6 +1,6 @@
 """How well a detector tells the sides apart."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from ringtrue.comparison.detectors.relation import CLOSENESS, RESTATING
 from ringtrue.comparison.detectors.trials import BY_ROW, Predictions
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, YES, Test, beyond, failures
 from ringtrue.core.schema import POOLED
-from ringtrue.core.settings import CHANCE, QUICK, RELATION, SIMILARITY
+from ringtrue.core.settings import CHANCE, NGRAMS, QUICK, RELATION, SIMILARITY
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text, list_cell
 from ringtrue.core.words import percent
 from ringtrue.stats.accuracy import auc, balanced_accuracy, credit, paired_difference
@@ -70,6 +70,17 @@ def headline_detector(table: pl.DataFrame, settings: Mapping[str, Any]) -> str:
     return settings["detector"] if settings["detector"] in table["detector"] else QUICK
 
 
+def pooled_relation(rows: Sequence[Row]) -> Row:
+    """The relation detector's row for all posts. It is empty in an audit of an earlier release."""
+    return next((row for row in rows if row["detector"] == RELATION), {})
+
+
+def stronger_relation(headline: Row, relation: Row) -> Row | None:
+    """The relation detector's row, where it tells the sides apart and the headline would flatter them."""
+    is_stronger = relation.get("outcome") == YES and relation["accuracy"] > (headline.get("accuracy") or 1)
+    return relation if is_stronger else None
+
+
 def detection(
     outcome: Predictions, comparison: str, source: str, relation: Predictions | None = None
 ) -> list[Row]:
@@ -103,9 +114,9 @@ def _settle(pooled: Row, failed: list[Test]) -> None:
 def _tests(outcome: Predictions, comparison: str, source: str) -> list[Test]:
     """Of all posts, and then of each event and run."""
     is_relation = outcome.detector == RELATION
-    # A selection that reads embeddings chooses replies by their closeness to the message.
-    aim = SIMILARITY if is_relation else outcome.detector
-    optimised = comparison == "synthetic" and aim in outcome.trial.posts.aims
+    # The selections with these aims also choose replies by their closeness to the message.
+    aims = {SIMILARITY, NGRAMS} if is_relation else {outcome.detector}
+    optimised = comparison == "synthetic" and bool(aims & outcome.trial.posts.aims)
     head: Row = {
         "source": source,
         "detector": outcome.detector,

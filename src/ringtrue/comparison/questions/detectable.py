@@ -16,6 +16,8 @@ from ringtrue.comparison.detectors.accuracy import (
     REPETITION,
     TOO_CLOSE,
     TOO_FAR,
+    pooled_relation,
+    stronger_relation,
 )
 from ringtrue.comparison.detectors.relatives import NEAR_COPY
 from ringtrue.comparison.detectors.replies import NO_PARENTS
@@ -58,7 +60,7 @@ _CITES = {
 def _decide(case: Case) -> Verdict:
     rows = case.detected.rows
     row, style = rows[0], next(row for row in rows if row["detector"] == STYLE)
-    relation = next(row for row in rows if row["detector"] == RELATION)
+    relation = pooled_relation(rows)
     if row["failed"] and all(test.aspect == RELATION for test in row["failed"]):
         said = ["The posts can be told from real ones by how they relate to their messages."]
         said += _relation(relation, is_shown=True)
@@ -76,7 +78,8 @@ def _decide(case: Case) -> Verdict:
     notes = [*sample_notes(case.audit.cohorts, case.posts), *case.detected.notes]
     found = Found({DETECTION: rows}, notes, case.detected.tuned.not_measured)
     outcome = YES if row["failed"] else row["outcome"]
-    return Verdict(outcome, said, row["failed"], is_optimised=row["optimised"], found=found)
+    flags = [RELATION] if stronger_relation(row, relation) else []
+    return Verdict(outcome, said, row["failed"], flags=flags, is_optimised=row["optimised"], found=found)
 
 
 def _relation(row: Row, *, is_shown: bool) -> Iterator[str]:

@@ -11,6 +11,7 @@ from ringtrue.comparison.analyses.changes import (
     OF_COMMUNITY,
     OF_DRIFT,
     OF_OPINIONS,
+    OF_RELATION,
     OF_SUBJECTS,
     Change,
 )
@@ -26,7 +27,11 @@ from ringtrue.report.page import Block, PageTable
 from ringtrue.report.source import Source, dagger, measure_label
 
 _COLOURS = {CLOSER: OBSERVED, FARTHER: SYNTHETIC}
-_TITLES = {ACCURACY: "Detector accuracy", COSINE: "Mean cosine to the real reply"}
+_TITLES = {
+    ACCURACY: "Detector accuracy",
+    OF_RELATION: "Accuracy by relation to the message",
+    COSINE: "Mean cosine to the real reply",
+}
 _WORDS = {CLOSER: "closer", FARTHER: "farther", "undecided": "within noise", "untested": "not tested"}
 _SEED = "With one run of each source, the seed is confounded with the change."
 _ADJUSTED = "These outcomes allow for the number of tests."
@@ -67,7 +72,7 @@ def summary(source: Source) -> str:
     parts = [f"Against {label(rows[0]['against'])}:"]
     for row in (row for row in rows if row["statistic"] in _TITLES):
         before, after = (
-            percent(row[end]) if row["statistic"] == ACCURACY else fixed(row[end])
+            percent(row[end]) if row["statistic"] in (ACCURACY, OF_RELATION) else fixed(row[end])
             for end in ("before", "after")
         )
         parts.append(f"{_title(row).lower()} goes from {before} to {after} ({_WORDS[row['outcome']]});")

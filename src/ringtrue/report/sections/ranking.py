@@ -9,6 +9,7 @@ from ringtrue.comparison.question import VERDICTS, Question
 from ringtrue.comparison.questions import QUESTIONS
 from ringtrue.comparison.questions.persons import PERSONS
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED
+from ringtrue.core.settings import RELATION
 from ringtrue.core.tables import is_listed
 from ringtrue.core.words import MISSING, fixed, listed, percent
 from ringtrue.report.charts import SYNTHETIC, Axis, PointRange, Row, RowChart, ticks
@@ -38,12 +39,16 @@ def blocks(sources: list[Source]) -> Iterator[Block]:
     def first(limit: int) -> str:
         return f" The first {limit} of {len(sources):,} sources are shown." if len(sources) > limit else ""
 
-    shown = sources[:_RANKED]
+    shown, by_relation = sources[:_RANKED], ""
+    if any(row["detector"] == RELATION for _, row in ranked(shown)):
+        by_relation = (
+            " A source flagged for relation has the accuracy of the detector that reads its messages."
+        )
     yield accuracy_figure(
         "ranking",
         "Detector accuracy by source",
         ranked_rows(shown),
-        f"Hardest to detect first.{first(_RANKED)}",
+        f"Hardest to detect first.{first(_RANKED)}{by_relation}",
     )
     cells = [
         {"Rank": str(row["rank"]), "Source": source.marked_title + dagger(row)}
