@@ -30,7 +30,7 @@ TOO_FAR, TOO_CLOSE, BOTH, OTHER = "too_far", "too_close", "both", "other"  # how
 
 # A detector that fails on fewer training posts has shown nothing.
 _MIN_TRAINING = 40
-# Five real people a side, dealt by lot, differ this much in how they take up a message.
+# Five real people a side, dealt by lot, differ up to nearly this much in how they take up a message.
 _WRITERS_RELATION = 0.6
 
 
