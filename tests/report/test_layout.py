@@ -11,6 +11,9 @@ from fixtures import layout
 from fixtures.threaded import invented
 
 import ringtrue
+from ringtrue.report.charts import Heatmap, TintedCell
+from ringtrue.report.charts.figure import Figure
+from ringtrue.report.html import write_figures
 from ringtrue.report.study.page import write_study
 
 WIDTHS = 390, 1280
@@ -74,6 +77,10 @@ def test_no_text_is_small_overprinted_or_clipped_unless_that_is_planted(browser,
         report = (folder / "report.html").read_text(encoding="utf-8")
         pages |= {f"{name} at {width}": (report, width) for width in WIDTHS}
         pages[f"{name} as saved"] = layout.saved_figures(folder), WIDTHS[-1]
+    names = "فنادق القاهرة", "שלום (2024)", "北京的酒店" * 9, "W" * 60
+    cells = Heatmap([*names, *"abcdefgh"], [(name, [TintedCell("+0.25")] * 12) for name in names])
+    write_figures([Figure("names", "Awkward names", cells)], tmp_path)
+    pages["awkward names"] = layout.saved_figures(tmp_path), WIDTHS[-1]
     judges = pages["judges at 390"][0]
     pages |= {fault: (f"{judges}<style>{style}</style>", 390) for fault, style in PLANTED.items()}
     pages["no sign"] = pages["no sign"][0] + "<style>table { min-width: 600px }</style>", 390
@@ -89,4 +96,5 @@ def test_a_gap_where_real_posts_hardly_vary_is_drawn_in_its_own_units(folders):
 
     own = words("equivalence-own-units.svg")
     assert "Hashtags" in own and "Hashtags" not in words("equivalence.svg")
+    assert "in their own units instead: Hashtags" in " ".join(words("equivalence.svg"))
     assert own.index("Observed") < own.index("Synthetic")

@@ -60,7 +60,7 @@ def write_latex(tables: list[PageTable], folder: Path) -> None:
 
 
 def to_latex(table: PageTable, preamble: list[str]) -> str:
-    caption = escape(_caption(table))
+    caption = _breakable(_caption(table))
     # The list of tables is set outside the table, where its characters are not declared.
     entry = "".join(each if _is_usual(each) else "?" for each in escape(table.title))
     listing = ""
@@ -81,7 +81,8 @@ def to_latex(table: PageTable, preamble: list[str]) -> str:
 
 def _longtable(columns: list[Column], caption: str) -> list[str]:
     header, *rows = (
-        " & ".join(map(_cell, row)) + r" \\" for row in zip(*(each.cells for each in columns), strict=True)
+        " & ".join(map(_breakable, row)) + r" \\"
+        for row in zip(*(each.cells for each in columns), strict=True)
     )
     return [
         rf"\begin{{longtable}}{{{alignment(columns)}}}",
@@ -102,7 +103,7 @@ def escape(text: str) -> str:
     return r"\mbox{}".join(run.translate(str.maketrans(_ESCAPES)) for run in runs)
 
 
-def _cell(text: str) -> str:
+def _breakable(text: str) -> str:
     unbroken = "".join(piece if piece.endswith(" ") else piece + _BREAK for piece in pieces(text))
     return escape(unbroken.removesuffix(_BREAK)).replace(_BREAK, r"\allowbreak{}")
 

@@ -59,9 +59,12 @@ def _element(shape: Shape, across: Callable[[float], str]) -> str:
 
 
 def _directed(text: str) -> str:
-    """Programs disagree on what the direction of a whole `text` does to its anchor, so a span takes it."""
+    """Programs disagree on what the direction of a whole `text` does to its anchor, so a span takes it.
+
+    Browsers anchor by the direction of the first character, which an unseen mark keeps from the left.
+    """
     if reads_from_right(text):
-        return f'<tspan direction="rtl" unicode-bidi="embed">{escape(text)}</tspan>'
+        return f'&#x200E;<tspan direction="rtl" unicode-bidi="embed">{escape(text)}</tspan>'
     return escape(in_order(text))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
+from typing import Literal
 
 from ringtrue.core.words import known
 from ringtrue.report.charts import font
@@ -33,7 +34,7 @@ _NARROWEST = 240  # points, of a plot whose points have labels
 class Point:
     x: PointRange  # its colour and hollowness are the point's
     y: PointRange
-    text: str = ""  # left out where it would run into another
+    text: str = ""  # left out where it would run into a dot or another text
 
 
 @dataclass(frozen=True)
@@ -101,14 +102,18 @@ class Scatter:
 
     def _names(self) -> list[Text]:
         """Each at the first corner of its point that is free."""
-        names: list[Text] = []
+        names, taken = list[Text](), list[tuple[float, float]]()
+        dots = [(x * _NARROWEST, y + 3) for _, x, y in self._placed()]
         for point, x, y in (each for each in self._placed() if each[0].text):
-            for down, side in product((-5, 11), (1, -1)):
-                at = x + side * 8 / _NARROWEST
-                if all(abs(at - own.x) * _NARROWEST > 14 or abs(y + down - own.y) > 10 for own in names) and (
-                    0 < at < 1 and 8 < y + down < _TOP + self.height
-                ):
-                    names.append(Text(at, y + down, point.text, point.x.colour, "middle", 8))
+            for baseline, side in product((y - 5, y + 11), (1, -1)):
+                middle = x * _NARROWEST + 9 * side
+                is_inside = 0 < middle < _NARROWEST and 8 < baseline < _TOP + self.height
+                hits = [abs(middle - at) < 16 and abs(baseline - on) < 10 for at, on in taken]
+                hits += [abs(middle - at) < 8 and abs(baseline - on) < 7 for at, on in dots]
+                if is_inside and not any(hits):
+                    anchor: Literal["start", "end"] = "start" if side > 0 else "end"
+                    names.append(Text(x + 0.008 * side, baseline, point.text, point.x.colour, anchor, 8))
+                    taken.append((middle, baseline))
                     break
         return names
 

@@ -22,11 +22,12 @@ from ringtrue.report.charts import (
 )
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.page import Block, PageTable, footnotes
-from ringtrue.report.sections.own_units import hardly_varies, own_units_figure
+from ringtrue.report.sections.own_units import hardly_varies, left_out, own_units_figure
 from ringtrue.report.source import Source, dagger, measure_names, measure_title
 from ringtrue.stats.equivalence import SPREAD
 
 _COLOURS = {"equivalent": GOOD, "different": INK}  # the others are faint
+_Far = Sequence[tuple[str, str, Mapping[str, Any]]]  # each title and outcome, with a row that has the means
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -39,8 +40,8 @@ def blocks(source: Source) -> Iterator[Block]:
         "allowed for. Otherwise it is undecided. Fewer posts make it harder to pass."
     )
     far = {gap["measure"]: gap for gap in source.gaps if _is_far(gap)}
-    yield _forest([row for row in rows if row["effect"] is not None and row["measure"] not in far])
     own = [(measure_title(row), row["outcome"], far[row["measure"]]) for row in rows if row["measure"] in far]
+    yield _forest([row for row in rows if row["effect"] is not None and row["measure"] not in far], own)
     yield _own_units("equivalence", own)
     cells = [_cells(row) | (_far_cells(far[row["measure"]]) if row["measure"] in far else {}) for row in rows]
     caption = (
@@ -58,9 +59,14 @@ def _is_far(row: Mapping[str, Any]) -> bool:
     return hardly_varies(row["sd_observed"], row["difference"])
 
 
-def _own_units(name: str, rows: Sequence[tuple[str, str, Mapping[str, Any]]]) -> Figure:
+def _own_units(name: str, rows: _Far) -> Figure:
     pairs = (
-        (title, outcome, row["mean_observed"], row["mean_synthetic"])
+        (
+            title,
+            f"gap {number(row['difference'], signed=True)}, {outcome}",
+            row["mean_observed"],
+            row["mean_synthetic"],
+        )
         for title, outcome, row in rows
         if outcome != UNTESTED
     )
@@ -72,13 +78,13 @@ def _far_cells(gap: Mapping[str, Any]) -> dict[str, str]:
     return own | dict.fromkeys(("90% interval", "Smallest margin"), MISSING)
 
 
-def _forest(rows: list[Closeness]) -> Figure:
+def _forest(rows: list[Closeness], far: _Far) -> Figure:
     lines = []
     for is_focus, heading in ((True, "In focus"), (False, "Not part of the verdict")):
         own = sorted((row for row in rows if row["focus"] == is_focus), key=lambda row: -abs(row["effect"]))
         lines += [Row(heading)] if 0 < len(own) < len(rows) else []
         lines += [_margin_row(measure_title(row), row) for row in own]
-    return _margin_figure("equivalence", "Gaps against the margin", lines, rows)
+    return _margin_figure("equivalence", "Gaps against the margin", lines, rows, far)
 
 
 def _margin_row(title: str, row: Mapping[str, Any]) -> Row:
@@ -89,12 +95,15 @@ def _margin_row(title: str, row: Mapping[str, Any]) -> Row:
     )
 
 
-def _margin_figure(name: str, title: str, lines: list[Row], rows: Sequence[Mapping[str, Any]]) -> Figure:
+def _margin_figure(
+    name: str, title: str, lines: list[Row], rows: Sequence[Mapping[str, Any]], far: _Far
+) -> Figure:
     ends = [end for row in rows for end in (row["effect"], -1.5 * row["margin"], 1.5 * row["margin"])]
     bounds = (row[end] for row in rows for end in ("effect_low90", "effect_high90"))
     ends += [end for end in bounds if abs(end or 0) <= 1]  # a wider interval must not shrink the margin
     axis = Axis(ticks(ends, 10), "Gap, in observed standard deviations", 0)
     caption = "Synthetic less observed, with 90% intervals. The band is the margin."
+    caption += left_out([title for title, outcome, _ in far if outcome != UNTESTED])
     return Figure(name, title, RowChart(axis, lines, "Gap") if lines else None, caption)
 
 
@@ -130,8 +139,9 @@ def statistic_blocks(
     judged = [row for row in rows if row["outcome"] and row["margin"]]
     drawn = [row for row in judged if row["effect"] is not None and not _is_far(row)]
     lines = [_margin_row(title(row), row) for row in drawn]
-    yield _margin_figure(name, f"{name.capitalize()} against the margin", lines, drawn)
-    yield _own_units(name, [(title(row), row["outcome"], row) for row in judged if _is_far(row)])
+    far = [(title(row), row["outcome"], row) for row in judged if _is_far(row)]
+    yield _margin_figure(name, f"{name.capitalize()} against the margin", lines, drawn, far)
+    yield _own_units(name, far)
     is_adjusted = any(row["adjusted_difference"] is not None for row in rows)
     cells = [{"Statistic": title(row)} | _statistic_cells(row, is_adjusted) for row in rows]
     yield PageTable(name, f"Statistics of {name}", cells, caption, 2)

@@ -28,7 +28,7 @@ from ringtrue.report.charts import (
 )
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.page import Block, PageTable, footnotes
-from ringtrue.report.sections.own_units import hardly_varies, own_units_figure
+from ringtrue.report.sections.own_units import hardly_varies, left_out, own_units_figure
 from ringtrue.report.source import Source, measure_names, measure_title
 
 _DRAWN, _LISTED = 24, 120
@@ -64,8 +64,8 @@ def _share_cells(row: GroupShare) -> dict[str, str]:
 def _contrast_blocks(source: Source, rows: list[GroupContrast]) -> Iterator[Block]:
     rows.sort(key=lambda row: (row["outcome"] not in DISTORTIONS, row["outcome"] == "untested", -_size(row)))
     tested = [row for row in rows if row["outcome"] != "untested"]
-    yield _contrasts([row for row in tested if _size(row) and not _is_far(row)])
     far = [(measure_title(row), _name(row), *_sides(row)) for row in tested if _is_far(row)]
+    yield _contrasts([row for row in tested if _size(row) and not _is_far(row)], [each[0] for each in far])
     title = "The largest contrasts, in their own units"
     yield own_units_figure("groups", title, "contrast", far[:_DRAWN])
     yield _TERMS
@@ -103,7 +103,7 @@ def _name(row: GroupContrast) -> str:
     return f"“{label(row['group'], 32)}” minus {other}"
 
 
-def _contrasts(rows: list[GroupContrast]) -> Figure:
+def _contrasts(rows: list[GroupContrast], far: list[str]) -> Figure:
     lines, ends = [], [0.0]
     for name in dict.fromkeys(map(_name, rows[:_DRAWN])):
         lines.append(Row(f"The mean of {name.replace('” minus ', '” minus that of ', 1)}"))
@@ -116,6 +116,7 @@ def _contrasts(rows: list[GroupContrast]) -> Figure:
     chart = RowChart(Axis(ticks(ends, 7), "Contrast, in observed standard deviations", 0), lines, BOTH_SIDES)
     caption = "Rings differ by no more than noise. The table has the contrasts in each measure’s own units."
     caption += f" Shown are the {_DRAWN} furthest apart." if rows[_DRAWN:] else ""
+    caption += left_out(far)
     return Figure("groups", "Real and simulated contrasts", chart if lines else None, caption, SIDES)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ringtrue.core.words import alike, known
+from ringtrue.core.words import alike, known, listed
 from ringtrue.report.charts import SIDE_COLOURS, Axis, Bar, Panel, Panels, Row, RowChart, ticks
 from ringtrue.report.charts.figure import Figure
 
@@ -12,6 +12,12 @@ FAR = 5  # standard deviations
 def hardly_varies(deviation: float | None, *gaps: float | None) -> bool:
     """Whether the observed standard deviation is next to nothing beside one of these."""
     return known(deviation) and any(known(gap) and abs(gap) > FAR * deviation for gap in gaps)
+
+
+def left_out(titles: list[str]) -> str:
+    """For the caption of the figure in standard deviations, which may stand alone in a paper."""
+    names = listed(list(dict.fromkeys(titles)))
+    return f" Too far off for this scale, and drawn in their own units instead: {names}." if titles else ""
 
 
 def own_units_figure(
