@@ -29,7 +29,16 @@ def _percentage(value: float) -> str:
     return f"{round(100 * value, 2):g}%"
 
 
+def _centred(label: Text) -> Text:
+    """Programs disagree on where a text from the right starts and ends, but not on where its middle is."""
+    along = (0.5 - _SHIFT[label.anchor]) * font.width(label.text, label.size, label.bold)
+    x, y = (label.x, label.y - along) if label.upright else (label.x + along, label.y)
+    return label._replace(x=x, y=y, anchor="middle")
+
+
 def _element(shape: Shape, across: Callable[[float], str]) -> str:
+    if isinstance(shape, Text) and across is _points and reads_from_right(shape.text):
+        shape = _centred(shape)
     x, y = across(shape.x), _points(shape.y)
     match shape:
         case Line(_, _, x2, y2, colour, weight):
@@ -59,12 +68,8 @@ def _element(shape: Shape, across: Callable[[float], str]) -> str:
 
 
 def _directed(text: str) -> str:
-    """Programs disagree on what the direction of a whole `text` does to its anchor, so a span takes it.
-
-    Browsers anchor by the direction of the first character, which an unseen mark keeps from the left.
-    """
     if reads_from_right(text):
-        return f'&#x200E;<tspan direction="rtl" unicode-bidi="embed">{escape(text)}</tspan>'
+        return f'<tspan direction="rtl" unicode-bidi="embed">{escape(text)}</tspan>'
     return escape(in_order(text))
 
 
