@@ -259,7 +259,11 @@ def asked(trial, questions=FAILURES):
 
 def verdicts(trial, posts, draw, questions=FAILURES, relation_only=False):
     real, made, options = trial.deal(posts, np.random.default_rng(draw))
-    with only(asked(trial, questions)), without_quick() if relation_only else nullcontext():
+    with (
+        only(asked(trial, questions)),
+        patch.object(runner, "REVIEWS", ()),
+        without_quick() if relation_only else nullcontext(),
+    ):
         result = ringtrue.audit(real, made, no_models=True, quiet=True, **options)
     found = dict(result.verdicts.select("question", "outcome").rows())
     if relation_only:

@@ -61,6 +61,13 @@ def _keys(measures, text):
         "groups": [{"group": text[:60], "versus": "rest", "measure": "word_count", "outcome": "invented"}],
         "group_gaps": [{"group": text[:60], "largest": "word_count"}],
         "verdicts": [{"question": "detectable", "outcome": "yes", "sentence": "They can be told apart."}],
+        "findings": [
+            {"rank": rank, "title": "Length", "sentence": text[:200], "advice": "Ask for fewer words."}
+            for rank in range(1, 6)
+        ],
+        "artefacts": [
+            {"description": f"Posts that end with {text[:60]}", "flagged": True, "distorts": "word_count"}
+        ],
         "counts": [{"side": side, "status": status} for side in SIDES for status in ("kept", "empty")],
     }
 
@@ -77,7 +84,18 @@ def _table(name, keys, sources, events, rng):
     events = (
         ["all"]
         if name
-        in ("ranking", "importance", "markers", "examples", "topics", "verdicts", "changes", "yardsticks")
+        in (
+            "ranking",
+            "importance",
+            "markers",
+            "examples",
+            "topics",
+            "verdicts",
+            "changes",
+            "yardsticks",
+            "findings",
+            "artefacts",
+        )
         else ["all", *events]
     )
     places = pl.DataFrame({"source": sources}).join(pl.DataFrame({"event": events}), how="cross")

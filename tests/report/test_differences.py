@@ -26,13 +26,13 @@ def source(make_findings):
 def test_a_difference_reads_as_a_sentence(source):
     spread = {"variance_ratio": 0.26, "variance_ratio_low": 0.2, "variance_ratio_high": 0.4}
     [found] = differences(source(gap("word_count", -0.85, **spread)))
-    assert found.sentence == "Synthetic posts are 8.5 words shorter, with half the standard deviation."
-    assert found.details == ["11.5 against 20.0", "d = −0.85"]
+    assert found.sentence == "Simulated posts are 8.5 words shorter, and vary less."
+    assert found.details == ["real 20.0, simulated 11.5", "d = −0.85"]
 
 
 def test_a_spread_within_noise_is_not_mentioned(source):
     spread = {"variance_ratio": 0.26, "variance_ratio_low": 0.05, "variance_ratio_high": 1.3}
-    assert "deviation" not in differences(source(gap("word_count", -0.85, **spread)))[0].sentence
+    assert "vary" not in differences(source(gap("word_count", -0.85, **spread)))[0].sentence
 
 
 def test_length_is_stated_once(source):

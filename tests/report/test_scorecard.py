@@ -1,31 +1,64 @@
-"""How the page and the terminal show the scorecard's answers."""
+"""How the page, the notebook and the terminal show the scorecard and the findings."""
 
+import html
 import re
 
 import pytest
 
-from ringtrue.report.html import compose
+from ringtrue.comparison.questions import QUESTIONS
+from ringtrue.report.html import compose, notebook_html
 from ringtrue.report.terminal import summary
 
-QUESTION = "Are they close enough?"
+GOOD = dict.fromkeys((each.name for each in QUESTIONS), "equivalent") | {"persons": "recognisable"}
+GOOD |= dict.fromkeys(("detectable", "groups", "stability"), "not_shown")
+BAD = dict.fromkeys(GOOD, "different")
+BAD |= {"detectable": "yes", "persons": "partly", "groups": "distorted", "stability": "unstable"}
 
 
-def untested(make_findings, reasons):
+def first_screen(findings):
+    return re.search("<header.*</header>", compose(findings).html(), re.DOTALL)[0]
+
+
+def answered(make_findings, outcomes, sources=("llama",), **cells):
     rows = [
-        {"source": source, "question": "equivalent", "outcome": "untested", "sentence": reason}
-        for source, reason in reasons.items()
+        {"source": source, "question": name, "outcome": outcome, "sentence": "Because."} | cells
+        for source in sources
+        for name, outcome in outcomes.items()
     ]
-    return make_findings(list(reasons), rows={"verdicts": rows})
+    return make_findings(sources, rows={"verdicts": rows, "changes": []})
 
 
-@pytest.mark.parametrize("sources", ["abc", "abcd"])
-def test_one_reason_for_every_source_takes_one_line(make_findings, sources):
-    findings = untested(make_findings, dict.fromkeys(sources, "Too few posts."))
-    assert f"{QUESTION} Not tested. Too few posts." in summary(findings).splitlines()
-    first_screen = re.search("<header.*</header>", compose(findings).html(), re.DOTALL)[0]
-    assert first_screen.count("Too few posts.") == 1
+@pytest.mark.parametrize(
+    ("outcomes", "chip", "headline"),
+    [(GOOD, ("pass", "✓", "Yes"), "passes all 9"), (BAD, ("fail", "✗", "No"), "fails all 9")],
+)
+def test_good_news_has_one_word_colour_and_sign_and_so_has_bad(make_findings, outcomes, chip, headline):
+    page = first_screen(answered(make_findings, outcomes))
+    assert re.findall(r'class="outcome (\w+)"><b[^>]*>(.)</b> (\w+)', page) == [chip] * 9
+    assert f"The simulation {headline} questions tested." in page
 
 
-def test_reasons_that_differ_keep_their_sources(make_findings):
-    text = summary(untested(make_findings, {"a": "Too few posts.", "b": "One author."}))
-    assert f"{QUESTION}\n  a: Not tested. Too few posts.\n  b: Not tested. One author.\n" in text
+def test_a_flagged_pass_of_an_earlier_release_is_no_good_news(make_findings):
+    assert "outcome pass" not in first_screen(answered(make_findings, GOOD, flags="copying"))
+
+
+@pytest.mark.parametrize("sources", ["a", "abc", "abcd"])
+def test_untested_questions_share_one_line(make_findings, sources):
+    outcomes = GOOD | {"groups": "untested", "opinions": "untested"}
+    findings = answered(make_findings, outcomes, list(sources), reason="missing input")
+    line = "Not tested: opinions (needs --stance) and groups (needs --group)."
+    assert line in summary(findings).splitlines() and line in first_screen(findings)
+    assert "outcome untested" not in first_screen(findings)
+
+
+@pytest.mark.parametrize("show", [first_screen, notebook_html, summary])
+def test_every_view_has_the_same_first_three_findings(make_findings, show):
+    rows = [
+        {"rank": rank, "title": f"Cause {rank}", "sentence": f"Seen <{rank}>.", "advice": f"Do {rank}."}
+        for rank in range(1, 5)
+    ]
+    shown = html.unescape(show(make_findings(rows={"findings": rows})))
+    assert re.findall(r"Seen <\d>|Do \d", shown) == [
+        each for n in "123" for each in (f"Seen <{n}>", f"Do {n}")
+    ]
+    assert "After these: cause 4." in shown

@@ -1,5 +1,6 @@
 """The commands. Each imports its workflow only when it runs, so that `--help` answers at once."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +13,10 @@ from ringtrue.cli.flags import Command, Group, with_flags
 from ringtrue.core import options
 from ringtrue.core.settings import AUDIT_OPTIONS, SCORE_OPTIONS
 from ringtrue.core.version import VERSION
+from ringtrue.core.words import printable
 from ringtrue.posts.options import READING, conditions
+
+_UNMET = 4  # the exit code of --require
 
 
 def _load_early() -> None:
@@ -51,6 +55,9 @@ def audit(
     with audit_folder(given.pop("out"), input_files(posts, synthetic, given)) as out:
         result = ringtrue.audit(posts, synthetic or None, **given)
         print(f"{result}\n\nReport: {result.save(out, latex=latex)}")
+    if result.unmet:
+        print(printable("\n  ".join(["Required, but not passed:", *result.unmet])), file=sys.stderr)
+        raise typer.Exit(_UNMET)
 
 
 def rate(

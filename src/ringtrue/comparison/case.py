@@ -10,6 +10,7 @@ from ringtrue.comparison.corpus.samples import Cohort
 from ringtrue.comparison.corpus.sides import Comparison, Corpus
 from ringtrue.comparison.corpus.threads import ReplyTrees
 from ringtrue.comparison.detectors.running import Detected
+from ringtrue.comparison.rule import Distance
 from ringtrue.core.record import NotMeasured
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.tables import Row, Table
@@ -22,6 +23,7 @@ class Found:
     rows: Mapping[Any, Sequence[Row]] = field(default_factory=dict)  # by `Table`
     notes: Sequence[str] = ()  # whole sentences for the record: samples taken, what was left out
     not_measured: Sequence[NotMeasured] = ()
+    distances: Sequence[Distance] = ()  # what a change of the simulation may narrow
 
 
 @dataclass(frozen=True)

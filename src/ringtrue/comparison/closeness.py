@@ -1,17 +1,20 @@
 """Whether two sides are close enough in their means and spreads, and what would settle it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ringtrue.comparison import wording
 from ringtrue.comparison.allowances import Allowance, has_unnamed_writers
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, Place
-from ringtrue.comparison.rule import UNTESTED, Test, beyond, failures, together
+from ringtrue.comparison.findings.causes import Cause, Fault
+from ringtrue.comparison.rule import UNTESTED, Distance, Shift, Test, beyond, failures, together
 from ringtrue.core.settings import SIGNIFICANT
 from ringtrue.core.tables import Row
-from ringtrue.core.words import counted, fixed, listed, plain, sentence
+from ringtrue.core.words import counted, fixed, listed, sentence
+from ringtrue.measures.catalogue import MEASURES
 from ringtrue.stats.arrays import Floats, divide
 from ringtrue.stats.design import Design
 from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, SPREAD, UNDECIDED, interval90, is_inside, spread
@@ -140,35 +143,92 @@ class Decision:
             if test.place and test.row["label"] not in everywhere:
                 clearest.setdefault(test.place, test)
         named = [test for place, test in clearest.items() if place.name] or list(clearest.values())
-        if clauses := [_in_place(test) for test in named[:_NAMED_PLACES]]:
-            more = (
-                f"; {len(named) - len(clauses):,} more events or runs fail" if named[len(clauses) :] else ""
-            )
-            yield sentence("; ".join(clauses) + more)
+        yield from map(described, named[:_NAMED_PLACES])
+        if more := len(named[_NAMED_PLACES:]):
+            yield f"{more:,} more of the events or runs {'fail' if more > 1 else 'fails'}."
         if self.outcome == UNDECIDED:
             if self.doubtful_spreads:
                 yield f"The spread may differ for {labels(self.doubtful_spreads)}."
-            bounds = [row.get("smallest_margin", np.nan) for row in self.tested]
-            if np.isfinite(bounds).all() and any(
-                row["smallest_margin"] > row["margin"] for row in self.tested
-            ):
-                bound = fixed(np.ceil(100 * max(bounds)) / 100)
-                yield f"What can be claimed is that every tested mean is within {bound} standard deviations."
+            if self.bound:
+                yield f"What can be claimed is that every tested mean is within {self.bound}."
+
+    @property
+    def bound(self) -> str:
+        """That all the means are within, where it is wider than some margin."""
+        bounds = [row.get("smallest_margin", np.nan) for row in self.tested]
+        if np.isfinite(bounds).all() and any(row["smallest_margin"] > row["margin"] for row in self.tested):
+            return f"{fixed(np.ceil(100 * max(bounds)) / 100)} standard deviations"
+        return ""
 
 
-def _in_place(test: Test) -> str:
+def described(test: Test) -> str:
     row = test.row
     if test.place and not test.place.name:
-        return f"in {test.place}, the gaps in {row['label']} are too large, though they cancel"
+        return wording.placed(test.place, f"the gaps in {row['label']} are too large, though they cancel")
     if test.aspect == WIDTH:
+        deviations = row["sd_observed"], row["sd_synthetic"]
+        said = wording.spreads(row["statistic"], *deviations, row["label"], is_smaller=row["spread"] < 1)
+    else:
+        said = row["largest"] if test.aspect == LARGEST else _means(row)
+    return wording.placed(test.place, said)
+
+
+def _means(row: Row) -> str:
+    real, made = row.get("tested_means", (row["mean_observed"], row["mean_synthetic"]))
+    # A user's measure may have the name of one of the threads' statistics.
+    name = "" if row["unit"] == "post" and row["statistic"] not in MEASURES else row["statistic"]
+    return wording.means(name, real, made, row["label"] + row.get("scale", ""))
+
+
+def faults_of(decision: Decision, cause_of: Callable[[Row], Cause]) -> list[Fault]:
+    """Those of all posts first, means before spreads, and then the largest."""
+
+    def order(test: Test) -> tuple[bool, bool, bool, float]:
         return (
-            f"in {test.place}, the spread of {row['label']} is too "
-            f"{'small' if row['spread'] < 1 else 'large'}"
+            bool(test.place),
+            bool(test.place and not test.place.name),
+            test.aspect == WIDTH,
+            -_size(test.row),
         )
-    if test.aspect != MEAN:
-        return f"in {test.place}, {row['label']} is off in its {test.aspect}"
-    size = f"{fixed(abs(row['effect']))} standard deviations " if np.isfinite(row["effect"]) else ""
-    return f"in {test.place}, {row['label']} is {size}too {'high' if row['is_higher'] else 'low'}"
+
+    return [
+        Fault(
+            cause_of(test.row),
+            described(test),
+            test.row["statistic"],
+            test.place,
+            test.q_value,
+            row=test.row | {"aspect": test.aspect},
+        )
+        for test in sorted(decision.failed, key=order)
+    ]
+
+
+def distances_of(decision: Decision) -> list[Distance]:
+    return [
+        Distance(
+            row["statistic"],
+            row["label"],
+            Shift.of_estimate(own),
+            row["margin"] * row["sd_observed"],
+        )
+        for row in decision.tested
+        if (own := row.get("estimate"))
+    ]
+
+
+def brief(decision: Decision, unit: str) -> str:
+    """The scorecard's line. `unit` is what the rows are, such as a measure."""
+    extent, outcome = counted(len(decision.tested), unit), decision.outcome
+    if outcome == EQUIVALENT:
+        return f"The mean is within the margin for {'each of ' if len(decision.tested) > 1 else ''}{extent}."
+    if outcome == UNDECIDED:
+        bound = f" Every mean is within {decision.bound}." if decision.bound else " A spread may differ."
+        return (
+            f"Of {extent}, none is clearly off, and {len(decision.having(EQUIVALENT)):,} clearly "
+            f"close.{bound}"
+        )
+    return ""
 
 
 def decide(pooled: list[Row], parts: Sequence[tuple[Place, Row]]) -> Decision:
@@ -270,15 +330,10 @@ def summary(decision: Decision, stock: Stock, extent: str, remarks: Sequence[str
     )
     overall = {test.row["statistic"] for test in decision.failed if not test.place and test.aspect != WIDTH}
     if furthest := [row for row in outside if row["statistic"] in overall]:
-        yield f"The simulation is furthest off in {listed(list(map(_with_means, furthest[:2])))}."
+        yield from (sentence(_means(row)) for row in furthest[:2])
     yield from remarks
     yield from decision.details()
     if not decision.failed:
         yield advise(decision, stock)
     if untested := decision.having(UNTESTED):
         yield f"Not tested: {labels(untested, 2)}."
-
-
-def _with_means(row: Row) -> str:
-    real, made = row.get("tested_means", (row["mean_observed"], row["mean_synthetic"]))
-    return f"{row['label']} ({plain(made)} against {plain(real)}{row.get('scale', '')})"

@@ -8,9 +8,10 @@ import polars as pl
 
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.checks.finding import FLATTERING
-from ringtrue.comparison.closeness import Stock, decide, summary
+from ringtrue.comparison.closeness import Stock, brief, decide, distances_of, faults_of, summary
 from ringtrue.comparison.corpus.alignment import ONE_SIDED
-from ringtrue.comparison.rule import UNTESTED, Test
+from ringtrue.comparison.findings.causes import OTHER, Fault
+from ringtrue.comparison.rule import UNTESTED, Distance, Test
 from ringtrue.comparison.statistic import Statistic, StatisticRow, compare
 from ringtrue.core.record import Findings
 from ringtrue.core.schema import POOLED
@@ -19,7 +20,12 @@ from ringtrue.core.words import counted, label, listed, sentence
 from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
 
 MISSING, TOO_FEW = "missing input", "too little data"  # the reasons for `untested`
-CLOSENESS = {EQUIVALENT: "Yes", DIFFERENT: "No", UNDECIDED: "Undecided"}
+PASS, FAIL = "pass", "fail"  # with `undecided` and `untested`, how an outcome stands for the simulation
+ANSWERS = {FAIL: "No", UNDECIDED: "Undecided", PASS: "Yes", UNTESTED: "Not tested"}  # the worst first
+CLOSENESS = {EQUIVALENT: PASS, DIFFERENT: FAIL, UNDECIDED: UNDECIDED}
+LARGE = 1  # standard deviations. To find no fault is no pass where one of this size could be missed
+TELLING_ACCURACY = 0.7  # likewise, where an interval reaches beyond this
+SIGHTED = "these replies were chosen with sight of the real ones"
 IS_TESTED = pl.col("outcome") != UNTESTED
 
 
@@ -31,6 +37,8 @@ class VerdictRow(Keys):
     flags: Text  # the checks that flatter this source
     reason: Text  # what failed, or why nothing was tested
     place: Text  # the event or run that failed, where all posts together did not
+    standing: Text  # `pass`, `fail`, `undecided` or `untested`, with one meaning for every question
+    brief: Text  # the scorecard's line
 
 
 VERDICTS = Table("verdicts", VerdictRow, by_event=False)
@@ -45,6 +53,11 @@ class Verdict:
     flags: Sequence[str] = ()  # beside the case's
     is_optimised: bool = False
     found: Found = field(default_factory=Found)
+    brief: str = ""  # by default the first fault, or else the first sentence
+    faults: Sequence[Fault] = ()  # the most telling first
+    distances: Sequence[Distance] = ()  # what a change of the simulation may narrow
+    doubt: str = ""  # why it is no pass if nothing failed, in words that follow "but"
+    standing: str = ""  # where it is not the outcome's usual one
 
     @property
     def deciding(self) -> Test | None:
@@ -60,9 +73,10 @@ class Verdict:
 @dataclass(frozen=True)
 class Question:
     name: str
-    words: str  # as the scorecard asks it
+    words: str  # as the scorecard asks it, so that yes is good news
     # Says what a case lacks, and the flag that gives it. The question is then `untested`.
     needs: Callable[[Case], str | None] = lambda case: None
+    flag: str = ""  # that most often gives what it needs
     # These alone make a question of closeness, with a table of its name.
     statistics: Callable[[Case], Iterable[Statistic]] | None = None
     decide: Callable[[Case], Verdict] | None = None  # in their place: code of its own, which fills `tables`
@@ -70,17 +84,23 @@ class Question:
     margins: Collection[str] = ()  # the statistics that `--margin` may name
     methods: str | Callable[[Findings], Iterable[str]] = ""  # a text is used only if a source was tested
     cites: Mapping[str, str] = field(default_factory=dict)  # the words that cite a work -> its entry
-    outcomes: Mapping[str, str] = field(default_factory=CLOSENESS.copy)  # but `untested`, each with its word
+    outcomes: Mapping[str, str] = field(default_factory=CLOSENESS.copy)  # each with its usual standing
     flattered: tuple[str, ...] = (EQUIVALENT,)  # the outcomes that a flagged check puts in doubt
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tables", self.tables or (Table(self.name, StatisticRow),))
 
-    def answer(self, case: Case) -> Found:
+    def answer(self, case: Case) -> Verdict:
         if lack := self.needs(case):
-            verdict = Verdict(UNTESTED, [lack], cause=MISSING)
-        else:
-            verdict = self.decide(case) if self.decide else self._close_enough(case)
+            return Verdict(UNTESTED, [lack], cause=MISSING, standing=UNTESTED)
+        verdict = self.decide(case) if self.decide else self._close_enough(case)
+        standing = verdict.standing or self.outcomes.get(verdict.outcome, UNTESTED)
+        line = verdict.brief or next((each.sentence for each in verdict.faults if standing == FAIL), "")
+        if standing == PASS and (doubt := next(_doubts(case, verdict), "")):
+            standing, line = UNDECIDED, f"No fault was shown, but {doubt}."
+        return replace(verdict, standing=standing, brief=line)
+
+    def found(self, case: Case, verdict: Verdict) -> Found:
         cautions = _cautions(case, verdict) if verdict.outcome in self.flattered else ()
         row = case.posts.row(
             question=self.name,
@@ -90,6 +110,8 @@ class Question:
             flags=list_cell([*case.flags, *verdict.flags]),
             reason=verdict.reason,
             place=str(verdict.deciding.place) if verdict.deciding and verdict.deciding.place else None,
+            standing=verdict.standing,
+            brief=verdict.brief or next(filter(None, verdict.sentences)),
         )
         return replace(verdict.found, rows={**verdict.found.rows, VERDICTS: [row]})
 
@@ -99,13 +121,35 @@ class Question:
         decision, (real, made) = decide(compared.pooled, compared.parts), case.posts.design.sizes.sum(axis=0)
         said = summary(decision, Stock.of(case.posts), f"{real:,} real and {counted(made, 'simulated post')}")
         return Verdict(
-            decision.outcome, list(said), decision.failed, found=Found({self.tables[0]: compared.rows})
+            decision.outcome,
+            list(said),
+            decision.failed,
+            found=Found({self.tables[0]: compared.rows}),
+            brief=brief(decision, "statistic"),
+            faults=faults_of(decision, lambda _: replace(OTHER, name=self.name)),
+            distances=distances_of(decision),
         )
 
     def methods_of(self, findings: Findings) -> Iterable[str]:
         if not isinstance(self.methods, str):
             return self.methods(findings)
         return [self.methods] if self.methods and was_tested(findings, self.name) else []
+
+
+@dataclass(frozen=True)
+class Answered:
+    """A source with its verdicts, by the question's name."""
+
+    case: Case
+    verdicts: Mapping[str, Verdict]
+
+
+@dataclass(frozen=True)
+class Review:
+    """Tables that are made from every source's verdicts."""
+
+    tables: tuple[Table[Any], ...]
+    compute: Callable[[Sequence[Answered]], Found]
 
 
 def was_tested(findings: Findings, question: str) -> bool:
@@ -116,6 +160,14 @@ def among_them(cited: Mapping[str, str], statistics: Collection[str]) -> str:
     """For a methods sentence: the words that cite each statistic, of those that were tested."""
     names = listed([words for name, words in cited.items() if name in statistics])
     return f", among them {names}," if names else ""
+
+
+def _doubts(case: Case, verdict: Verdict) -> Iterator[str]:
+    """Why a good result is no evidence."""
+    yield from (FLATTERING[name] for name in case.flags)
+    yield from (verdict.doubt,) if verdict.doubt else ()
+    if case.posts.source in case.audit.oracles:
+        yield SIGHTED
 
 
 def _cautions(case: Case, verdict: Verdict) -> Iterator[str]:

@@ -40,11 +40,29 @@ class Shift(NamedTuple):
     error: float
     degrees: float
 
+    @classmethod
+    def of(cls, value: float, low: float, high: float) -> "Shift":
+        """From its 95% interval, which has already allowed for few clusters."""
+        return cls(value, max(value - low, high - value) / float(special.ndtri(0.975)), np.inf)
+
+    @classmethod
+    def of_estimate(cls, estimate: Estimate) -> "Shift":
+        return cls(estimate.value.item(), estimate.standard_error.item(), estimate.degrees_of_freedom.item())
+
     def p_beyond(self, margin: float) -> float:
         return p_beyond(self.value, self.error, self.degrees, -margin, margin)
 
     def reach(self, level: float) -> float:
         return float(self.error * special.stdtrit(self.degrees, (1 + level) / 2))
+
+
+class Distance(NamedTuple):
+    """How far the simulation is off in one respect."""
+
+    name: str
+    label: str  # in a sentence
+    shift: Shift
+    margin: float  # the least gap that matters, in the same units
 
 
 def beyond(estimate: Estimate, margin: float = 0, unknown: float = 0) -> float:

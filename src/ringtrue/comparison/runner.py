@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from ringtrue.comparison.analyses import ANALYSES
+from ringtrue.comparison.analyses import ANALYSES, REVIEWS
 from ringtrue.comparison.analyses.gaps import population
 from ringtrue.comparison.analyses.similarity import cosines, coupled_texts
 from ringtrue.comparison.case import Audit, Case, Found, JointAnalysis
@@ -20,6 +21,7 @@ from ringtrue.comparison.corpus.samples import cohorts, neural_rows
 from ringtrue.comparison.corpus.sides import Comparison, Corpus
 from ringtrue.comparison.corpus.threads import reply_trees
 from ringtrue.comparison.detectors.running import Detected, Related, detect, fine_tuned, related, trials_of
+from ringtrue.comparison.question import Answered
 from ringtrue.comparison.questions import QUESTIONS
 from ringtrue.comparison.tables import COUNTS, TABLES, scores
 from ringtrue.core.errors import InputError
@@ -99,7 +101,7 @@ def cases_of(audit: Audit) -> list[Case]:
 
 
 def analyse(cases: Sequence[Case]) -> list[Found]:
-    """Every question and every analysis. None reads another, so they run side by side."""
+    """Every question and every analysis. None reads another, so they run side by side. The reviews follow."""
     tasks: list[Callable[[], Found]] = []
     for each in ANALYSES:
         tasks += (
@@ -107,14 +109,23 @@ def analyse(cases: Sequence[Case]) -> list[Found]:
             if isinstance(each, JointAnalysis)
             else [partial(each.compute, case) for case in cases]
         )
-    tasks += [partial(question.answer, case) for case in cases for question in QUESTIONS]
-    with _workers() as pool, bar("Comparing", len(tasks)) as advance:
+    with _workers() as pool, bar("Comparing", len(tasks) + len(cases) * len(QUESTIONS)) as advance:
         started = list(map(pool.submit, tasks))
-        for future in as_completed(started):
+        asked = [{each.name: pool.submit(each.answer, case) for each in QUESTIONS} for case in cases]
+        futures: list[Future[Any]] = [*started, *(future for own in asked for future in own.values())]
+        for future in as_completed(futures):
             future.result()
             release_memory()
             advance(1)
-    return [future.result() for future in started]
+        sources = [
+            Answered(case, {name: future.result() for name, future in own.items()})
+            for case, own in zip(cases, asked, strict=True)
+        ]
+        reviews = [pool.submit(each.compute, sources).result() for each in REVIEWS]
+    verdicts = [
+        each.found(source.case, source.verdicts[each.name]) for source in sources for each in QUESTIONS
+    ]
+    return [*(future.result() for future in started), *verdicts, *reviews]
 
 
 @contextmanager

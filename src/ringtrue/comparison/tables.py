@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.analyses import ANALYSES
+from ringtrue.comparison.analyses import ANALYSES, REVIEWS
 from ringtrue.comparison.case import Case
 from ringtrue.comparison.question import VERDICTS
 from ringtrue.comparison.questions import QUESTIONS
@@ -24,7 +24,9 @@ class CountRow(Keys):
 _OF_A_CELL = "model", "recipe", "selection"
 COUNTS = Table("counts", CountRow, by_event=False)
 TABLES: tuple[Table[Any], ...] = tuple(
-    dict.fromkeys([VERDICTS, COUNTS, *(table for each in (*QUESTIONS, *ANALYSES) for table in each.tables)])
+    dict.fromkeys(
+        [VERDICTS, COUNTS, *(table for each in (*QUESTIONS, *ANALYSES, *REVIEWS) for table in each.tables)]
+    )
 )
 
 

@@ -173,6 +173,16 @@ class AuditSettings:
     against: str | None = setting(
         str, "SOURCE", "Say what every other source changed against this one.", _CLOSE, parse=str
     )
+    require: tuple[str, ...] = setting(
+        list[str],
+        "QUESTION",
+        "Write the results, but exit with code 4 unless this question passes, such as equivalent or change.",
+        _CLOSE,
+        parse=lambda given: _names(
+            [each.strip().lower() for name in _names(given) for each in name.split(",")]
+        ),
+        in_study=False,
+    )
     yardstick: tuple[Any, ...] = setting(
         list[Path],
         "FILE",

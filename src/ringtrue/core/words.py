@@ -128,3 +128,9 @@ def label(name: str, limit: int = 60) -> str:
 def _from_letter(end: str) -> str:
     """A vowel sign or an accent that was cut from its letter would be drawn on a dotted circle."""
     return "".join(dropwhile(lambda each: unicodedata.category(each).startswith("M"), end))
+
+
+def duration(seconds: float) -> str:
+    units = {"days": 86_400, "hours": 3600, "minutes": 60}
+    name = next((name for name, size in units.items() if seconds >= 2 * size), "seconds")
+    return f"{plain(seconds / units.get(name, 1))} {name}"

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from ringtrue.comparison.analyses.gaps import Gap
-from ringtrue.core.words import alike, counted, fixed, label, number, percent, sentence
-from ringtrue.measures.catalogue import MEASURES, describe
+from ringtrue.comparison.wording import COUNTED, values_of
+from ringtrue.core.words import counted, fixed, label, number, sentence
+from ringtrue.measures.catalogue import describe
 from ringtrue.report.source import Source, measure_names
 from ringtrue.stats.significance import is_significant
 
@@ -15,12 +16,8 @@ _LENGTH = ("word_count", "char_count")
 _LENGTH_FAMILIES = ("size", "variety")
 # Measures that say nearly the same thing. Only the larger of a pair is shown.
 _TWINS = {"uppercase_ratio": "uppercase_count", "punctuation_ratio": "punctuation_count"}
-_SHARES = ("uppercase_ratio", "punctuation_ratio")
 
-_COUNTED = {
-    name: each.label.lower() for name, each in MEASURES.items() if each.is_count and name not in _LENGTH
-}
-_COUNTED |= {"sentence_count": "sentences", "clauses_per_sentence": "clauses a sentence"}
+_COUNTED = {name: noun for name, noun in COUNTED.items() if name not in (*_LENGTH, "avg_word_length")}
 # The verb, then the claim where the synthetic side is higher, and where it is lower.
 _PHRASES = {
     "word_count": ("are", "{} words longer", "{} words shorter"),
@@ -33,8 +30,10 @@ _PHRASES = {
     "word_entropy": ("have", "{} bits more word entropy", "{} bits less word entropy"),
     "sentiment": ("are", "more positive in sentiment", "more negative in sentiment"),
     "toxicity": ("score", "{} higher on toxicity", "{} lower on toxicity"),
-} | {name: ("have", f"{{}} more {noun}", f"{{}} fewer {noun}") for name, noun in _COUNTED.items()}
-_FRACTIONS = {1 / 4: "a quarter of", 1 / 3: "a third of", 1 / 2: "half", 2 / 3: "two thirds of", 2: "twice"}
+} | {
+    name: ("have", f"{{}} more {noun}", f"{{}} fewer {noun}")
+    for name, noun in ((name, noun if " a " in noun else f"{noun} a post") for name, noun in _COUNTED.items())
+}
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def largest(source: Source) -> list[Gap]:
 
 
 def differences(source: Source) -> list[Difference]:
-    return [_worded(row, "They" if index else "Synthetic posts") for index, row in enumerate(largest(source))]
+    return [_worded(row, "They" if index else "Simulated posts") for index, row in enumerate(largest(source))]
 
 
 def remarks(source: Source) -> str:
@@ -89,15 +88,16 @@ def remarks(source: Source) -> str:
 
 def _tally(source: Source) -> str:
     # A measure that is the same in every post has a q-value, but there was nothing to test.
-    tested = sum(
-        row["q_value"] is not None and bool(row["difference"] or row["sd_observed"]) for row in source.gaps
-    )
-    if not tested:
+    if not any(
+        row["q_value"] is not None and (row["difference"] or row["sd_observed"]) for row in source.gaps
+    ):
         return ""
-    found = len(_beyond_noise(source))
-    verdict = f"{found or 'none'} {'differ' if found > 1 else 'differs'} beyond noise."
-    caution = "" if found else " Smaller gaps are not ruled out."
-    return f"Of {counted(tested, 'measure')} tested, {verdict}{caution}"
+    if not (found := len(_beyond_noise(source))):
+        return "No measure differs beyond noise. Smaller gaps are not ruled out."
+    return (
+        f"{counted(found, 'measure')} {'differ' if found > 1 else 'differs'} beyond noise, within the "
+        "margin or not."
+    )
 
 
 def _beyond_noise(source: Source) -> list[Gap]:
@@ -137,18 +137,14 @@ def _spread(row: Gap) -> str:
     ratio, low, high = row["variance_ratio"], row["variance_ratio_low"], row["variance_ratio_high"]
     if ratio is None or low is None or high is None or low <= 1 <= high or 0.64 < ratio < 1.56 or ratio <= 0:
         return ""
-    times = math.sqrt(ratio)
-    words = f"{percent(times)} of" if times < 1 else f"{number(times, 2)} times"
-    words = next((name for value, name in _FRACTIONS.items() if abs(times / value - 1) < 0.04), words)
-    return f", with {words} the standard deviation"
+    return f", and vary {'less' if ratio < 1 else 'more'}"
 
 
 def _details(row: Gap) -> list[str]:
-    means = row["mean_synthetic"], row["mean_observed"]
+    means = row["mean_observed"], row["mean_synthetic"]
     details = []
     if None not in means:
-        shares = [f"{fixed(100 * mean, 1)}%" for mean in means]
-        compared = " against ".join(shares if row["measure"] in _SHARES else alike(*means))
+        compared = "real {}, simulated {}".format(*values_of(row["measure"], *means))
         # Its claim is about repeats, of which a higher ratio means fewer.
         details.append(f"type–token ratio {compared}" if row["measure"] == "type_token_ratio" else compared)
     if row["cohens_d"] is not None:

@@ -15,6 +15,7 @@ from ringtrue.report.overview import LargestDifferences, Overview, largest, over
 from ringtrue.report.page import PageTable, Section, blocks_of, section
 from ringtrue.report.scorecard import Scorecard, scorecard
 from ringtrue.report.sections import SECTIONS, inputs, ranking
+from ringtrue.report.sections.advice import Advice, advice
 from ringtrue.report.source import Source, sources_of
 from ringtrue.report.templating import render_template
 
@@ -31,6 +32,7 @@ class Chapter:
     anchor: str
     title: str
     scorecard: Scorecard
+    advice: Advice
     largest: LargestDifferences
     sections: list[Section]
 
@@ -101,6 +103,7 @@ def chapter(source: Source) -> Chapter:
         source.named("source"),
         source.title,
         scorecard([source]),
+        advice(source),
         largest(source),
         list(filter(None, sections)),
     )

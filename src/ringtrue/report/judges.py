@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from ringtrue.comparison.question import ANSWERS, FAIL, PASS, TELLING_ACCURACY
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, YES
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.tables import Row as Cells
@@ -20,10 +21,11 @@ from ringtrue.report.charts.figure import Figure
 from ringtrue.report.html import write_page
 from ringtrue.report.methods import with_references
 from ringtrue.report.page import Block, Footnote, PageTable, footnotes, section
+from ringtrue.report.scorecard import Answer
 from ringtrue.report.templating import render_template
+from ringtrue.stats.equivalence import UNDECIDED
 
-_QUESTION = "Can people spot the synthetic posts?"
-_WORDS = {"yes": "Yes", "not_shown": "Not shown", "reversed": "Reversed", "untested": "Not tested"}
+_QUESTION = "Do the posts get past human judges?"
 _SHARES = [0, 0.25, 0.5, 0.75, 1]
 _ROWS = 60  # of a figure or a table; the CSV files have them all
 
@@ -53,19 +55,29 @@ def _headline(outcomes: Counter[str], raters: int) -> str:
     return f"{who} {listed(clauses)}{untested}." + (" Others may judge otherwise." if raters == 1 else "")
 
 
+def _standing(row: Cells) -> str:
+    """As for a detector. Raters who get it the wrong way round have told the sides apart too."""
+    if row["outcome"] != NOT_SHOWN:
+        return UNTESTED if row["outcome"] == UNTESTED else FAIL
+    return PASS if (row["accuracy_high"] or 1) <= TELLING_ACCURACY else UNDECIDED
+
+
 def _opening(ratings: Ratings) -> dict[str, Any]:
     sources, answers = _sources(ratings), ratings.tables["answers"]
     outcomes = Counter(ratings.tables["judges"]["outcome"].drop_nulls())
     counts = {"judgement": answers.height} | {noun: answers[noun].n_unique() for noun in ("rater", "item")}
     named = len(sources) > 1
     card = [
-        row | {"word": _WORDS[row["outcome"]], "source": label(row["source"]) if named else ""}
+        Answer(
+            label(row["source"]) if named else "", _standing(row), ANSWERS[_standing(row)], row["sentence"]
+        )
         for row in sources
     ]
     return {
         "facts": ["Human judges", *(counted(count, noun) for noun, count in counts.items())],
         "headline": _headline(outcomes, answers["rater"].n_unique()),
-        "questions": {_QUESTION: card},
+        "question": _QUESTION,
+        "answers": card,
         "notes": _notes(ratings),
     }
 
@@ -236,10 +248,7 @@ def notebook_html(ratings: Ratings) -> str:
 def summary(ratings: Ratings) -> str:
     """Print it as it is: it holds users' text, so it must not be read as Rich markup."""
     first = _opening(ratings)
-    said = (
-        ": ".join(filter(None, [row["source"], f"{row['word']}. {row['sentence']}"]))
-        for row in first["questions"][_QUESTION]
-    )
+    said = (": ".join(filter(None, [each.source, f"{each.word}. {each.brief}"])) for each in first["answers"])
     lines = [_QUESTION, *(terminal.wrapped(each, "  ") for each in said)]
     return printable("\n".join([*lines, *_bulleted(first["notes"])]))
 

@@ -8,7 +8,9 @@ from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.posts.text.language import ENGLISH, language
 from ringtrue.report.charts import Histogram, RowChart
 from ringtrue.report.differences import Difference, differences, remarks
+from ringtrue.report.remarks import remark
 from ringtrue.report.scorecard import Scorecard, scorecard
+from ringtrue.report.sections.advice import Advice, advice
 from ringtrue.report.sections.checks import Doubt, doubts
 from ringtrue.report.sections.detection import accuracy_chart, verdict_chart
 from ringtrue.report.sections.gaps import histograms
@@ -16,6 +18,7 @@ from ringtrue.report.sections.ranking import ranked_rows
 from ringtrue.report.source import Source, kept_posts
 
 _RANKED = 8
+_DETAILED = 3  # sources. Of more, only the hardest to detect
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Overview:
     facts: list[str]
     notice: str | None
     scorecard: Scorecard
+    advice: list[Advice]
+    remark: str
     chart: RowChart | None  # of one source
     ranking: RowChart | None  # of several
     ranking_title: str
@@ -43,19 +48,24 @@ class Overview:
 def overview(findings: Findings, sources: list[Source]) -> Overview:
     first, record = sources[0], findings.record
     several = len(sources) > 1
-    checks = findings.tables["checks"].drop_nulls("flagged")["check"].n_unique()
+    # The baseline of a change is the simulation as it was.
+    current = [each for each in sources if each.name != record["settings"].get("against")] or sources
+    detailed = current if len(current) <= _DETAILED else current[:1]
+    advised = [advice(source, named=several) for source in detailed]
     return Overview(
         facts=_facts(findings, sources),
         notice=record["notice"],
         scorecard=scorecard(sources),
+        advice=advised,
+        remark=remark(sources),
         chart=None if several else verdict_chart(first),
         ranking=accuracy_chart(ranked_rows(sources[:_RANKED])) if several else None,
         ranking_title=f"The {_RANKED} hardest to detect"
         if len(sources) > _RANKED
         else "Hardest to detect first",
-        largest=[largest(source, named=several) for source in (sources if len(sources) <= 3 else [first])],
-        doubts=doubts(sources),
-        no_doubts=f"None of the {checks} checks was flagged." if checks > 1 else "No check was flagged.",
+        largest=[largest(source, named=several) for source in detailed],
+        doubts=doubts(sources, set() if several else advised[0].checks),
+        no_doubts=f"No {'other ' if advised[0].checks and not several else ''}check was flagged.",
         not_measured=not_measured(record),
     )
 
@@ -69,7 +79,7 @@ def _facts(findings: Findings, sources: list[Source]) -> list[str]:
     observed, synthetic = kept_posts(findings)
     origin = sources[0].title if len(sources) == 1 else counted(len(sources), "source")
     origin = "" if origin == "synthetic" else f" from {origin}"
-    facts = [counted(observed, "observed post"), counted(synthetic, "synthetic post") + origin]
+    facts = [counted(observed, "real post"), counted(synthetic, "simulated post") + origin]
     if events := findings.record["events"]:
         facts.append(counted(len(events), "event"))
     if (codes := findings.record.get("languages", [ENGLISH.code])) != [ENGLISH.code]:

@@ -1,118 +1,128 @@
-"""The scorecard: each question with its answer from the table `verdicts`."""
+"""The scorecard: each question with its answer from the table `verdicts`. Yes is always the good news."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ringtrue.comparison.detectors.accuracy import Detection
-from ringtrue.comparison.question import VERDICTS
+from ringtrue.comparison.analyses.progress import BETTER, MIXED, WORSE
+from ringtrue.comparison.question import ANSWERS, FAIL, MISSING, PASS, VERDICTS, Question
 from ringtrue.comparison.questions import QUESTIONS
-from ringtrue.comparison.rule import UNTESTED
-from ringtrue.core.settings import LENGTH
-from ringtrue.core.tables import cell_list, is_listed
-from ringtrue.core.words import counted, listed, percent
-from ringtrue.report.sections import OF_QUESTIONS, changes, ranking
-from ringtrue.report.source import DAGGER, Source
+from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED
+from ringtrue.core.tables import cell_list
+from ringtrue.core.words import counted, label, listed
+from ringtrue.report.sections import OF_QUESTIONS, changes
+from ringtrue.report.source import Source
+from ringtrue.stats.equivalence import UNDECIDED
 
-_WORDS = {UNTESTED: "Not tested", "change": "Compared", "mixed": "Mixed"}
-_WORDS |= {outcome: word for question in QUESTIONS for outcome, word in question.outcomes.items()}
-_HEADLINES = {
-    "yes": "The synthetic posts can be told from the real ones.",
-    "not_shown": "The synthetic posts were not shown to differ from the real ones.",
-    "untested": "These posts cannot show whether the two sides can be told apart.",
-}
+_OF_A_CHANGE = {WORSE: FAIL, MIXED: UNDECIDED, NOT_SHOWN: UNDECIDED, BETTER: PASS}
+_SIGNS = {PASS: "✓", FAIL: "✗", UNDECIDED: "?"}
 _LISTED = 3  # sources whose answers are given one by one; of more there is a tally
-_CHANGE = "Did the change help?"
+CHANGE = "Did the change help?"
 
 
 @dataclass(frozen=True)
 class Answer:
     source: str  # empty where there is only one
-    outcome: str
-    sentence: str
-    anchor: str
+    standing: str
+    word: str
+    brief: str
+    sentence: str = ""
+    anchor: str = ""
     marks: tuple[str, ...] = ()  # what the sentence warns of, for wherever it is left out
+    lack: str = ""  # of a question that was not tested, in a few words
 
     @property
-    def word(self) -> str:
-        return _WORDS.get(self.outcome, self.outcome)
+    def sign(self) -> str:
+        """It survives a print in grey."""
+        return _SIGNS.get(self.standing, "")
 
 
 @dataclass(frozen=True)
 class Scorecard:
     headline: str
-    questions: dict[str, list[Answer]]
-    remark: str
+    answered: dict[str, list[Answer]]  # by the question's words
+    untested: dict[str, list[Answer]]  # for no source. They share a line
+    quiet_line: str
+    changes: list[Answer]
     columns: list[str] = field(default_factory=list)  # the sources, if a page shows them side by side
-
-    @property
-    def untested(self) -> dict[str, list[Answer]]:
-        """Those that no source could be tested on, for one reason. They share a line."""
-        return {
-            name: each for name, each in self.questions.items() if [one.outcome for one in each] == [UNTESTED]
-        }
-
-    @property
-    def answered(self) -> dict[str, list[Answer]]:
-        return {name: each for name, each in self.questions.items() if name not in self.untested}
-
-    @property
-    def reasons(self) -> dict[str, list[Answer]]:
-        """Those that are folded away."""
-        return {name: each for name, each in self.questions.items() if name != _CHANGE and each[0].source}
-
-    @property
-    def changes(self) -> dict[str, list[Answer]]:
-        """These have no outcome of one word."""
-        return {question: answers for question, answers in self.questions.items() if question == _CHANGE}
 
 
 def scorecard(sources: list[Source]) -> Scorecard:
     """Of one source, or of several with the hardest to detect first."""
-    questions: dict[str, list[Answer]] = {}
+    answered, untested, lacks, each_source = {}, {}, [], []
     for question in QUESTIONS:
-        answers = [_answer(source, question.name, named=len(sources) > 1) for source in sources]
-        if {(each.outcome, each.sentence) for each in answers} == {("untested", answers[0].sentence)}:
-            answers = [replace(answers[0], source="")]  # one reason is said once
-        questions[question.words] = answers if len(answers) <= _LISTED else [_tally(answers)]
-    changed = [Answer(each.title, "change", changes.summary(each), each.named("changes")) for each in sources]
-    if changed := [answer for answer in changed if answer.sentence]:
-        questions[_CHANGE] = changed[:_LISTED]
-        if more := len(changed[_LISTED:]):
-            rest = f"The table `changes` has {counted(more, 'more source')}."
-            questions[_CHANGE].append(Answer("", "change", rest, "each-source"))
-    outcomes = [_answer(source, "detectable", named=False).outcome for source in sources]
-    if len(sources) == 1:
-        headline = _HEADLINES[outcomes[0]] if sources[0].rows(VERDICTS) else "This audit holds no verdict."
-        return Scorecard(headline, questions, _baselines(sources[0]))
-    columns = [source.title for source in sources] if len(sources) <= _LISTED else []
-    return Scorecard(_joint_headline(outcomes), questions, _ranking(sources), columns)
+        each_source.append(
+            answers := [answer(source, question, named=len(sources) > 1) for source in sources]
+        )
+        if all(each.standing == UNTESTED for each in answers):
+            lacks.append(f"{question.name} ({answers[0].lack})")
+            is_one_reason = len({each.sentence for each in answers}) == 1
+            untested[question.words] = (
+                [replace(answers[0], source="")] if is_one_reason else answers[:_LISTED]
+            )
+        else:
+            answered[question.words] = answers if len(answers) <= _LISTED else [_tally(answers)]
+    changed = list(_changes(sources))
+    changed = changed if len(changed) <= _LISTED else [_tally(changed)]
+    return Scorecard(
+        _headline([[each.standing for each in own] for own in zip(*each_source, strict=True)]),
+        answered,
+        untested,
+        f"Not tested: {listed(lacks, len(lacks))}." if lacks else "",
+        changed,
+        [source.title for source in sources] if 1 < len(sources) <= _LISTED else [],
+    )
 
 
-def _answer(source: Source, question: str, *, named: bool) -> Answer:
-    section = OF_QUESTIONS[question]
+def answer(source: Source, question: Question, *, named: bool = False) -> Answer:
+    section = OF_QUESTIONS[question.name]
     title, anchor = (
         source.title if named else "",
         source.named(section.anchor) if section.is_shown(source) else "",
     )
     for row in source.rows(VERDICTS):
-        if row["question"] == question and row["outcome"] and row["sentence"]:
-            return Answer(title, row["outcome"], row["sentence"], anchor, _marks(source, row["flags"]))
-    release = source.findings.record["versions"]["ringtrue"]
-    return Answer(title, "untested", f"ringtrue {release} did not answer this. Run the audit again.", anchor)
+        if row["question"] == question.name and row["outcome"] and row["sentence"]:
+            # Releases before 0.3.0 stored neither a standing nor a short line.
+            standing = row["standing"] or question.outcomes.get(row["outcome"], UNTESTED)
+            standing = UNDECIDED if standing == PASS and row["flags"] and not row["standing"] else standing
+            lack = (
+                f"needs {question.flag}" if row["reason"] == MISSING and question.flag else "too little data"
+            )
+            said, marks = row["sentence"], _marks(source, row["flags"])
+            return Answer(title, standing, ANSWERS[standing], row["brief"] or said, said, anchor, marks, lack)
+    said = (
+        f"ringtrue {source.findings.record['versions']['ringtrue']} did not answer this. Run the audit again."
+    )
+    return Answer(title, UNTESTED, ANSWERS[UNTESTED], said, said, anchor, lack="run the audit again")
+
+
+def _changes(sources: list[Source]) -> Iterator[Answer]:
+    """The worst first."""
+    found = [(source, row) for source in sources if (row := changes.progress(source))]
+    for source, row in sorted(found, key=lambda each: list(_OF_A_CHANGE).index(each[1]["outcome"])):
+        word, baseline = (
+            row["outcome"].replace("_", " ").capitalize(),
+            f"Compared with {label(row['against'])}.",
+        )
+        brief, anchor = f"{baseline} {row['sentence']}", source.named("changes")
+        yield Answer(source.title, _OF_A_CHANGE[row["outcome"]], word, brief, changes.summary(source), anchor)
 
 
 def _tally(answers: list[Answer]) -> Answer:
     by_word: dict[str, list[str]] = {}
     marked: dict[str, list[str]] = {}
-    for answer in answers:
-        by_word.setdefault(answer.word, []).append(answer.source)
-        for mark in answer.marks:
-            marked.setdefault(mark, []).append(answer.source)
+    for each in sorted(answers, key=lambda each: list(ANSWERS).index(each.standing)):
+        by_word.setdefault(each.word, []).append(each.source)
+        for mark in each.marks:
+            marked.setdefault(mark, []).append(each.source)
+    marks = tuple(f"{mark}: {listed(names, 3)}" for mark, names in marked.items())
     if len(by_word) == 1:
-        outcome, parts = answers[0].outcome, [f"The same for all {len(answers):,} sources."]
-    else:
-        outcome, parts = "mixed", [f"{word} for {listed(names, 3)}." for word, names in by_word.items()]
-    parts += [f"{mark}: {listed(names, 3)}." for mark, names in marked.items()]
-    return Answer("", outcome, " ".join(parts), "each-source")
+        said = f"The same for all {len(answers):,} sources."
+        return Answer("", answers[0].standing, answers[0].word, said, said, "each-source", marks)
+    brief, said = (
+        " ".join(f"{word} for {len(names):,}: {listed(names, most)}." for word, names in by_word.items())
+        for most in (4, 60)
+    )
+    return Answer("", UNDECIDED, "Varies", brief, said, "each-source", marks)
 
 
 def _marks(source: Source, flags: str | None) -> tuple[str, ...]:
@@ -122,48 +132,25 @@ def _marks(source: Source, flags: str | None) -> tuple[str, ...]:
     return tuple(marks)
 
 
-def _joint_headline(outcomes: list[str]) -> str:
-    total, caught, untested = len(outcomes), outcomes.count("yes"), outcomes.count("untested")
-    if caught == total:
-        return f"{'Both' if total == 2 else f'All {total:,}'} sources can be told from the real posts."
-    if untested == total:
-        return f"No verdict could be given on any of the {total:,} sources."
-    rest = f"; {untested:,} could not be tested." if untested else "."
-    if caught:
-        return f"{caught:,} of the {total:,} sources can be told from the real posts{rest}"
-    return f"{total - untested:,} of the {total:,} sources were not shown to differ from the real posts{rest}"
-
-
-def _baselines(source: Source) -> str:
-    sentences = {
-        (LENGTH, "synthetic"): "Length alone gives {}.",
-        (source.detector, "floor"): "On two halves of the real posts, the detector scores {}.",
-    }
-    rows = ((text, source.detections.get(key)) for key, text in sentences.items())
-    return " ".join(text.format(_scored(row)) for text, row in rows if row and row["accuracy"] is not None)
-
-
-def _scored(row: Detection) -> str:
-    """With few authors a baseline can be far from 50% by chance, which only its interval shows."""
-    low, high = row["accuracy_low"], row["accuracy_high"]
-    return percent(row["accuracy"]) + ("" if None in (low, high) else f" ({percent(low)} to {percent(high)})")
-
-
-def _ranking(sources: list[Source]) -> str:
-    ranked = ranking.ranked(sources)
-    if len(ranked) < 2:
-        return "The sources could not be ranked."
-    first, best = ranked[0]
-    ties = [source.marked_title for source, _ in ranked[1:] if is_listed(source.name, best["tied_with"])]
-    if not ties:
-        parts = [f"The hardest to detect is {first.marked_title}."]
-    elif len(ranked) == 2:
-        parts = ["The difference between the two ranked sources is within noise."]
-    else:
-        parts = [f"The hardest to detect, {first.marked_title}, is within noise of {listed(ties, 4)}."]
-    names = {source.name for source, _ in ranked}
-    if unranked := [source.title for source in sources if source.name not in names]:
-        parts.append(f"The ranking leaves out {listed(unranked)}.")
-    if optimised := [source.title for source, row in ranked if row["optimised"]]:
-        parts.append(f"The figure flatters {listed(optimised)}, selected against this detector ({DAGGER}).")
-    return " ".join(parts)
+def _headline(sources: list[list[str]]) -> str:
+    """From each source's standings."""
+    total, failing = len(sources), sum(FAIL in own for own in sources)
+    if all(standing == UNTESTED for own in sources for standing in own):
+        return "No question could be tested on these posts."
+    if total > 1:
+        if failing == total:
+            return f"{'Both' if total == 2 else f'All {total:,}'} simulations fail at least one question."
+        if failing:
+            return (
+                f"{failing:,} of the {total:,} simulations {'fail' if failing > 1 else 'fails'} at least "
+                "one question."
+            )
+        return f"No fault was shown in any of the {total:,} simulations."
+    tested = [standing for standing in sources[0] if standing != UNTESTED]
+    count, extent = tested.count(FAIL if failing else PASS), f"{counted(len(tested), 'question')} tested"
+    verb = "fails" if failing else "passes"
+    if count == len(tested):
+        return f"The simulation {verb} {'the one question tested' if count == 1 else f'all {extent}'}."
+    if count:
+        return f"The simulation {verb} {count:,} of the {extent}{'' if failing else ', and fails none'}."
+    return "These posts cannot show whether the simulation is good."

@@ -1,25 +1,28 @@
 """The first screen of the report, as plain text."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
 
 from ringtrue.core.record import Findings
 from ringtrue.core.words import printable
 from ringtrue.report.overview import overview
-from ringtrue.report.scorecard import Scorecard
+from ringtrue.report.scorecard import CHANGE, Scorecard
+from ringtrue.report.sections.advice import Advice
 from ringtrue.report.sections.checks import Doubt
 from ringtrue.report.source import sources_of
 
-_WIDTH = 100
+_WIDTH, _ANSWER = 100, 11
 
 
 def summary(findings: Findings) -> str:
     """Print it as it is: it holds users' text, so it must not be read as Rich markup."""
     first = overview(findings, sources_of(findings))
-    blocks = [wrapped(first.notice or "")]
-    blocks += [*_questions(first.scorecard), wrapped(first.scorecard.remark)]
+    card = first.scorecard
+    blocks = [wrapped(first.notice or ""), card.headline]
+    blocks += ["\n".join(_lines(card)), wrapped(card.quiet_line), *map(advice_lines, first.advice)]
+    blocks += [doubt_lines(first.doubts), unmeasured_lines(first.not_measured), wrapped(first.remark)]
     if first.ranking:
         room = max(cell_len(row.label) for row in first.ranking.rows)
         rows = (
@@ -27,28 +30,36 @@ def summary(findings: Findings) -> str:
             for row in first.ranking.rows
         )
         blocks.append(_titled(first.ranking_title, rows))
-    blocks.append(doubt_lines(first.doubts))
     for largest in first.largest:
         items = [
-            wrapped(each.sentence, f"  {place}. ") + "\n" + wrapped("; ".join(each.details), " " * 5)
-            for place, each in enumerate(largest.differences, 1)
+            wrapped(f"{each.sentence} ({'; '.join(each.details)})", "  - ") for each in largest.differences
         ]
         title = ": ".join(filter(None, ["The largest differences", largest.source]))
         blocks.append(_titled(title, items or [wrapped(largest.remarks, "  ")]))
-    blocks.append(unmeasured_lines(first.not_measured))
     return printable("\n\n".join(filter(None, blocks)))
 
 
-def _questions(card: Scorecard) -> list[str]:
-    """Those that were not tested come last, a line each."""
-    tested, untested = [], []
-    for question, answers in card.questions.items():
-        said = [": ".join(filter(None, [each.source, f"{each.word}. {each.sentence}"])) for each in answers]
-        if [each.outcome for each in answers] == ["untested"]:
-            untested.append(wrapped(f"{question} {said[0]}", indent="  "))
-        else:
-            tested.append(_titled(question, (wrapped(each, "  ") for each in said)))
-    return [*tested, "\n".join(untested)]
+def _lines(card: Scorecard) -> Iterator[str]:
+    for question, answers in (card.answered | ({CHANGE: card.changes} if card.changes else {})).items():
+        yield question
+        for each in answers:
+            said = [
+                f"{each.source}:" if each.source else "",
+                each.brief,
+                *(f"{mark}." for mark in each.marks),
+            ]
+            yield wrapped(" ".join(filter(None, said)), f"  {each.word:<{_ANSWER}}")
+
+
+def advice_lines(advice: Advice) -> str:
+    items = [
+        wrapped(f"{row['title']}. {row['sentence']}", f"  {row['rank']}. ")
+        + "\n"
+        + wrapped(row["advice"], "     > ")
+        for row in advice.first
+    ]
+    title = ": ".join(filter(None, ["What to change next", advice.source]))
+    return _titled(title, filter(None, [*items, wrapped(advice.remark, "  ")]))
 
 
 def doubt_lines(doubts: list[Doubt]) -> str:

@@ -36,7 +36,11 @@ from ringtrue.studies.sides import stored_posts, stored_table
 from ringtrue.workflows.results import load_findings
 from ringtrue.workflows.simulation_results import describe_counts
 
-_JOINT = "ranking", "changes"  # where publics are audited apart, one more audit of them all gives these
+_JOINT = (
+    "ranking",
+    "changes",
+    "progress",
+)  # where publics are audited apart, one more audit of them all gives these
 
 
 def collect(plan: CellPlan, schedule: Schedule) -> StudyFindings:

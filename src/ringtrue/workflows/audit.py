@@ -36,6 +36,7 @@ from ringtrue.posts.text.language import taken_for
 from ringtrue.rating.asking import Labels
 from ringtrue.selection.provenance import learned_from
 from ringtrue.selection.selecting import with_aims
+from ringtrue.workflows.requirements import check_required
 from ringtrue.workflows.results import AuditResult
 from ringtrue.workflows.sharing import shareable, with_safe_labels
 
@@ -68,6 +69,7 @@ def audit(
     """
     files = input_files(posts, synthetic, options)
     settings = AuditSettings.of({each.name: options.pop(each.name, None) for each in AUDIT_OPTIONS})
+    check_required(settings)
     reading = ReadOptions.of(options, settings.protocol)
     with quietly(quiet):
         settings = checked(settings)

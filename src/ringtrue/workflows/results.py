@@ -22,6 +22,7 @@ from ringtrue.rating.tables import Ratings
 from ringtrue.report.html import notebook_html, write_report
 from ringtrue.report.study import page as study_page
 from ringtrue.report.terminal import summary
+from ringtrue.workflows.requirements import unmet
 
 
 class Tabled:
@@ -87,6 +88,11 @@ class AuditResult(Tabled, tables=AUDIT_TABLES):
         """A row for each post. It has none unless the audit was run with `keep_scores`."""
         empty = pl.DataFrame(schema=scores_schema(self.record["measures"]))
         return Frame(self._findings.tables.get("scores", empty))
+
+    @property
+    def unmet(self) -> list[str]:
+        """A sentence for each question of `require` that a source did not pass. Empty if all passed."""
+        return list(unmet(self._findings))
 
     def save(self, folder: str | os.PathLike[str], *, latex: bool = False) -> Path:
         """Write the report, figures and tables, over no files but an audit's. Returns the report's path."""

@@ -14,6 +14,8 @@ from ringtrue.comparison.analyses import (
 )
 from ringtrue.comparison.case import Analysis, JointAnalysis
 from ringtrue.comparison.checks import running as checks
+from ringtrue.comparison.findings import ranking as findings
+from ringtrue.comparison.question import Review
 
 # The longest come first, so that no core waits for them at the end.
 ANALYSES: tuple[Analysis | JointAnalysis, ...] = (
@@ -26,6 +28,8 @@ ANALYSES: tuple[Analysis | JointAnalysis, ...] = (
     importance.ANALYSIS,
     robustness.ANALYSIS,
     ranking.ANALYSIS,
-    changes.ANALYSIS,
     examples.ANALYSIS,
 )
+
+
+REVIEWS: tuple[Review, ...] = (findings.REVIEW, changes.REVIEW)

@@ -6,34 +6,30 @@ from itertools import permutations
 
 import numpy as np
 
-from ringtrue.comparison.case import Case, Found, JointAnalysis
-from ringtrue.comparison.content.stances import Stances
-from ringtrue.comparison.content.subjects import Subjects
-from ringtrue.comparison.content.views import Debate, all_of
+from ringtrue.comparison.analyses.progress import CLOSER, FARTHER, PROGRESS, helped
+from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.checks.finding import FLATTERING
 from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
 from ringtrue.comparison.detectors.accuracy import accuracy_difference, pooled_relation
 from ringtrue.comparison.detectors.trials import Predictions
-from ringtrue.comparison.rule import UNTESTED, Shift, Test, adjusted
-from ringtrue.comparison.society.activity import Activity
-from ringtrue.comparison.society.community import Community
-from ringtrue.comparison.society.course import Course
-from ringtrue.comparison.society.drift import series_of
-from ringtrue.core.settings import CHANCE, SIMILARITY
+from ringtrue.comparison.question import SIGHTED, Answered, Review
+from ringtrue.comparison.rule import UNTESTED, Distance, Shift, Test, adjusted
+from ringtrue.core.settings import CHANCE, SIMILARITY, AuditSettings
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
 from ringtrue.core.words import counted
+from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.stats.arrays import Floats, Mask, recode
-from ringtrue.stats.contrast import Contrast, Estimate
+from ringtrue.stats.contrast import Contrast, Estimate, satterthwaite
 from ringtrue.stats.design import Design
 from ringtrue.stats.equivalence import UNDECIDED, absolute_change
 from ringtrue.stats.gaps import Interval, mean_difference, moments
 from ringtrue.stats.significance import is_significant
 
-CLOSER, FARTHER = "closer", "farther"
 ACCURACY, OF_RELATION, COSINE = "accuracy", "accuracy: relation", "cosine"
-OF_COMMUNITY, OF_DRIFT = "community: ", "drift: "  # before the name of a statistic or a measure
-OF_SUBJECTS, OF_OPINIONS = "subjects: moved", "opinions: "
 _LIKE_SIZE = 0.75  # each source has its own sample of replies
+_LEAST_ACCURACY = 0.02
+_PREFIXES = {"stability": "drift"}  # of a statistic's name, where it is not the question's
 
 
 class Change(Keys):
@@ -50,6 +46,8 @@ class Change(Keys):
     optimised: Mark
     p_value: Number
     q_value: Number  # adjusted for the source's other rows. The outcome follows it
+    label: Text  # the statistic in words
+    counts: Mark  # towards the answer in the table `progress`
 
 
 CHANGES = Table("changes", Change, by_event=False)
@@ -113,6 +111,7 @@ def _measures(before: Comparison, after: Comparison) -> Iterator[Row]:
         cells = rivals.gap_change(rivals.posts.values(measure)) if rivals else {"outcome": UNTESTED}
         yield cells | {
             "statistic": measure,
+            "label": in_a_sentence(measure),
             "optimised": before.is_optimised(measure) or after.is_optimised(measure),
         }
 
@@ -131,6 +130,10 @@ def _accuracies(before: Case, after: Case) -> Iterator[Row]:
 
 def _accuracy(name: str, first: Row, second: Row, found: tuple[Predictions, Predictions] | None) -> Row:
     row = {"statistic": name, "before": first.get("accuracy"), "after": second.get("accuracy")}
+    row |= {
+        "label": f"the {'relation ' if name == OF_RELATION else ''}detector’s accuracy",
+        "least": _LEAST_ACCURACY,
+    }
     row |= {"optimised": first["optimised"] or second["optimised"], "n": second["n"] // 2}
     if not found or UNTESTED in (first["outcome"], second["outcome"]):
         return row | {"outcome": UNTESTED}
@@ -155,6 +158,7 @@ def _cosine(before: Case, after: Case) -> Iterator[Row]:
     change, means = Interval.of(mean_difference(design, cosines[keep])), design.means(cosines[keep])
     yield interval_cells("difference", change) | {
         "statistic": COSINE,
+        "label": "the likeness in meaning to the real reply",
         "before": means[0],
         "after": means[1],
         "outcome": outcome_of(change, less_is_closer=False),
@@ -164,40 +168,36 @@ def _cosine(before: Case, after: Case) -> Iterator[Row]:
     }
 
 
-def _society(case: Case) -> dict[str, Shift]:
-    """Each gap in subjects, opinions and the community, and each measure's trend through the run."""
-    community = Community(activity := Activity(case))
-    found = {f"{OF_COMMUNITY}{name}": community.shift(name) for name in community.tested}
-    for series in series_of(course := Course(activity))[:1]:
-        found |= {f"{OF_DRIFT}{name}": series.trend(each) for each, name in enumerate(course.measures)}
-    if not isinstance(subjects := Subjects.of(case), str):
-        found[OF_SUBJECTS] = subjects.moved()
-    if not isinstance(stances := Stances.of(case), str):
-        for view in all_of(Debate(case, stances))[0]:
-            if own := view.within(stances.posts, stances.posts):
-                found[" ".join(filter(None, [OF_OPINIONS + view.statistic, view.position]))] = own.shift(
-                    -1, 1
-                )
-    return {name: shift for name, shift in found.items() if np.isfinite(shift[:2]).all() and shift.error}
+def _distances(answered: Answered) -> dict[str, Distance]:
+    """By their name in the table."""
+    own = {"checks": answered.case.checks.distances}
+    own |= {_PREFIXES.get(name, name): verdict.distances for name, verdict in answered.verdicts.items()}
+    found = {f"{name}: {each.name}": each for name, distances in own.items() for each in distances}
+    return {
+        name: each
+        for name, each in found.items()
+        if np.isfinite(each.shift[:2]).all() and each.shift.degrees > 0
+    }
 
 
-def _of_society(before: dict[str, Shift], after: dict[str, Shift]) -> Iterator[Row]:
+def _beyond_measures(before: dict[str, Distance], after: dict[str, Distance]) -> Iterator[Row]:
     """The two errors are taken to be independent, which errs on the wide side."""
-    for name, first, second in ((name, before[name], after[name]) for name in before if name in after):
-        error, degrees = np.hypot(first.error, second.error), min(first.degrees, second.degrees)
-        shift = Shift(abs(second.value) - abs(first.value), error, degrees)
-        low, high = shift.value - shift.reach(0.95), shift.value + shift.reach(0.95)
-        yield {
-            "statistic": name,
-            "before": first.value,
-            "after": second.value,
-            "difference": shift.value,
-            "difference_low": low,
-            "difference_high": high,
-            "outcome": CLOSER if high < 0 else FARTHER if low > 0 else UNDECIDED,
-            "p_value": shift.p_beyond(0),
-            "optimised": False,
-        }
+    for name in (name for name in before if name in after):
+        first, second = before[name].shift, after[name].shift
+        if error := np.hypot(first.error, second.error):
+            degrees = satterthwaite((first.error**2, first.degrees), (second.error**2, second.degrees)).item()
+            shift = Shift(abs(second.value) - abs(first.value), error, degrees)
+            change = Interval(shift.value, shift.value - shift.reach(0.95), shift.value + shift.reach(0.95))
+            yield interval_cells("difference", change) | {
+                "statistic": name,
+                "label": after[name].label,
+                "before": first.value,
+                "after": second.value,
+                "outcome": outcome_of(change),
+                "p_value": shift.p_beyond(0),
+                "optimised": False,
+                "least": after[name].margin / 2,
+            }
 
 
 def _adjusted(*families: list[Row]) -> list[Row]:
@@ -213,21 +213,39 @@ def _adjusted(*families: list[Row]) -> list[Row]:
     return [row for rows in families for row in rows]
 
 
-def changes(cases: Sequence[Case]) -> Found:
-    rows, notes = [], []
-    societies = {case.posts.source: _society(case) for case in cases if case.settings.against}
-    for before, after in permutations(cases, 2):
+def _counts(row: Row, settings: AuditSettings) -> bool:
+    """Whether it bears on the answer: it is large enough, in focus, and not what a selection aimed at."""
+    name = row["statistic"]
+    if "sd_observed" in row and not settings.is_focus(name):
+        return False
+    least = settings.margin_of(name) * row["sd_observed"] / 2 if "sd_observed" in row else row.get("least", 0)
+    is_aimed = row["optimised"] and row["outcome"] == CLOSER
+    return row["outcome"] in (CLOSER, FARTHER) and abs(row["difference"]) >= least and not is_aimed
+
+
+def changes(sources: Sequence[Answered]) -> Found:
+    rows, answers, notes = [], [], []
+    for first, second in permutations(sources, 2):
+        before, after = first.case, second.case
         if (rival := before.posts.source) == after.settings.against:
-            overall = [*_accuracies(before, after), *_cosine(before, after)]
-            own = _adjusted(overall, list(_measures(before.posts, after.posts)))
-            own += _adjusted(list(_of_society(societies[rival], societies[after.posts.source])))
-            rows += [after.posts.row(against=rival, **row) for row in own]
+            own = _adjusted(
+                [*_accuracies(before, after), *_cosine(before, after)],
+                list(_measures(before.posts, after.posts)),
+                list(_beyond_measures(_distances(first), _distances(second))),
+            )
+            own = [after.posts.row(against=rival, counts=_counts(row, after.settings), **row) for row in own]
+            doubts = [FLATTERING[name] for name in after.flags if name not in before.flags]
+            doubts += [SIGHTED] if after.posts.source in after.audit.oracles else []
+            answers.append(
+                after.posts.row(against=rival, **helped([row for row in own if row["counts"]], doubts))
+            )
+            rows += own
             shared = common_pairs([before.posts, after.posts])
             basis = (
                 f"the {counted(len(shared), 'message')} that both answer" if len(shared) else "unpaired posts"
             )
             notes.append(f"The gaps of {after.posts.source!r} and {rival!r} are compared on {basis}.")
-    return Found({CHANGES: rows}, notes)
+    return Found({CHANGES: rows, PROGRESS: answers}, notes)
 
 
-ANALYSIS = JointAnalysis((CHANGES,), changes)
+REVIEW = Review((CHANGES, PROGRESS), changes)

@@ -4,8 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ringtrue.comparison import wording
 from ringtrue.comparison.checks.finding import Finding, rough_percent, side_shares, stands_out
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
+from ringtrue.comparison.findings.causes import ARTEFACTS, LANGUAGE, Fault
+from ringtrue.core.words import sentence
 from ringtrue.posts.text.language import Languages, detect, languages, read_as_english
 from ringtrue.posts.text.language.scripts import SIMPLIFIED, TRADITIONAL, chinese_forms
 from ringtrue.stats.arrays import Mask
@@ -54,7 +57,16 @@ def _english(sample: Comparison, judged: Mask, foreign: Mask) -> Finding:
             " All were measured as English, and sentiment, topics, toxicity and the word classes mean "
             f"nothing in other languages. {_FIX}"
         )
-    return Finding((english[0], english[1]), flagged, message, foreign, 1 - np.fmin(english[0], english[1]))
+    real, made = english
+    faults = (
+        [_fault(sample, real, made, "are in English", foreign)] if flagged and abs(real - made) > 0.25 else []
+    )
+    return Finding((real, made), flagged, message, foreign, 1 - np.fmin(real, made), faults)
+
+
+def _fault(sample: Comparison, real: float, made: float, deed: str, culprits: Mask) -> Fault:
+    said = wording.placed(sample.place, wording.shares(real, made, deed))
+    return Fault(LANGUAGE, said, "language", sample.place, culprits=sample.rows[culprits])
 
 
 def _mix(sample: Comparison, told: Languages, written_in: Sequence[str]) -> Finding:
@@ -73,7 +85,11 @@ def _mix(sample: Comparison, told: Languages, written_in: Sequence[str]) -> Find
             f"language. To compare one alone, give --language {usual.code}."
         )
         distance = sum(np.ptp(side_shares(sample, marked)) for marked in is_in.values()) / 2
-        return Finding(values, True, message, ~is_in[usual], distance)
+        furthest = max(is_in, key=lambda one: np.ptp(side_shares(sample, is_in[one])))
+        fault = _fault(
+            sample, *side_shares(sample, is_in[furthest]), f"are in {furthest.name}", ~is_in[usual]
+        )
+        return Finding(values, True, message, ~is_in[usual], distance, [fault])
     measured = sample.corpus.languages
     # Close relatives, such as Croatian and Bosnian, are for the user to tell apart.
     kinds = {(one.script, one.is_english) for one in measured.found}
@@ -96,10 +112,10 @@ def _chinese_forms(sample: Comparison, told: Languages, message: str) -> Finding
     if not any(stands_out(posts, is_traditional, side, by=0.05, times=1) for side in (0, 1)):
         return None
     observed, synthetic = side_shares(posts, is_traditional)
-    message += (
-        f" Of the Chinese posts, {rough_percent(synthetic)} of synthetic and {rough_percent(observed)} of "
-        "observed ones are in traditional characters, and the others in simplified ones. Detectors and "
-        "markers may be finding that. If the simulation is not at fault, convert both sides to one form."
-    )
+    said = sentence(wording.shares(observed, synthetic, "are in traditional characters", "Chinese posts"))
+    said += " That distorts the marker words and the variety of words, and detectors find it."
+    fix = "Name the form of characters in the prompt, or convert both sides to one."
     overused = TRADITIONAL if synthetic > observed else SIMPLIFIED
-    return Finding((observed, synthetic), True, message, (forms == overused) & sample.design.synthetic)
+    fault = Fault(ARTEFACTS, said, "language", sample.place, aim=fix)
+    culprits = (forms == overused) & sample.design.synthetic
+    return Finding((observed, synthetic), True, f"{message} {said} {fix}", culprits, faults=[fault])

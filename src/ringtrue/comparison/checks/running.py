@@ -1,10 +1,20 @@
 """Running every check, with those for copies, templates, twins and small samples."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from ringtrue.comparison import wording
 from ringtrue.comparison.case import Analysis, Audit, Found
+from ringtrue.comparison.checks.artefacts import (
+    ARTEFACT_ROWS,
+    Counted,
+    every_mark,
+    one_sided,
+    sound,
+    spoilt,
+)
 from ringtrue.comparison.checks.finding import (
     CHECKS,
     FLATTERING,
@@ -14,19 +24,24 @@ from ringtrue.comparison.checks.finding import (
     stands_out,
 )
 from ringtrue.comparison.checks.language import language_check
-from ringtrue.comparison.checks.pipeline import artefacts, losses, one_sided_artefacts
+from ringtrue.comparison.checks.losses import losses
+from ringtrue.comparison.checks.marks import MARKS
+from ringtrue.comparison.checks.marks import marked as with_marks
 from ringtrue.comparison.checks.relevance import REPLIES, relevance
 from ringtrue.comparison.corpus.alignment import CHECKED_POSTS
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
+from ringtrue.comparison.findings.causes import ARTEFACTS, COPYING, FAILED, REPETITION, Fault
+from ringtrue.comparison.rule import Distance, Shift
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import NGRAMS
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table
-from ringtrue.core.words import counted
+from ringtrue.core.words import counted, sentence
 from ringtrue.measures import copies
 from ringtrue.measures.near_copies import near_copies
 from ringtrue.posts.text.chunks import release_memory
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.stats.arrays import Mask
+from ringtrue.stats.gaps import mean_difference
 
 TWIN_POSTS = 10_000  # a side, among which a post's near-copies are looked for
 _MANY_TWINS = 0.2
@@ -48,29 +63,56 @@ DIVERSITY = Table("diversity", Diversity)
 def _copying(sample: Comparison, parent: Mask, observed_post: Mask, of_agent: Mask) -> Finding:
     """`of_agent` marks the posts whose parent the source wrote itself."""
     marked = parent | observed_post
-    observed, synthetic = side_shares(sample, marked)
-    flagged = any(stands_out(sample, one, 1, by=0.02, times=1.25) for one in (parent, marked))
-    message = f"{rough_percent(synthetic)} of synthetic posts repeat their parent or an observed post"
-    if parent.any():
-        message += f" ({rough_percent(side_shares(sample, parent)[1])} their parent)"
-    message += f", against {rough_percent(observed)} of observed posts."
-    if flagged and (parent & of_agent & ~observed_post)[marked & sample.design.synthetic].mean() > 0.5:
-        message += " Most of them copy another synthetic post, so the agents echo each other."
-    elif flagged:
-        message += " A copy is not the model’s text, so the synthetic side may look more real than it is."
-    return Finding((observed, synthetic), flagged, message, marked & sample.design.synthetic)
-
-
-def _templates(sample: Comparison, marked: Mask) -> Finding:
-    observed, synthetic = side_shares(sample, marked)
-    flagged = stands_out(sample, marked, 1, by=0.1, times=1.5)
-    message = (
-        f"{rough_percent(synthetic)} of synthetic posts share half their words with other posts, in runs of "
-        f"{copies.RUN_WORDS} or more, against {rough_percent(observed)} of observed posts."
+    shares, culprits = side_shares(sample, marked), marked & sample.design.synthetic
+    said = wording.shares(*shares, "repeat their parent or another real post")
+    if not any(stands_out(sample, one, 1, by=0.02, times=1.25) for one in (parent, marked)):
+        return Finding(shares, False, sentence(said))
+    if not stands_out(sample, marked, 1, by=0.02, times=1.25):  # people copy as much, from elsewhere
+        return Finding(
+            shares,
+            True,
+            sentence(wording.shares(*side_shares(sample, parent), "repeat their parent")),
+            parent,
+        )
+    if (parent & of_agent & ~observed_post)[culprits].mean() > 0.5:
+        cause, remark = REPETITION, "Most of them copy another simulated post, so the agents echo each other."
+    else:
+        cause, remark = (
+            COPYING,
+            "A copy is not the model’s text, so the source may look more real than it is.",
+        )
+    fault = Fault(
+        cause, wording.placed(sample.place, said), "copying", sample.place, culprits=sample.rows[culprits]
     )
-    if flagged:
-        message += " Templates are easy to detect, and posts made from them are not independent."
-    return Finding((observed, synthetic), flagged, message, marked & sample.design.synthetic)
+    return Finding(shares, True, f"{sentence(said)} {remark}", culprits, faults=[fault])
+
+
+def _templates(sample: Comparison, marked: Mask, among: Mask) -> Finding:
+    """Templates are a fault of their own only among the `among` posts."""
+
+    def flags(posts: Comparison, own: Mask) -> bool:
+        return stands_out(posts, own, 1, by=0.1, times=1.5)
+
+    deed = f"share half their words with other posts, in runs of {copies.RUN_WORDS} or more"
+    said, culprits = wording.shares(*side_shares(sample, marked), deed), marked & sample.design.synthetic
+    found = Finding(side_shares(sample, marked), flags(sample, marked), sentence(said), culprits)
+    if not found.flagged:
+        return found
+    among = sample.design.both_sides(among)
+    fault = Fault(
+        REPETITION,
+        wording.placed(sample.place, said),
+        "templates",
+        sample.place,
+        culprits=sample.rows[culprits],
+    )
+    return replace(
+        found,
+        message=(
+            f"{found.message} Templates are easy to detect, and posts made from them are not independent."
+        ),
+        faults=[fault] if among.any() and flags(sample.take(among), marked[among]) else [],
+    )
 
 
 def _sample_size(comparison: Comparison) -> Finding:
@@ -98,7 +140,7 @@ def _sample_size(comparison: Comparison) -> Finding:
 def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
     """What is wrong with each post of a balanced sample. Reuse is looked for within the post's event."""
     corpus, design = comparison.corpus, sample.design
-    posts = corpus.posts.select("text", "prepared", "parent_text")[sample.rows]
+    posts = corpus.posts.select("text", "prepared", "parent_text", "author")[sample.rows]
     words = copies.plain_words(corpus.words.take(sample.rows))
     copied, templated = np.zeros((2, len(sample.rows)), dtype=bool)
     for event in range(design.n_events):
@@ -114,7 +156,7 @@ def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
     written = corpus.posts["prepared"].gather(comparison.rows[comparison.design.synthetic])
     of_agent = parents.is_in(written.implode()).fill_null(False).to_numpy()
     marks = {"parent": parent, "copied": copied, "templated": templated, "of_agent": of_agent}
-    return marks | {column.name: column.to_numpy() for column in artefacts(posts)}
+    return marks | {column.name: column.to_numpy() for column in with_marks(posts)}
 
 
 def dependence(comparison: Comparison) -> Finding:
@@ -145,28 +187,25 @@ def twins(comparison: Comparison) -> Finding:
         for side in (0, 1)
     )
     flagged = bool(max(observed_share, share) >= _MANY_TWINS)
-    message = (
-        f"{rough_percent(share)} of synthetic posts have a copy or near-copy among the observed posts, and "
-        f"{rough_percent(observed_share)} of observed posts among the synthetic ones."
-    )
+    message = sentence(wording.shares(observed_share, share, "have a copy or near-copy on the other side"))
+    faults = [Fault(COPYING, message, "twins")] if flagged else []
     if flagged:
         message += (
             " Sides that share their posts look alike whatever wrote them. Check that the files differ."
         )
-    return Finding((observed_share, share), flagged, message, severity=max(observed_share, share))
+    return Finding((observed_share, share), flagged, message, None, max(observed_share, share), faults)
 
 
-def _findings(
-    whole: Comparison, sample: Comparison, marks: dict[str, Mask], language: Finding
-) -> dict[str, Finding]:
-    take: Callable[[str], Mask] = marks.pop
-    return {
-        "copying": _copying(sample, take("parent"), take("copied"), take("of_agent")),
-        "templates": _templates(sample, take("templated")),
-        "language": language,
-        "artefacts": one_sided_artefacts(sample, marks),
-        "sample_size": _sample_size(whole),
+def _distances(sample: Comparison, marks: dict[str, Mask], counts: Sequence[Counted]) -> list[Distance]:
+    failures = [mark.name for mark in MARKS if FAILED in mark.causes]
+    kinds = {
+        ("failed", "failed generations"): np.any([marks[name] for name in failures], axis=0),
+        ("artefacts", "marks of the pipeline"): spoilt(counts, [ARTEFACTS]),
+        ("copying", "copied posts"): marks["parent"] | marks["copied"],
+        ("templates", "repetition"): marks["templated"],
     }
+    gaps = (mean_difference(sample.design, own.astype(float)) for own in kinds.values())
+    return [Distance(*names, Shift.of_estimate(gap), 0.05) for names, gap in zip(kinds, gaps, strict=True)]
 
 
 def _diversity(sample: Comparison) -> list[Row]:
@@ -192,9 +231,17 @@ def checks(comparison: Comparison, audit: Audit) -> Found:
     language = language_check(sample, audit.settings.written_in)
     for whole, part in zip((comparison, *comparison.by_event()), (sample, *sample.by_event()), strict=True):
         inside = np.isin(sample.rows, part.rows)
-        found = _findings(
-            whole, part, {kind: marked[inside] for kind, marked in marks.items()}, language(part, inside)
-        )
+        own = {kind: marked[inside] for kind, marked in marks.items()}
+        counts = every_mark(part, own, audit.masked if audit.settings.examples else None)
+        if not part.place:
+            artefacts, distances = [each.row() for each in counts], _distances(part, own, counts)
+        found = {
+            "copying": _copying(part, own["parent"], own["copied"], own["of_agent"]),
+            "templates": _templates(part, own["templated"], sound(part, counts)),
+            "language": language(part, inside),
+            "artefacts": one_sided(counts),
+            "sample_size": _sample_size(whole),
+        }
         rows += [finding.row(part, name) for name, finding in found.items()]
         diversity += _diversity(part)
     rows += [check(comparison).row(comparison, check.__name__) for check in (dependence, twins)]
@@ -209,7 +256,7 @@ def checks(comparison: Comparison, audit: Audit) -> Found:
         notes.append(f"The check for twins looks for near-copies among {TWIN_POSTS:,} posts a side.")
     if relevant.flagged is not None and comparison.design.sizes.sum(axis=0).max() > REPLIES:
         notes.append(f"Relevance was checked on {REPLIES} replies a side.")
-    return Found({CHECKS: rows, DIVERSITY: diversity}, notes)
+    return Found({CHECKS: rows, ARTEFACT_ROWS: artefacts, DIVERSITY: diversity}, notes, distances=distances)
 
 
 def flags_of(found: Found) -> tuple[str, ...]:
@@ -217,4 +264,4 @@ def flags_of(found: Found) -> tuple[str, ...]:
     return tuple(name for name in FLATTERING if name in flagged)
 
 
-ANALYSIS = Analysis((CHECKS, DIVERSITY), lambda case: case.checks)
+ANALYSIS = Analysis((CHECKS, ARTEFACT_ROWS, DIVERSITY), lambda case: case.checks)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ringtrue.comparison.corpus.threads import Threads
-from ringtrue.core.words import counted, plain
+from ringtrue.core.words import counted, duration
 from ringtrue.stats.rhythm import DAY, coarsest_unit
 from ringtrue.stats.trees import NONE, Forest
 
@@ -43,19 +43,13 @@ def at_common_age(threads: Threads) -> tuple[Threads, str]:
     left, whole = (np.bincount(each.synthetic[each.replies], minlength=2) for each in (cut, threads))
     if (left < _REMAINING * whole).any():
         return threads, (
-            f"One side's threads were watched for only {_duration(age)}, in which the other's hardly begin, "
+            f"One side's threads were watched for only {duration(age)}, in which the other's hardly begin, "
             f"so they were not cut at a common age. {_CLOCK}"
         )
     return cut, (
-        f"One side was watched for much longer, so all threads were cut at the age of {_duration(age)}, "
+        f"One side was watched for much longer, so all threads were cut at the age of {duration(age)}, "
         f"and {counted(len(threads.roots) - len(cut.roots), 'younger thread')} left out. {_CLOCK}"
     )
-
-
-def _duration(seconds: float) -> str:
-    units = {"days": 86_400, "hours": 3600, "minutes": 60}
-    name = next((name for name, size in units.items() if seconds >= 2 * size), "seconds")
-    return f"{plain(seconds / units.get(name, 1))} {name}"
 
 
 NESTED = "depth", "breadth", "structural_virality", "replies_answered", "reciprocity"

@@ -131,12 +131,17 @@ def structure(threads: Threads, *, is_tested: bool = True) -> Iterator[Statistic
     # A real reply before its parent is a slip of the export. A simulated one counts as instant.
     delays = np.log10(1 + np.where(threads.synthetic[replies] | (delays >= 0), np.maximum(delays, 0), np.nan))
     delay = of_threads(threads, "reply_delay", REPLY, replies, delays, "clock times on both sides (--time)")
-    yield refined(replace(delay, is_traffic=True), lambda row, _: row | {"scale": ", in log10 of seconds"})
+    yield replace(delay, is_traffic=True)
 
 
 def _with_largest(row: Row, own: Values) -> Row:
     if own.is_paired:
-        row["p_values"][LARGEST] = p_outsized(*(own.values[own.design.synthetic == side] for side in (0, 1)))
+        real, made = (own.values[own.design.synthetic == side] for side in (0, 1))
+        row["p_values"][LARGEST] = p_outsized(real, made)
+        row["largest"] = (
+            f"the largest real thread has {real.max():,.0f} posts, and the largest simulated one "
+            f"{made.max():,.0f}"
+        )
     return row
 
 

@@ -2,24 +2,29 @@
 
 from collections.abc import Iterator
 
+from ringtrue.comparison import wording
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.corpus.sides import EVENT, Place
+from ringtrue.comparison.findings import causes
+from ringtrue.comparison.findings.causes import Fault
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict, among_them
-from ringtrue.comparison.rule import UNTESTED, Test, mark_different
+from ringtrue.comparison.rule import UNTESTED, Distance, Test, mark_different
 from ringtrue.comparison.society import pictures
 from ringtrue.comparison.society.activity import Activity
 from ringtrue.comparison.society.community import Community
-from ringtrue.comparison.society.traits import TRAITS
+from ringtrue.comparison.society.traits import ACTIVITY, NETWORK, THREADS, TRAITS
 from ringtrue.comparison.society.windows import DEGREES
 from ringtrue.core.record import Findings
 from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
-from ringtrue.core.words import counted, fixed, listed, percent, sentence
+from ringtrue.core.words import counted, fixed, listed, percent
 from ringtrue.stats.arrays import Mask
 from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
 from ringtrue.stats.trees import NONE
 
 _TELLING = 500  # posts in a window. The range of smaller ones is mostly noise, and nothing passes by it
 _SAID = 3
+_CAUSES = dict.fromkeys(TRAITS, causes.TIMING) | dict.fromkeys(THREADS, causes.THREADS)
+_CAUSES |= dict.fromkeys(ACTIVITY, causes.ACTIVITY) | dict.fromkeys(NETWORK, causes.NETWORK)
 _CITES = {
     "Goh and Barabási, 2008": (
         "Goh, K.-I. and Barabási, A.-L. (2008). Burstiness and memory in complex systems. Europhysics "
@@ -76,14 +81,19 @@ def _decide(case: Case) -> Verdict:
         return Verdict(UNTESTED, ["No statistic could be tested.", *list(reasons)[:2]], found=found)
     open_ = [name for name in tested if rows[name]["outcome"] == UNDECIDED]
     outcome = DIFFERENT if failed else UNDECIDED if open_ or community.unseen else EQUIVALENT
+    faults = _faults(failed)
     said = [
-        *(_on_failures(failed, len(tested)) if failed else _on_the_rest(rows, tested, open_, community.size))
+        *(_on_failures(faults, len(tested)) if failed else _on_the_rest(rows, tested, open_, community.size))
     ]
     if not failed and community.unseen:
         said.append(f"It cannot pass while its {listed(community.unseen)} cannot be compared with the real.")
+    brief = said[-1] if outcome == UNDECIDED and not open_ else ""
     if rest := [TRAITS[name].label for name in TRAITS if name not in tested]:
         said.append(f"Not tested: {listed(rest, 3)}.")
-    return Verdict(outcome, said, failed, found=found)
+    distances = [
+        Distance(name, TRAITS[name].label, community.shift(name), TRAITS[name].margin) for name in tested
+    ]
+    return Verdict(outcome, said, failed, found=found, brief=brief, faults=faults, distances=distances)
 
 
 def _row(community: Community, name: str) -> Row:
@@ -130,22 +140,34 @@ def shown(name: str, value: float | None) -> str:
     return percent(value) if name in TRAITS and TRAITS[name].is_share else fixed(value)
 
 
-def _on_failures(failed: list[Test], tested: int) -> Iterator[str]:
+def _levels(name: str, row: Row) -> str:
+    return wording.levels(TRAITS[name].label, shown(name, row["observed"]), shown(name, row["synthetic"]))
+
+
+def _faults(failed: list[Test]) -> list[Fault]:
     def size(test: Test) -> tuple[bool, float]:
         return bool(test.place), -abs(test.row["synthetic"] - test.row["observed"])
 
-    yield f"The simulation differs in {len(failed):,} of {counted(tested, 'statistic')} tested."
-    failed = sorted(failed, key=size)
-    for test in failed[:_SAID]:
-        name, row = test.aspect, test.row
-        real = f"{shown(name, row['observed'])} among real people"
-        if row.get("windows"):
-            ends = f"{shown(name, row['observed_low'])} to {shown(name, row['observed_high'])}"
-            real = f"{shown(name, row['observed'])} ({ends}) in real windows of {row['posts']:,} posts"
-        where = f"in {test.place}" if test.place else "in the simulation"
-        yield sentence(f"{TRAITS[name].label} is {shown(name, row['synthetic'])} {where}, and {real}")
-    if rest := [TRAITS[test.aspect].label for test in failed[_SAID:]]:
+    return [
+        Fault(
+            _CAUSES[test.aspect],
+            wording.placed(test.place, _levels(test.aspect, test.row)),
+            test.aspect,
+            test.place,
+            test.q_value,
+            row=test.row["of"],
+        )
+        for test in sorted(failed, key=size)
+    ]
+
+
+def _on_failures(faults: list[Fault], tested: int) -> Iterator[str]:
+    yield f"The simulation differs in {len(faults):,} of {counted(tested, 'statistic')} tested."
+    yield from (each.sentence for each in faults[:_SAID])
+    if rest := [TRAITS[each.about].label for each in faults[_SAID:]]:
         yield f"It also differs in {listed(rest, 4)}."
+    if size := faults[0].row.get("posts"):
+        yield f"Both sides’ figures are of stretches of {size:,} posts."
 
 
 def _on_the_rest(rows: dict[str, Row], tested: list[str], open_: list[str], size: int) -> Iterator[str]:
@@ -156,11 +178,7 @@ def _on_the_rest(rows: dict[str, Row], tested: list[str], open_: list[str], size
     yield f"None of {extent} was shown to differ, but {len(open_):,} could not be shown to be close."
     row = max((rows[name] for name in open_), key=lambda row: abs(row["difference"]) / row["margin"])
     name, bound = row["statistic"], max(-row["difference_low"], row["difference_high"])
-    yield (
-        f"Furthest off is {TRAITS[name].label}: {shown(name, row['synthetic'])} in the simulation and "
-        f"{shown(name, row['observed'])} among real people, a gap of at most "
-        f"{fixed(min(bound, TRAITS[name].span))}."
-    )
+    yield f"Furthest off, {_levels(name, row)}, a gap of at most {fixed(min(bound, TRAITS[name].span))}."
     if size < _TELLING:
         yield (
             f"A pass takes runs of {_TELLING} posts, and about {(DEGREES + 1) * _TELLING:,} real ones in an "
@@ -220,6 +238,7 @@ QUESTION = Question(
     "community",
     "Do the same kinds of people post, at the same pace, to each other?",
     needs=_needs,
+    flag="--author",
     decide=_decide,
     tables=(COMMUNITY, pictures.LEVELS, pictures.HOURS, pictures.NETWORKS),
     methods=_methods,

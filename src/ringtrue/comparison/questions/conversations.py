@@ -7,17 +7,28 @@ from dataclasses import replace
 import numpy as np
 
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.closeness import LARGEST, Decision, Stock, decide, summary
+from ringtrue.comparison.closeness import (
+    LARGEST,
+    Decision,
+    Stock,
+    brief,
+    decide,
+    described,
+    distances_of,
+    faults_of,
+    summary,
+)
 from ringtrue.comparison.conversations import comparable
 from ringtrue.comparison.conversations.profiles import DRIFT, SIZES, TREES, by_depth, by_size, example_trees
 from ringtrue.comparison.conversations.replies import READ_POSTS, uptake
 from ringtrue.comparison.conversations.structure import STATISTICS, structure
 from ringtrue.comparison.corpus.threads import Threads
+from ringtrue.comparison.findings.causes import ECHO, NETWORK, RELEVANCE, THREADS, TIMING, Cause, Fault
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict, among_them, was_tested
 from ringtrue.comparison.rule import UNTESTED
 from ringtrue.comparison.statistic import StatisticRow, compare
 from ringtrue.core.record import Findings
-from ringtrue.core.tables import Table
+from ringtrue.core.tables import Row, Table
 from ringtrue.core.words import counted
 from ringtrue.stats.trees import NONE
 
@@ -78,16 +89,37 @@ def _decide(case: Case) -> Verdict:
     }
     found = Found(tables, [*notes, *([watching] if watching else [])])
     return Verdict(
-        decision.outcome, said, decision.failed, flags=["replayed"] if is_copy else [], found=found
+        decision.outcome,
+        said,
+        decision.failed,
+        flags=["replayed"] if is_copy else [],
+        found=found,
+        brief=brief(decision, "statistic"),
+        faults=sorted(faults_of(decision, _cause), key=_order),
+        distances=distances_of(decision),
+        doubt="the simulated threads have the very shapes of real ones" if is_copy else "",
     )
 
 
+def _order(fault: Fault) -> tuple[bool, bool]:
+    """Threads of quite another size differ in all else too."""
+    row = fault.row
+    is_outsized = fault.about == "size" and not 2 / 3 < row["mean_synthetic"] / row["mean_observed"] < 3 / 2
+    return bool(fault.place), not (is_outsized or row["aspect"] == LARGEST)
+
+
+def _cause(row: Row) -> Cause:
+    name = row["statistic"]
+    if name in ("echo", "echo_thread", "style_matching"):
+        return ECHO if row["is_higher"] else RELEVANCE
+    if name in ("participants", "reciprocity", "self_replies", "cross_group_replies"):
+        return NETWORK
+    return TIMING if name == "reply_delay" else THREADS
+
+
 def _summary(decision: Decision, threads: Threads) -> list[str]:
-    sizes, remarks = [threads.sizes[threads.design.synthetic == side] for side in (0, 1)], []
-    if any(test.aspect == LARGEST and not test.place for test in decision.failed):
-        remarks = [
-            f"Its largest thread has {sizes[1].max():,} posts, and the largest real one {sizes[0].max():,}."
-        ]
+    sizes = [threads.sizes[threads.design.synthetic == side] for side in (0, 1)]
+    remarks = [described(test) for test in decision.failed if test.aspect == LARGEST and not test.place]
     stock = Stock({"threads": np.array(list(map(len, sizes)), dtype=float)}, threads.posts.n_runs)
     said = list(
         summary(
@@ -117,6 +149,7 @@ QUESTION = Question(
     "Do threads unfold like real ones?",
     needs=lambda case: None if case.trees else "It needs threads on both sides (--parent-id).",
     decide=_decide,
+    flag="--parent-id",
     tables=(CONVERSATIONS, SIZES, DRIFT, TREES),
     margins=STATISTICS,
     methods=_methods,

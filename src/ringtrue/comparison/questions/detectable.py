@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ringtrue.comparison import allowances
+from ringtrue.comparison import allowances, wording
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.corpus.samples import sample_notes
 from ringtrue.comparison.corpus.sides import Comparison
@@ -21,7 +21,8 @@ from ringtrue.comparison.detectors.accuracy import (
 )
 from ringtrue.comparison.detectors.relatives import NEAR_COPY
 from ringtrue.comparison.detectors.replies import NO_PARENTS
-from ringtrue.comparison.question import Question, Verdict
+from ringtrue.comparison.findings.detected import with_faults
+from ringtrue.comparison.question import FAIL, PASS, Question, Verdict
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, YES
 from ringtrue.core.record import AuditRecord, Findings
 from ringtrue.core.schema import POOLED
@@ -40,10 +41,10 @@ _RELATION_DETECTOR = (
     "messages: in meaning, words, phrases, length, style and the answering of questions."
 )
 _DIRECTIONS = {
-    TOO_FAR: "Synthetic replies are too far from their messages.",
-    TOO_CLOSE: "Synthetic replies are too close to their messages.",
-    BOTH: "Some synthetic replies restate their messages, and others are too far from them.",
-    OTHER: "Synthetic replies take up their messages in another way than real ones do.",
+    TOO_FAR: "Simulated replies are too far from their messages.",
+    TOO_CLOSE: "Simulated replies are too close to their messages.",
+    BOTH: "Some simulated replies restate their messages, and others are too far from them.",
+    OTHER: "Simulated replies take up their messages in another way than real ones do.",
 }
 _CITES = {
     "Nadeau and Bengio, 2003": (
@@ -79,7 +80,8 @@ def _decide(case: Case) -> Verdict:
     found = Found({DETECTION: rows}, notes, case.detected.tuned.not_measured)
     outcome = YES if row["failed"] else row["outcome"]
     flags = [RELATION] if stronger_relation(row, relation) else []
-    return Verdict(outcome, said, row["failed"], flags=flags, is_optimised=row["optimised"], found=found)
+    verdict = Verdict(outcome, said, row["failed"], flags=flags, is_optimised=row["optimised"], found=found)
+    return with_faults(verdict, row)
 
 
 def _relation(row: Row, *, is_shown: bool) -> Iterator[str]:
@@ -110,10 +112,7 @@ def _answer(row: Row, style: Row, posts: Comparison) -> Iterator[str]:
     places = [test for test in row["failed"] if test.place and test.aspect == ACCURACY]
     repeats = next((test.row for test in row["failed"] if test.aspect == REPETITION), None)
     is_overall = any(test.aspect == ACCURACY and not test.place for test in row["failed"])
-    repeating = repeats and (
-        f"{percent(repeats['synthetic'])} of the synthetic posts repeat another, against "
-        f"{percent(repeats['observed'])} of the real ones."
-    )
+    repeating = repeats and f"{wording.shares(repeats['observed'], repeats['synthetic'], 'repeat another')}."
     figures = "" if row["outcome"] == UNTESTED else _figures(row, style)
     if is_overall:
         yield f"The posts can be told from real ones: {figures}"
@@ -206,11 +205,11 @@ def _held_out(record: AuditRecord, detection: pl.DataFrame) -> str:
 
 QUESTION = Question(
     "detectable",
-    "Can the posts be told from real ones?",
+    "Do the posts get past a detector?",
     decide=_decide,
     tables=(DETECTION,),
     methods=_methods,
     cites=_CITES,
-    outcomes={YES: "Yes", NOT_SHOWN: "Not shown"},
+    outcomes={YES: FAIL, NOT_SHOWN: PASS},
     flattered=(YES, NOT_SHOWN, UNTESTED),
 )

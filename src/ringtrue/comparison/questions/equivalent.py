@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from ringtrue.comparison.analyses.gaps import GAPS
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.closeness import Decision, Stock, advise, decide, labels
+from ringtrue.comparison.closeness import Decision, Stock, advise, brief, decide, faults_of, labels
 from ringtrue.comparison.corpus.sides import MAX_RUNS, MIN_RUN_POSTS, Comparison
+from ringtrue.comparison.findings.style import cause_of, with_aim
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict
 from ringtrue.comparison.rule import UNTESTED
 from ringtrue.comparison.statistic import Statistic, compare
@@ -70,12 +71,27 @@ def _decide(case: Case) -> Verdict:
     advice = "" if decision.failed else advise(decision, stock)
     for each in (others, *([decision] if decision.failed else [])):
         advise(replace(each, rows=each.having(UNDECIDED)), stock)
+    faults = [with_aim(fault, posts) for each in (decision, others) for fault in faults_of(each, cause_of)]
     return Verdict(
         decision.outcome,
         list(_sentences(decision, advice, settings)),
         decision.failed,
         is_optimised=any(row["optimised"] for row in decision.rows),
         found=Found({EQUIVALENCE: compared.rows}, list(_run_notes(posts))),
+        brief=_brief(decision),
+        faults=sorted(faults, key=lambda each: (bool(each.place), each.about != "word_count")),
+    )
+
+
+def _brief(decision: Decision) -> str:
+    off = [row for row in decision.rows if DIFFERENT in (row["outcome"], row.get("spread_outcome"))]
+    if not decision.failed:
+        return brief(decision, "measure")
+    names = list(dict.fromkeys(fault.row["label"] for fault in faults_of(decision, cause_of)))
+    where = f" in {decision.failed[0].place}" if all(test.place for test in decision.failed) else ""
+    return (
+        f"Of {counted(len(decision.tested), 'measure')}, {len(off):,} {'are' if len(off) > 1 else 'is'} too "
+        f"far off{where}: {listed(names, 4)}."
     )
 
 
@@ -99,16 +115,14 @@ def _sentences(decision: Decision, advice: str, settings: AuditSettings) -> Iter
     margins = {row["margin"] for row in tested}
     margin = f"{plain(margins.pop())} standard deviations" if len(margins) == 1 else "their margins"
     inside, outside, open_ = map(decision.having, (EQUIVALENT, DIFFERENT, UNDECIDED))
-    parts = [
-        f"Of {counted(len(tested), 'measure')} tested, the mean is within {margin} of the real one "
-        f"for {len(inside):,}"
-    ]
+    where = " overall or in an event or run" if decision.needs_places else ""
+    parts = [f"within {margin} of the real one for {len(inside):,}"] if inside else []
     if outside:
-        where = " overall or in an event or run" if decision.needs_places else ""
-        parts.append(f"further away{where} for {len(outside):,} ({labels(outside)})")
+        beyond = "further away" if inside else f"further than {margin} from the real one"
+        parts.append(f"{beyond}{where} for {len(outside):,} ({labels(outside)})")
     if open_:
-        parts.append(f"undecided for {len(open_):,}")
-    yield listed(parts) + "."
+        parts.append(f"undecided for {len(open_):,}" if parts else f"not shown to be within {margin} for any")
+    yield f"Of {counted(len(tested), 'measure')} tested against a margin, the mean is {listed(parts)}."
     yield from decision.details()
     yield advice
     unknown = sum(row["spread_outcome"] != EQUIVALENT for row in inside)

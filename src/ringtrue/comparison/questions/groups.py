@@ -5,8 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ringtrue.comparison import wording
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, Place
+from ringtrue.comparison.findings import causes
+from ringtrue.comparison.findings.causes import Fault
 from ringtrue.comparison.groups import (
     POOLED_EVENTS,
     GroupCells,
@@ -16,12 +19,13 @@ from ringtrue.comparison.groups import (
     group_shares,
     groups_of,
 )
-from ringtrue.comparison.question import IS_TESTED, Question, Verdict
-from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Test, adjusted
+from ringtrue.comparison.question import FAIL, IS_TESTED, LARGE, PASS, Question, Verdict
+from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Distance, Shift, Test, adjusted
 from ringtrue.core.record import Findings
 from ringtrue.core.schema import GROUP
+from ringtrue.core.settings import DEFAULT_MARGIN
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
-from ringtrue.core.words import alike, counted, fixed, label, listed, percent
+from ringtrue.core.words import alike, counted, fixed, label, listed
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.stats.significance import is_significant
 
@@ -123,11 +127,71 @@ def _decide(case: Case) -> Verdict:
     is_missing = any(row["outcome"] != UNTESTED and not row["synthetic"] for row in shares)
     if not (failed or is_missing or any(row["outcome"] != UNTESTED for row in rows)):
         return Verdict(UNTESTED, [_why_not(comparison, rows, case.settings.group or "")], found=found)
-    parts = [list(_on_contrasts(rows, failed, worst)), list(_on_shares(shares, failed))]
+    faults, reach = _faults(failed, versus), _reach(rows)
+    parts = [list(_on_contrasts(rows, faults, worst)), list(_on_shares(shares, faults))]
     first, second = parts[::-1] if any(test.aspect == SHARE for test in failed) else parts
     said = [*first, *second, cells.note if cells.events == POOLED_EVENTS else ""]
-    is_optimised = any(row["optimised"] for row in rows)
-    return Verdict(DISTORTED if failed else NOT_SHOWN, said, failed, is_optimised=is_optimised, found=found)
+    doubt = f"a distortion of {fixed(reach)} standard deviations could be missed" if reach > LARGE / 2 else ""
+    return Verdict(
+        DISTORTED if failed else NOT_SHOWN,
+        said,
+        failed,
+        is_optimised=any(row["optimised"] for row in rows),
+        found=found,
+        brief=""
+        if failed
+        else f"No distortion was found. One of {fixed(reach)} standard deviations could be missed.",
+        faults=faults,
+        distances=list(_distances(rows, shares)),
+        doubt="a group has no simulated post" if is_missing else doubt,
+    )
+
+
+def _reach(rows: list[Row]) -> float:
+    """The excess that a typical contrast's interval leaves open, in standard deviations."""
+    tested = [row for row in rows if row["outcome"] != UNTESTED and row["sd_observed"]]
+    return float(
+        np.median([(row["excess_high"] - row["excess"]) / row["sd_observed"] for row in tested] or np.inf)
+    )
+
+
+def _distances(contrasts: list[Row], shares: list[Row]) -> Iterator[Distance]:
+    for row in (row for row in shares if row["outcome"] != UNTESTED):
+        shift = Shift.of(row["difference"], row["difference_low"], row["difference_high"])
+        yield Distance(
+            f"share {row['group']}", f"the share of the group {label(row['group'], 32)}", shift, 0.1
+        )
+    for row in (row for row in contrasts if row["outcome"] != UNTESTED):
+        words = f"the contrast of the group {label(row['group'], 32)} in {in_a_sentence(row['measure'])}"
+        shift = Shift.of(row["excess"], row["excess_low"], row["excess_high"])
+        yield Distance(f"{row['measure']} {row['group']}", words, shift, DEFAULT_MARGIN * row["sd_observed"])
+
+
+def _faults(failed: list[Test], versus: str) -> list[Fault]:
+    def order(test: Test) -> tuple[bool, bool, float]:
+        row = test.row
+        if test.aspect == SHARE:  # a group that is missing matters more than the one that takes its place
+            return False, bool(test.place), -row["difference"] if row["synthetic"] else -np.inf
+        return True, bool(test.place), -abs(row["excess"]) / (row["sd_observed"] or 1e-9)
+
+    faults = []
+    for test in sorted(failed, key=order):
+        row, group = test.row, label(test.row["group"], 32)
+        if test.aspect == SHARE:
+            cause, said = (
+                causes.GROUPS,
+                wording.shares(row["observed"], row["synthetic"], f"are by the group {group}"),
+            )
+        else:
+            other = "the rest" if versus == REST else label(versus, 32)
+            contrast = f"the difference in {in_a_sentence(row['measure'])} of the group {group} from {other}"
+            cause = causes.CARICATURE
+            said = wording.levels(contrast, *alike(row["contrast_observed"], row["contrast_synthetic"]))
+        about = row.get("measure", SHARE)
+        faults.append(
+            Fault(cause, wording.placed(test.place, said), about, test.place, test.q_value, distorts=(about,))
+        )
+    return faults
 
 
 def _tests(rows: Iterable[Row], aspect: str, place: Place | None = None) -> list[Test]:
@@ -175,17 +239,9 @@ def _why_not(comparison: Comparison, rows: list[Row], column: str) -> str:
     return f"No contrast between the groups of {label(column)} could be tested. {cause}"
 
 
-def _on_shares(shares: list[Row], failed: list[Test]) -> Iterator[str]:
-    if own := [test for test in failed if test.aspect == SHARE]:
-        # A group that is missing matters more than the one that takes its place.
-        top = min(
-            own, key=lambda test: (bool(test.place), test.row["synthetic"] > 0, -test.row["difference"])
-        )
-        whose = f"posts of {top.place}" if top.place else "simulated posts"
-        yield (
-            f"The group {label(top.row['group'], 32)} wrote {percent(top.row['synthetic'])} of the {whose}, "
-            f"and {percent(top.row['observed'])} of the real ones."
-        )
+def _on_shares(shares: list[Row], faults: list[Fault]) -> Iterator[str]:
+    if own := [each for each in faults if each.cause == causes.GROUPS]:
+        yield own[0].sentence
     elif any(row["outcome"] != UNTESTED for row in shares):
         yield "The groups’ shares of the posts were not shown to differ."
         if missing := [label(row["group"], 32) for row in shares if not row["synthetic"]]:
@@ -193,7 +249,7 @@ def _on_shares(shares: list[Row], failed: list[Test]) -> Iterator[str]:
             yield f"No simulated post is by {names}, but among so few writers that may be chance."
 
 
-def _on_contrasts(rows: list[Row], failed: list[Test], worst: list[Row]) -> Iterator[str]:
+def _on_contrasts(rows: list[Row], faults: list[Fault], worst: list[Row]) -> Iterator[str]:
     if not (tested := [row for row in rows if row["outcome"] != UNTESTED]):
         yield "No contrast between the groups could be tested."
         return
@@ -203,27 +259,14 @@ def _on_contrasts(rows: list[Row], failed: list[Test], worst: list[Row]) -> Iter
         else f"{label(rows[0]['group'], 32)} and {label(rows[0]['versus'], 32)}"
     )
     extent = f"{counted(len(tested), 'contrast')} tested between {between}"
-    if own := [test for test in failed if test.aspect == CONTRAST]:
+    if own := [each for each in faults if each.cause == causes.CARICATURE]:
         counts = Counter(row["outcome"] for row in tested)
         yield f"Of {extent}: {listed([f'{counts[each]:,} {each}' for each in DISTORTIONS if counts[each]])}."
-        top = max(
-            own,
-            key=lambda test: (not test.place, abs(test.row["excess"]) / (test.row["sd_observed"] or np.inf)),
-        )
-        real, made = alike(top.row["contrast_observed"], top.row["contrast_synthetic"])
-        whose = f" of {label(top.row['group'], 32)}" if rows[0]["versus"] == REST else ""
-        where = f", in {top.place}" if top.place else ""
-        yield (
-            f"The largest distortion is in {in_a_sentence(top.row['measure'])}{whose}{where}: {made}, where "
-            f"people's contrast is {real}."
-        )
+        yield own[0].sentence
     else:
         yield f"None of {extent} was shown to differ from the real one."
-        reach = [
-            (row["excess_high"] - row["excess"]) / row["sd_observed"] for row in tested if row["sd_observed"]
-        ]
-        if reach:
-            yield f"An excess of {fixed(np.median(reach))} standard deviations could well be missed."
+        if np.isfinite(reach := _reach(rows)):
+            yield f"An excess of {fixed(reach)} standard deviations could well be missed."
     if small := sorted({row["group"] for row in rows} - {row["group"] for row in tested}):
         yield f"Left out, for want of authors on a side: {listed([label(name, 32) for name in small], 3)}."
     if worst and worst[0]["clearly_worst"]:
@@ -240,11 +283,12 @@ def _methods(findings: Findings) -> Iterator[str]:
 
 QUESTION = Question(
     "groups",
-    "Are differences between groups distorted?",
+    "Are the groups free of distortion?",
     needs=lambda case: None if GROUP in case.audit.corpus.posts else "It needs a column of groups (--group).",
     decide=_decide,
+    flag="--group",
     tables=(GROUPS, GROUP_SHARES, GROUP_GAPS),
     methods=_methods,
-    outcomes={DISTORTED: "Yes", NOT_SHOWN: "Not shown"},
+    outcomes={DISTORTED: FAIL, NOT_SHOWN: PASS},
     flattered=(),
 )

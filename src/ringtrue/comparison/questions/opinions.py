@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ringtrue.comparison import allowances
+from ringtrue.comparison import allowances, wording
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.content import views
 from ringtrue.comparison.content.stances import Stances
 from ringtrue.comparison.content.views import SHARE, STAGES, Debate, View
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, by_side
+from ringtrue.comparison.findings import causes
+from ringtrue.comparison.findings.causes import Fault
 from ringtrue.comparison.question import IS_TESTED, MISSING, Question, Verdict
-from ringtrue.comparison.rule import UNTESTED, Test, mark_different
+from ringtrue.comparison.rule import UNTESTED, Distance, Test, mark_different
 from ringtrue.core.record import Findings
 from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
-from ringtrue.core.words import counted, fixed, label, listed, percent, sentence
+from ringtrue.core.words import counted, fixed, label, listed, percent
 from ringtrue.stats.arrays import Floats, divide
 from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
 
@@ -108,7 +110,8 @@ def _decide(case: Case) -> Verdict:
         return Verdict(UNTESTED, [rows[0]["note"]], found=tables)
     unlabelled = stances.unlabelled()
     is_close = not (doubts or unlabelled) and all(row["outcome"] == EQUIVALENT for row in tested)
-    said = [*(_on_failures(failed) if failed else _on_the_rest(posts, tested)), how, case.audit.labelling]
+    faults = _faults(failed)
+    said = [*(_on_failures(faults) if failed else _on_the_rest(posts, tested)), how, case.audit.labelling]
     if unlabelled:
         said.append(f"Most simulated posts of {listed(unlabelled, 3)} have no position, so it cannot pass.")
     if doubts:
@@ -116,7 +119,24 @@ def _decide(case: Case) -> Verdict:
             f"The labels seem to be no random sample, which puts every share in doubt: {listed(doubts)}."
         )
     outcome = DIFFERENT if failed else EQUIVALENT if is_close else UNDECIDED
-    return Verdict(outcome, said, failed, flags=["labels"] if doubts else [], found=tables)
+    return Verdict(
+        outcome,
+        said,
+        failed,
+        flags=["labels"] if doubts else [],
+        found=tables,
+        brief=said[-1] if (doubts or unlabelled) and not failed else "",
+        faults=faults,
+        distances=[
+            Distance(
+                " ".join(filter(None, [row["statistic"], row["position"]])),
+                words_for(row),
+                row["gap"],
+                MARGIN,
+            )
+            for row in tested
+        ],
+    )
 
 
 def _row(posts: Comparison, view: View) -> Row:
@@ -157,24 +177,33 @@ def _tests(
         )
 
 
-def _on_failures(failed: list[Test]) -> Iterator[str]:
-    # Of two positions, the share of the second says nothing new.
-    failed = sorted(
-        failed,
-        key=lambda test: (
-            bool(test.place),
-            test.aspect != SHARE,
-            test.row["observed"] - test.row["synthetic"],
-        ),
-    )
-    firsts = list({test.aspect: test for test in reversed(failed)}.values())
-    for test in (said := [test for test in failed if test in firsts][:_SAID]):
-        row, where = test.row["of"], f"in {test.place}" if test.place else "in the simulation"
-        yield sentence(
-            f"{words_for(row)} is {shown(row, test.row['synthetic'])} {where}, and "
-            f"{shown(row, test.row['observed'])} among real people"
+def _levels(row: Row, figures: Row) -> str:
+    return wording.levels(words_for(row), *(shown(row, figures[side]) for side in SIDES))
+
+
+def _faults(failed: list[Test]) -> list[Fault]:
+    def order(test: Test) -> tuple[bool, bool, float]:
+        return bool(test.place), test.aspect != SHARE, test.row["observed"] - test.row["synthetic"]
+
+    return [
+        Fault(
+            causes.OPINIONS,
+            wording.placed(test.place, _levels(test.row["of"], test.row)),
+            test.aspect,
+            test.place,
+            test.q_value,
+            row=test.row["of"],
         )
-    if rest := [words_for(test.row["of"]) for test in failed if test not in said]:
+        for test in sorted(failed, key=order)
+    ]
+
+
+def _on_failures(faults: list[Fault]) -> Iterator[str]:
+    # Of two positions, the share of the second says nothing new.
+    firsts = list({each.about: each for each in reversed(faults)}.values())
+    said = [each for each in faults if each in firsts][:_SAID]
+    yield from (each.sentence for each in said)
+    if rest := [words_for(each.row) for each in faults if each not in said]:
         yield f"It also differs in {listed(rest, 3)}."
 
 
@@ -186,10 +215,11 @@ def _on_the_rest(posts: Comparison, tested: list[Row]) -> Iterator[str]:
     row = max(open_, key=lambda row: abs(row["gap"].value) + row["gap"].reach(0.9))
     gap = row["gap"]
     yield (
-        f"None of {extent} tested was shown to differ by over {100 * MARGIN:.0f} points, but {len(open_):,} "
-        "may. "
-        f"Least sure is {words_for(row)}: {shown(row, row['synthetic'])} in the simulation and "
-        f"{shown(row, row['observed'])} among real people, a gap of at most "
+        f"None of {extent} tested was shown to differ by over {100 * MARGIN:.0f} points, but "
+        f"{len(open_):,} may."
+    )
+    yield (
+        f"Least surely, {_levels(row, row)}, a gap of at most "
         f"{min(100 * (abs(gap.value) + gap.reach(0.9)), 100):.0f} points."
     )
     times = math.ceil((3 * gap.reach(0.9) / MARGIN) ** 2 / 2)
@@ -240,6 +270,7 @@ QUESTION = Question(
     "opinions",
     "Do they hold the same views?",
     decide=_decide,
+    flag="--stance",
     tables=(OPINIONS, COURSE),
     methods=_methods,
     cites=_CITES,

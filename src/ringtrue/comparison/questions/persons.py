@@ -5,18 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from ringtrue.comparison import wording
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.checks.finding import CHECKS, Finding
-from ringtrue.comparison.corpus.sides import SIDES, Comparison
+from ringtrue.comparison.corpus.sides import SIDES, Comparison, Place
+from ringtrue.comparison.findings.causes import COPYING, VOICES, Fault
 from ringtrue.comparison.persons.attribution import ATTRIBUTION, BY_PARENT, Attribution
 from ringtrue.comparison.persons.lineup import MIN_AUTHORS, MIN_TRAINING, REAL, Lineup
 from ringtrue.comparison.persons.voices import BETWEEN_AUTHORS, voices
-from ringtrue.comparison.question import Question, Verdict, was_tested
-from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Test, failures
+from ringtrue.comparison.question import FAIL, MISSING, PASS, Question, Verdict, was_tested
+from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Distance, Shift, Test, failures
 from ringtrue.core.record import Findings
 from ringtrue.core.settings import NGRAMS
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text, is_listed, list_cell
-from ringtrue.core.words import counted, known, percent, span
+from ringtrue.core.words import counted, known, percent, sentence, span
+from ringtrue.stats.equivalence import UNDECIDED
 
 RECOGNISABLE, PARTLY = "recognisable", "partly"
 COPIES = "copies"  # a reason
@@ -25,8 +28,8 @@ _MANY_COPIES = 0.2  # of the simulated posts, beyond the real share
 _SURE = 0.02  # for the second test of any voice at all
 _MEMORISED, _SIGNATURES = "memorised", "signatures"
 _FLAGS = {
-    _MEMORISED: "{} of simulated posts copy their own author or their message, against {} of real posts.",
-    _SIGNATURES: "{} of simulated posts hold their author's name or a signature, against {} of real posts.",
+    _MEMORISED: "copy their own author or their message",
+    _SIGNATURES: "hold their author’s name or a signature",
 }
 _STANDS_OUT = {_MEMORISED: 0.05, _SIGNATURES: 0.2}  # by how much more than in real posts
 _AIMED_AT = "The selection aimed at each author's habits, so this figure flatters it."
@@ -85,7 +88,7 @@ def _decide(case: Case) -> Verdict:
     posts, seed, (rows, means) = case.posts, case.settings.seed, voices(case.posts)
     lineup, checks = Lineup.of(posts, case.audit.reference, seed), {}
     if lineup.posts["author"].n_unique() < MIN_AUTHORS:
-        verdict = Verdict(UNTESTED, [_too_few(lineup)])
+        verdict = Verdict(UNTESTED, [_too_few(lineup)], cause=None if lineup.n_shared else MISSING)
     else:
         attribution = Attribution.of(lineup, seed)
         marked = {_MEMORISED: attribution.is_copy, _SIGNATURES: attribution.is_signed}
@@ -95,6 +98,7 @@ def _decide(case: Case) -> Verdict:
         attributed = {row["statistic"]: row | own for row in attribution.rows()}
         rows = [*attributed.values(), *rows]
         verdict = replace(_answer(attributed, attribution, posts, seed), is_optimised=NGRAMS in posts.aims)
+        verdict = _weighed(verdict, attributed.get(ATTRIBUTION, {}), checks[_MEMORISED].values)
     flagged = [name for name, finding in checks.items() if finding.flagged]
     said = [
         *verdict.sentences,
@@ -108,6 +112,44 @@ def _decide(case: Case) -> Verdict:
     }
     return replace(
         verdict, sentences=said, flags=flagged, found=Found(tables, lineup.notes if checks else [])
+    )
+
+
+def _weighed(verdict: Verdict, row: Row, copies: tuple[float, float]) -> Verdict:
+    """No voice at all is a failure only where the interval rules out most of one."""
+    if verdict.outcome == UNTESTED:
+        return verdict
+    if verdict.cause == COPIES:
+        fault = Fault(COPYING, sentence(wording.shares(*copies, _FLAGS[_MEMORISED])), _MEMORISED)
+        return replace(verdict, standing=FAIL, faults=[fault])
+    test, shift = (
+        verdict.deciding,
+        Shift.of(row["retained"] - 1, row["retained_low"] - 1, row["retained_high"] - 1),
+    )
+    is_lost = verdict.outcome == NOT_SHOWN and row["retained_high"] < _LITTLE
+    said = _matched(test.row, test.place) if test else _matched(row)
+    return replace(
+        verdict,
+        standing=FAIL if is_lost else "",
+        brief=f"{said} Chance is {percent(row['chance'])}.",
+        faults=[
+            Fault(
+                VOICES,
+                said,
+                ATTRIBUTION,
+                test.place if test else None,
+                test.q_value if test else row["p_less"],
+            )
+        ]
+        if is_lost or verdict.outcome == PARTLY
+        else [],
+        distances=[Distance("retained", "the agents’ voices", shift, _LITTLE / 2)],
+    )
+
+
+def _matched(row: Row, place: Place | None = None) -> str:
+    return wording.placed(
+        place, wording.shares(row["observed"], row["synthetic"], "are matched to their author")
     )
 
 
@@ -128,7 +170,7 @@ def _too_few(lineup: Lineup) -> str:
 def _finding(check: str, shares: tuple[float, float]) -> Finding:
     real, made = shares
     flagged = bool(made - real >= _STANDS_OUT[check] and made >= 1.5 * real)
-    return Finding(shares, flagged, f"{_FLAGS[check].format(percent(made), percent(real))} {_UNHEEDED}")
+    return Finding(shares, flagged, f"{sentence(wording.shares(real, made, _FLAGS[check]))} {_UNHEEDED}")
 
 
 def _answer(found: dict[str, Row], attribution: Attribution, posts: Comparison, seed: int) -> Verdict:
@@ -159,8 +201,9 @@ def _answer(found: dict[str, Row], attribution: Attribution, posts: Comparison, 
             ],
         )
     said = (
-        f"{among}, {made} of simulated posts are matched to the right one, against {real} of real posts and "
-        f"{chance} by chance. So they retain {percent(row['retained'])} of what makes a person recognisable "
+        f"{among}, {real} of real posts and {made} of simulated posts are matched to the right one, and "
+        f"chance is {chance}. So the agents retain {percent(row['retained'])} of what makes a person "
+        "recognisable "
         f"(95% interval {span(percent(row['retained_low']), percent(row['retained_high']))})"
     )
     parts = ((part.place, attribution.within(part.rows)) for part in posts.parts())
@@ -169,11 +212,7 @@ def _answer(found: dict[str, Row], attribution: Attribution, posts: Comparison, 
         [Test(own, ATTRIBUTION, own["p_less"], place) for place, own in parts if own],
     )
     is_less = any(not test.place for test in failed)
-    where = "".join(
-        f" In {test.place}, {percent(test.row['synthetic'])} are matched, against "
-        f"{percent(test.row['observed'])} of real posts."
-        for test in [test for test in failed if test.place][:1]
-    )
+    where = next((f" {_matched(test.row, test.place)}" for test in failed if test.place), "")
     if not row["retained_low"] > 0:
         if is_less and attribution.p_by_lot(seed) < _SURE:
             return Verdict(
@@ -223,7 +262,7 @@ def _one_voice(rows: list[Row]) -> str:
         return ""
     real, made = (percent(max(float(np.mean([row[side] for row in own])), 0)) for side in SIDES)
     return (
-        f"Averaged over the measures, {made} of the variance lies between agents, and {real} between people."
+        f"Averaged over the measures, {real} of the variance lies between people, and {made} between agents."
     )
 
 
@@ -246,10 +285,11 @@ QUESTION: Question = Question(
     "persons",
     "Does each agent sound like its person?",
     needs=_needs,
+    flag="the same authors on both sides",
     decide=_decide,
     tables=(PERSONS, AUTHOR_MEANS, CHECKS),
     methods=_methods,
     cites=_CITES,
-    outcomes={RECOGNISABLE: "Yes", PARTLY: "Partly", NOT_SHOWN: "Not shown"},
+    outcomes={RECOGNISABLE: PASS, PARTLY: FAIL, NOT_SHOWN: UNDECIDED},
     flattered=(RECOGNISABLE, PARTLY),
 )

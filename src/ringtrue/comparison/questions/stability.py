@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.question import IS_TESTED, Question, Verdict
-from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Test, adjusted
+from ringtrue.comparison.findings import causes
+from ringtrue.comparison.findings.causes import Fault
+from ringtrue.comparison.question import FAIL, IS_TESTED, LARGE, PASS, Question, Verdict
+from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Distance, Test, adjusted
 from ringtrue.comparison.society.activity import Activity
-from ringtrue.comparison.society.course import FEWEST, STOCK_PHRASE, Course, words_for
+from ringtrue.comparison.society.course import FEWEST, REPETITION, STOCK_PHRASE, Course, mean_of, words_for
 from ringtrue.comparison.society.drift import BREAK, DRIFT, TREND, Series, series_of
 from ringtrue.comparison.society.runs import RUNS, standing_out
 from ringtrue.core.record import Findings
@@ -19,6 +21,8 @@ from ringtrue.stats.significance import is_significant
 UNSTABLE = "unstable"
 DRIFTS, STANDS_OUT = "drift", "run"  # the reasons
 _SAID = 3
+_ROOTS = REPETITION, "word_count"
+_ONE_RUN = " Another run might differ."
 
 
 def _needs(case: Case) -> str | None:
@@ -55,8 +59,72 @@ def _decide(case: Case) -> Verdict:
         DRIFT: [row for test in drifts for row in test.row["series"].rows(test.row)],
         RUNS: [test.row for test in runs],
     }
+    tried = [
+        *(["drift through the run"] if series else []),
+        *([f"odd one among {len(course.runs):,} runs"] if runs else []),
+    ]
+    reach = _reach(series[0]) if series else 0
     return Verdict(
-        UNSTABLE if failed else NOT_SHOWN, said, failed, found=Found(rows, list(_notes(course, series)))
+        UNSTABLE if failed else NOT_SHOWN,
+        said,
+        failed,
+        found=Found(rows, list(_notes(course, series))),
+        brief="" if failed else f"No {' and no '.join(tried)} was found.{'' if runs else _ONE_RUN}",
+        faults=_faults(failed, len(course.runs)),
+        distances=[
+            Distance(
+                name, f"the drift of {words_for(name)}", each.trend(place), case.settings.margin_of(name)
+            )
+            for each in series[:1]
+            for place, name in enumerate(course.measures)
+        ],
+        doubt=f"a drift of {fixed(reach, 1)} standard deviations could be missed" if reach > LARGE else "",
+    )
+
+
+def _reach(series: Series) -> float:
+    """The change over a run that would usually be found."""
+    trends = (series.trend(each) for each in range(len(series.course.measures)))
+    reaches = [each.reach(0.99) for each in trends if np.isfinite(each.value)]
+    return float(np.median(reaches or np.inf)) + series.course.activity.case.settings.margin_of("")
+
+
+def _faults(failed: list[Test], runs: int) -> list[Fault]:
+    drifts = [test for test in failed if test.aspect == DRIFTS]
+    # The plainest account of a collapse is that the posts repeat, and of a change of length the words.
+    drifts.sort(
+        key=lambda test: (test.row["measure"] not in _ROOTS, bool(test.place), -abs(test.row["change"]))
+    )
+    odd = sorted((test for test in failed if test.aspect == STANDS_OUT), key=_oddness, reverse=True)
+    faults = []
+    for test in (*drifts, *odd):
+        row, is_drift = test.row, test.aspect == DRIFTS
+        real = mean_of(row["series"].course.real_values(row["measure"])) if is_drift else row["observed"]
+        usual, off = (row["before"], row["after"]) if is_drift else (row["typical"], row["synthetic"])
+        faults.append(
+            Fault(
+                causes.DRIFT if is_drift else causes.ODD_RUN,
+                _described(test) if is_drift else _odd(test, runs),
+                row["measure"],
+                test.place,
+                test.q_value,
+                # It accounts for the gap of all posts only if the rest of them are nearly right.
+                distorts=(row["measure"],) if abs(usual - real) < abs(off - real) / 2 else (),
+            )
+        )
+    return faults
+
+
+def _oddness(test: Test) -> tuple[bool, float, float]:
+    return test.row["measure"] == STOCK_PHRASE, abs(test.row.get("effect", 0)), test.row["synthetic"]
+
+
+def _odd(test: Test, runs: int) -> str:
+    own, typical = alike(test.row["synthetic"], test.row["typical"])
+    other = "the other run" if runs == 2 else "the typical run"
+    return (
+        f"Of {runs:,} runs, {test.place} stands out in {words_for(test.row['measure'])}: it has {own}, and "
+        f"{other} {typical}."
     )
 
 
@@ -65,13 +133,8 @@ def _on_drift(failed: list[Test], series: list[Series]) -> Iterator[str]:
         yield f"Change through a run was not tested: it needs a run of {FEWEST} posts with times or steps."
         return
     if not failed:
-        count = len(series[0].course.measures)
-        trends = [each for each in map(series[0].trend, range(count)) if np.isfinite(each.value)]
-        if trends:
-            yield f"None of {counted(len(trends), 'measure')} was shown to drift more than among real people."
-            reach = np.median([each.reach(0.99) for each in trends]) + series[
-                0
-            ].course.activity.case.settings.margin_of("")
+        if np.isfinite(reach := _reach(series[0])):
+            yield "No measure was shown to drift more than among real people."
             yield f"A change of {fixed(reach, 1)} standard deviations over the run could well be missed."
         return
     clearest: dict[str, Test] = {}
@@ -87,7 +150,8 @@ def _described(test: Test) -> str:
     row, where = test.row, f"in {test.place}, " if test.place else ""
     (before, after), start = alike(row["before"], row["after"]), row["series"].starts[row["since"] - 1]
     moved = (
-        f"{where}{words_for(row['measure'])} {'rose' if row['after'] > row['before'] else 'fell'} from "
+        f"{where}the simulated mean for {words_for(row['measure'])} "
+        f"{'rose' if row['after'] > row['before'] else 'fell'} from "
         f"{before}"
     )
     if row["shape"] == TREND:
@@ -103,20 +167,7 @@ def _on_runs(failed: list[Test], course: Course) -> Iterator[str]:
     elif not failed:
         yield f"None of {count:,} runs was shown to stand out."
     else:
-        top = max(
-            failed,
-            key=lambda test: (
-                test.row["measure"] == STOCK_PHRASE,
-                abs(test.row.get("effect", 0)),
-                test.row["synthetic"],
-            ),
-        )
-        own, typical = alike(top.row["synthetic"], top.row["typical"])
-        other = "in the other run" if count == 2 else "in the typical run"
-        yield (
-            f"Of {count:,} runs, {top.place} stands out in {words_for(top.row['measure'])}: {own}, against "
-            f"{typical} {other}."
-        )
+        yield _odd(top := max(failed, key=_oddness), count)
         rest = [str(place) for place in dict.fromkeys(test.place for test in failed) if place != top.place]
         if rest and count > 2:
             yield f"So {'does' if len(rest) == 1 else 'do'} {listed(rest, 4)}, in that or another measure."
@@ -147,11 +198,12 @@ def _methods(findings: Findings) -> Iterator[str]:
 
 QUESTION = Question(
     "stability",
-    "Does it drift through a run, or differ between runs?",
+    "Does it hold to the end of a run, and across runs?",
     needs=_needs,
+    flag="--time or --run",
     decide=_decide,
     tables=(DRIFT, RUNS),
     methods=_methods,
-    outcomes={UNSTABLE: "Yes", NOT_SHOWN: "Not shown"},
+    outcomes={UNSTABLE: FAIL, NOT_SHOWN: PASS},
     flattered=(),
 )

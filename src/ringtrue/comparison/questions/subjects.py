@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison import allowances
+from ringtrue.comparison import allowances, wording
 from ringtrue.comparison.allowances import share_error
 from ringtrue.comparison.case import Case, Found
 from ringtrue.comparison.content.subjects import ABOUT_NOTHING, Subjects, moved_at_least, thinness
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
+from ringtrue.comparison.findings import causes
+from ringtrue.comparison.findings.causes import Fault
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict
-from ringtrue.comparison.rule import UNTESTED, Shift, Test, adjusted, beyond
+from ringtrue.comparison.rule import UNTESTED, Distance, Shift, Test, adjusted, beyond
 from ringtrue.core.record import Findings
+from ringtrue.core.settings import SIGNIFICANT
 from ringtrue.core.tables import Keys, Number, Row, Table, Text
-from ringtrue.core.words import counted, label, listed, percent, shortened
+from ringtrue.core.words import counted, label, listed, percent, sentence, shortened
 from ringtrue.stats.arrays import Floats, Mask
 from ringtrue.stats.contrast import MIN_DEGREES_OF_FREEDOM, Estimate
 from ringtrue.stats.equivalence import DIFFERENT, EQUIVALENT, UNDECIDED
@@ -53,7 +56,7 @@ SUBJECTS = Table("subjects", SubjectRow, by_event=False)
 def _decide(case: Case) -> Verdict:
     if isinstance(found := Subjects.of(case), str):
         return (
-            Verdict(DIFFERENT, [found], cause=MISSING)
+            Verdict(DIFFERENT, [found], cause=MISSING, faults=[Fault(causes.SUBJECTS, found)])
             if found == ABOUT_NOTHING
             else Verdict(UNTESTED, [found])
         )
@@ -92,18 +95,27 @@ def _decide(case: Case) -> Verdict:
     for row in (row for row in (*rows, *far) if row["outcome"] == UNDECIDED):
         is_inside = max(-row["difference_low"], row["difference_high"]) <= MARGIN
         row["outcome"] = EQUIVALENT if is_inside else UNDECIDED
+    faults = _faults(failed, moved)
     said = [
-        *_on_subjects(failed),
+        *_on_subjects(faults),
         *_on_all(whole, moved, len(rows), len(found.offered.rows) < len(case.posts.rows)),
     ]
     for part, (real, made) in unplaced[:1]:
-        whose = f"posts of {part.place}" if part.place else "simulated posts"
-        said.append(f"{percent(made)} of the {whose} have no subject, and {percent(real)} of the real ones.")
+        said.append(wording.placed(part.place, wording.shares(real, made, "have no subject")))
     if whole["outcome"] == UNDECIDED and found.writers.mean > allowances.MOST_ERROR / 2:
         said.append(
             "The real posts name no authors, and other people could differ as much in subject (--author)."
         )
-    return Verdict(whole["outcome"], said, failed, found=tables)
+    interval = f" (95% interval {percent(whole['difference_low'])} to {percent(whole['difference_high'])})"
+    brief = (
+        sentence(_moved(moved.value) + interval)
+        if not failed or whole.get("q_value", 1) < SIGNIFICANT
+        else ""
+    )
+    distance = Distance("moved", "the share of posts that would have to change subject", moved, MARGIN)
+    return Verdict(
+        whole["outcome"], said, failed, found=tables, brief=brief, faults=faults, distances=[distance]
+    )
 
 
 def _above(estimate: Estimate, margin: float, unknown: float) -> float:
@@ -171,36 +183,53 @@ def named(row: Mapping[str, Any]) -> str:
     return f"“{', '.join(row['words'].split(', ')[:3])}”" if row.get("words") else label(row["subject"], 40)
 
 
-def _on_subjects(failed: list[Test]) -> Iterator[str]:
+def _moved(share: float) -> str:
+    return f"{percent(share)} of the simulated posts would have to change subject"
+
+
+def _faults(failed: list[Test], moved: Shift) -> list[Fault]:
+    """The subjects that are furthest off come first."""
+
+    def said(test: Test) -> str:
+        if test.aspect == ALL:
+            return _moved(test.row.get("moved", moved.value))
+        real, made = test.row["observed"], test.row["synthetic"]
+        if test.aspect == FAR:
+            return wording.shares(real, made, "are near no real post")
+        return (
+            f"the subject {named(test.row['of'])} is {test.aspect}: {wording.shares(real, made, 'have it')}"
+        )
+
+    def order(test: Test) -> tuple[bool, bool, float]:
+        gap = abs(test.row.get("synthetic", 0) - test.row.get("observed", 0))
+        return bool(test.place), test.aspect in (ALL, FAR), -gap
+
+    return [
+        Fault(
+            causes.SUBJECTS,
+            wording.placed(test.place, said(test)),
+            test.aspect,
+            test.place,
+            test.q_value,
+            row=test.row.get("of"),
+        )
+        for test in sorted(failed, key=order)
+    ]
+
+
+def _on_subjects(faults: list[Fault]) -> Iterator[str]:
     for kinds in ((MISSING, THIN), (INVENTED, INFLATED)):
-        own = [test for test in failed if test.aspect in kinds]
-        own.sort(key=lambda test: (bool(test.place), -abs(test.row["synthetic"] - test.row["observed"])))
-        if own:
-            top, rest = own[0], [named(test.row["of"]) for test in own[1:]]
-            where = f" in {top.place}" if top.place else ""
-            more = f" Also {' or '.join(kinds)}: {listed(rest, 3)}." if rest else ""
-            yield (
-                f"{top.aspect.capitalize()}{where}: {named(top.row['of'])}, with "
-                f"{percent(top.row['synthetic'])} "
-                f"of the simulated posts and {percent(top.row['observed'])} of the real ones.{more}"
-            )
-    for test in (test for test in failed if test.aspect == ALL and test.place):
-        yield (
-            f"In {test.place}, about {percent(test.row['moved'])} of the posts would have to change subject."
-        )
-    for row in (test.row for test in failed if test.aspect == FAR):
-        yield (
-            f"{percent(row['synthetic'])} of the simulated posts are near no real post, against "
-            f"{percent(row['observed'])} of the real ones."
-        )
+        own = [each for each in faults if each.about in kinds]
+        yield from (each.sentence for each in own[:1])
+        if rest := [named(each.row) for each in own[1:]]:
+            yield f"Also {' or '.join(kinds)}: {listed(rest, 3)}."
+    yield from (each.sentence for each in faults if each.about == FAR or (each.about == ALL and each.place))
 
 
 def _on_all(whole: Row, moved: Shift, count: int, is_sampled: bool) -> Iterator[str]:
     yield (
-        f"Over {counted(count, 'subject')}, {percent(moved.value)} of the simulated posts would have to "
-        "change "
-        f"subject, beyond noise (95% interval {percent(whole['difference_low'])} to "
-        f"{percent(whole['difference_high'])})."
+        f"Over {counted(count, 'subject')}, {_moved(moved.value)}, beyond noise (95% interval "
+        f"{percent(whole['difference_low'])} to {percent(whole['difference_high'])})."
     )
     if whole["outcome"] == UNDECIDED:
         times = 2 * (moved.reach(0.9) / (MARGIN - moved.value)) ** 2 if moved.value < MARGIN else np.inf

@@ -145,6 +145,9 @@ class Course:
         own |= {name: posts.corpus.values(name, posts.rows[self.places]) for name in posts.corpus.measures}
         return np.array([own[name] for name in self.measures])
 
+    def real_values(self, measure: str) -> Floats:
+        return self.values[self.measures.index(measure), self.is_real]
+
     def _repetition(self) -> Floats:
         texts, found = self.activity.posts.column("text_code"), []
         for each, kept in zip((*self.runs, *self.real), self._kept, strict=True):

@@ -160,7 +160,7 @@ class Series:
     def rows(self, found: Row) -> Iterator[Row]:
         course, place, measure = self.course, self.place, self.course.measures.index(found["measure"])
         means, counts = (each[measure] for each in self.levels)
-        real = course.values[measure, course.is_real]
+        real = course.real_values(found["measure"])
         reach = 1.96 * np.sqrt(variance_of(real) * (divide(1, counts) + course.wander[measure]))
         keys = {place.kind: place.name} if place else {}
         for each in _EACH[counts > 0]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ringtrue.comparison.questions import QUESTIONS
 from ringtrue.report.page import Block, section
 from ringtrue.report.sections import (
+    advice,
     changes,
     checks,
     community,
@@ -52,6 +53,7 @@ OF_QUESTIONS = {
     for each in QUESTIONS
 }
 SECTIONS = (
+    Entry("findings", "Findings", advice.blocks),
     *OF_QUESTIONS.values(),
     Entry("yardsticks", "Yardsticks", changes.yardstick_blocks),
     Entry("changes", "What changed", changes.change_blocks),

@@ -1,26 +1,12 @@
 """A source beside other things than the observed posts: an earlier source, and other real posts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from ringtrue.comparison.analyses.changes import (
-    ACCURACY,
-    CHANGES,
-    CLOSER,
-    COSINE,
-    FARTHER,
-    OF_COMMUNITY,
-    OF_DRIFT,
-    OF_OPINIONS,
-    OF_RELATION,
-    OF_SUBJECTS,
-    Change,
-)
+from ringtrue.comparison.analyses.changes import ACCURACY, CHANGES, COSINE, OF_RELATION, Change
+from ringtrue.comparison.analyses.progress import CLOSER, FARTHER, PROGRESS, helped
 from ringtrue.comparison.analyses.yardsticks import AUTHORS, SOURCE, TIME, YARDSTICKS, Yardstick
-from ringtrue.comparison.questions import opinions
-from ringtrue.comparison.society.course import words_for
-from ringtrue.comparison.society.traits import TRAITS
 from ringtrue.core.words import counted, fixed, label, listed, number, percent, sentence, span
-from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.report.charts import FAINT, OBSERVED, SYNTHETIC, Axis, Overlay, PointRange, Row, RowChart, ticks
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.page import Block, PageTable
@@ -42,23 +28,25 @@ def _rows(source: Source) -> list[Change]:
     return [row for row in source.rows(CHANGES) if row["against"] and row["statistic"] and row["outcome"]]
 
 
-def _of_society(row: Change) -> str:
-    """The row's statistic in words, unless it is one of the texts."""
-    name = row["statistic"]
-    if name == OF_SUBJECTS:
-        return "the share of posts that would have to change subject"
-    if name.startswith(OF_OPINIONS):
-        statistic, _, position = name.removeprefix(OF_OPINIONS).partition(" ")
-        return opinions.words_for({"statistic": statistic, "position": position})
-    if name.startswith(OF_COMMUNITY) and (trait := TRAITS.get(name.removeprefix(OF_COMMUNITY))):
-        return trait.label
-    return f"the drift of {words_for(name.removeprefix(OF_DRIFT))}" if name.startswith(OF_DRIFT) else ""
-
-
 def _title(row: Change) -> str:
-    if words := _of_society(row):
-        return sentence(words.removeprefix("the ")).removesuffix(".")
-    return _TITLES.get(row["statistic"], measure_label(row["statistic"])) + dagger(row)
+    words = sentence((row["label"] or "").removeprefix("the ")).removesuffix(".")
+    name = row["statistic"]
+    return _TITLES.get(name, measure_label(name) if row["sd_observed"] or not words else words) + dagger(row)
+
+
+def progress(source: Source) -> Mapping[str, Any] | None:
+    """Its row of `progress`. Release 0.2.0 stored none, so there it is made from the changes."""
+    if stored := [row for row in source.rows(PROGRESS) if row["outcome"] and row["against"]]:
+        return stored[0]
+    if not (rows := _rows(source)):
+        return None
+    moved = [
+        {**row, "label": _title(row).lower()}
+        for row in rows
+        if row["difference"]
+        and (row["outcome"] == FARTHER or (row["outcome"] == CLOSER and not row["optimised"]))
+    ]
+    return helped(moved) | {"against": rows[0]["against"]}
 
 
 def _measures(rows: list[Change]) -> list[Change]:
@@ -67,28 +55,21 @@ def _measures(rows: list[Change]) -> list[Change]:
 
 
 def summary(source: Source) -> str:
-    if not (rows := _rows(source)):
+    rows, answer = _rows(source), progress(source)
+    if not (rows and answer):
         return ""
-    parts = [f"Against {label(rows[0]['against'])}:"]
+    parts = [f"Compared with {label(answer['against'])}. {answer['sentence']}"]
     for row in (row for row in rows if row["statistic"] in _TITLES):
         before, after = (
             percent(row[end]) if row["statistic"] in (ACCURACY, OF_RELATION) else fixed(row[end])
             for end in ("before", "after")
         )
-        parts.append(f"{_title(row).lower()} goes from {before} to {after} ({_WORDS[row['outcome']]});")
-    gaps = [row for row in rows if row["statistic"] not in _TITLES and row["outcome"] != "untested"]
-    society, gaps = ([row for row in gaps if bool(_of_society(row)) == wanted] for wanted in (True, False))
-    gaps.sort(key=lambda row: -abs(row["difference"] or 0) / (row["sd_observed"] or 1e-9))
-    moved = []
-    for outcome in (CLOSER, FARTHER):
-        names = [in_a_sentence(row["statistic"]) + dagger(row) for row in gaps if row["outcome"] == outcome]
-        moved.append(f"{len(names):,} moved {outcome}" + (f" ({listed(names, 3)})" if names else ""))
-    parts.append(f"of {counted(len(gaps), 'measure')} tested, {' and '.join(moved)}.")
-    for outcome in (CLOSER, FARTHER):
-        if names := [_of_society(row) for row in society if row["outcome"] == outcome]:
-            parts.append(f"Beyond the texts, {listed(names, 3)} moved {outcome}.")
-    if any(row["optimised"] and row["outcome"] == CLOSER for row in rows):
-        parts.append("† marks what a selection optimised, which is no evidence of realism.")
+        parts.append(f"{_title(row)} goes from {before} to {after} ({_WORDS[row['outcome']]}).")
+    if aside := sum(row["outcome"] in (CLOSER, FARTHER) and row["counts"] is False for row in rows):
+        parts.append(
+            f"The answer leaves aside {counted(aside, 'statistic')} that moved by under half of the margin, "
+            "out of focus, or as a selection aimed."
+        )
     is_adjusted = any(row["q_value"] is not None for row in rows)
     return " ".join([*parts, _ADJUSTED if is_adjusted else _UNADJUSTED, _SEED])
 
@@ -97,7 +78,7 @@ def change_blocks(source: Source) -> Iterator[Block]:
     if not (rows := _rows(source)):
         return
     yield summary(source)
-    lines, ends = [], [-0.1, 0.1]
+    lines, ends, baseline = [], [-0.1, 0.1], label(rows[0]["against"], 40)
     for row in _measures(rows):
         cells = row["difference"], row["difference_low"], row["difference_high"], row["before"], row["after"]
         value, low, high, before, after = (each and each / row["sd_observed"] for each in cells)
@@ -111,9 +92,15 @@ def change_blocks(source: Source) -> Iterator[Block]:
     legend = ("Closer", OBSERVED), ("Farther", SYNTHETIC), ("Within noise", FAINT)
     caption = (
         "Lines are 95% intervals, each for its own measure, and colours show the outcomes. "
-        "Arrows lead from the earlier gap to this source’s."
+        f"Arrows lead from the gap of {baseline} to that of {source.title}."
     )
-    yield Figure("changes", "What moved closer, and what away", chart if lines else None, caption, legend)
+    yield Figure(
+        "changes",
+        f"What moved closer than in {baseline}, and what away",
+        chart if lines else None,
+        caption,
+        legend,
+    )
     records = [
         {
             "Statistic": _title(row),
@@ -126,10 +113,10 @@ def change_blocks(source: Source) -> Iterator[Block]:
         for row in rows
     ]
     caption = (
-        "For a measure, before and after are its gaps, and the change is that of their size. "
+        "Before and after are gaps, simulated less real, and the change is that of their size. "
         "An accuracy below 50% counts as 50%."
     )
-    yield PageTable("changes", "Changes", records, caption, 2, folded=True)
+    yield PageTable("changes", f"Changes from {baseline}", records, caption, 2, folded=True)
 
 
 _YARDSTICKS = {SOURCE: "this source", AUTHORS: "two halves of the authors", TIME: "early and late posts"}

@@ -1,11 +1,13 @@
 """The checks on the comparison, and the posts that show a fault or give a side away."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 from ringtrue.comparison.analyses.examples import EXAMPLES
+from ringtrue.comparison.checks.artefacts import ARTEFACT_ROWS, harm
 from ringtrue.comparison.checks.finding import CHECKS, Check
 from ringtrue.core.schema import POOLED
+from ringtrue.core.tables import cell_list
 from ringtrue.core.words import label, listed, percent, sentence, shortened
 from ringtrue.report.page import Block, PageTable, Quote, Quotes
 from ringtrue.report.source import Source
@@ -62,6 +64,19 @@ def check_blocks(source: Source) -> Iterator[Block]:
     yield PageTable(
         "checks", "Checks on the comparison itself", cells, caption if in_events[_EVENT_ROWS:] else "", 3
     )
+    marks = [
+        {
+            "Mark": row["description"],
+            "Distorts": harm(cell_list(row["distorts"])) if row["flagged"] else "",
+            "Real": percent(row["observed"]),
+            "Simulated": percent(row["synthetic"]),
+        }
+        for row in source.rows(ARTEFACT_ROWS)
+        if row["observed"] or row["synthetic"]
+    ]
+    caption = "The shares of posts that have each mark. What it distorts is given where it is one-sided."
+    is_folded = not any(each["Distorts"] for each in marks)
+    yield PageTable("artefacts", "Failed generations and artefacts", marks, caption, 2, folded=is_folded)
     for check in dict.fromkeys(row["check"] for row in rows if row["flagged"]):
         yield Quotes(f"{check.capitalize()}: examples", quotes(source, check))
 
@@ -70,7 +85,6 @@ def check_blocks(source: Source) -> Iterator[Block]:
 class Doubt:
     title: str
     message: str
-    quotes: list[Quote]
 
 
 def check_title(row: Check) -> str:
@@ -80,16 +94,17 @@ def check_title(row: Check) -> str:
     return name if row["event"] == POOLED else f"{name} in {label(row['event'], 32)}"
 
 
-def doubts(sources: list[Source]) -> list[Doubt]:
+def doubts(sources: list[Source], said: Collection[str] = ()) -> list[Doubt]:
+    """Without the checks that a finding beside them has `said`."""
     flagged: dict[str, list[tuple[Source, Check]]] = {}
     for source in sources:
         for row in source.rows(CHECKS) + source.event_rows(CHECKS):
-            if row["flagged"]:
+            if row["flagged"] and row["check"] not in said:
                 flagged.setdefault(row["check"], []).append((source, row))
-    return [_doubt(check, cases, len(sources)) for check, cases in flagged.items()]
+    return [_doubt(cases, len(sources)) for cases in flagged.values()]
 
 
-def _doubt(check: str, cases: list[tuple[Source, Check]], source_count: int) -> Doubt:
+def _doubt(cases: list[tuple[Source, Check]], source_count: int) -> Doubt:
     """Worded by its worst case; the other events and sources are only named."""
     source, first = max(cases, key=lambda case: (case[1]["event"] == POOLED, case[1]["severity"] or 0))
     own = [row for each, row in cases if each is source]
@@ -103,5 +118,4 @@ def _doubt(check: str, cases: list[tuple[Source, Check]], source_count: int) -> 
     if others:
         everyone = len(others) == source_count - 1 > 2
         parts.append(f"Also flagged for {'every other source' if everyone else listed(others, 4)}.")
-    brief = (replace(each, text=shortened(each.text, 160), detail="") for each in quotes(source, check))
-    return Doubt(title, " ".join(parts), list(dict.fromkeys(brief))[:2])
+    return Doubt(title, " ".join(parts))

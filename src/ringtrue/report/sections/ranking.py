@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ringtrue.comparison.analyses.ranking import RANKING, Rank
 from ringtrue.comparison.analyses.similarity import COSINES, FIDELITY
 from ringtrue.comparison.persons.attribution import ATTRIBUTION
-from ringtrue.comparison.question import VERDICTS, Question
+from ringtrue.comparison.question import ANSWERS, VERDICTS, Question
 from ringtrue.comparison.questions import QUESTIONS
 from ringtrue.comparison.questions.persons import PERSONS
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED
@@ -104,7 +104,8 @@ def side_by_side(named: Sequence[tuple[str, Source]]) -> Iterator[Block]:
         for place, (name, _) in enumerate(named if asked else ())
     ]
     caption = (
-        "The counts are of the statistics, or the contrasts, that were tested. Fewer posts show fewer faults."
+        "Yes is good news. The counts are of the failed among the tested statistics. Fewer posts show "
+        "fewer faults."
     )
     yield PageTable("societies", "The other questions", shown, caption, 1 + len(asked))
 
@@ -118,4 +119,5 @@ def _answer(question: Question, source: Source) -> str:
     ]
     failed = sum(outcome not in (EQUIVALENT, UNDECIDED, NOT_SHOWN) for outcome in tested)
     count = f" ({failed:,} of {len(tested):,})" if failed else ""
-    return verdict["outcome"].replace("_", " ") + count + flag_mark(verdict["flags"])
+    standing = verdict["standing"] or question.outcomes.get(verdict["outcome"], UNDECIDED)
+    return ANSWERS[standing].lower() + count + flag_mark(verdict["flags"])

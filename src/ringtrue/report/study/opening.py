@@ -6,11 +6,12 @@ from ringtrue.core.record import StudyFindings
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.words import counted, fixed, label, listed, percent, shortened, uncertainty
 from ringtrue.report.overview import not_measured
+from ringtrue.report.sections.advice import Advice, advice
 from ringtrue.report.sections.checks import Doubt, doubts
-from ringtrue.report.source import detector_title
+from ringtrue.report.source import Source, detector_title
 from ringtrue.report.study.grid import Grid, StudyCell, grids_of
 
-_FAILURES = 5
+_FAILURES, _ADVISED = 5, 3
 _SHARING = "This folder can be shared. The folder beside it whose name ends in -work holds every post."
 
 
@@ -20,6 +21,7 @@ class Opening:
     facts: list[str]
     failures: list[str]
     answers: list[str]  # one paragraph for each event with simulated users
+    advice: list[Advice]  # for the simulation of each event that is hardest to detect
     doubts: list[Doubt]
     not_measured: list[tuple[str, str]]
     sharing: str
@@ -38,6 +40,7 @@ def opening(findings: StudyFindings) -> Opening:
         facts=facts,
         failures=_failures(findings),
         answers=list(map(_answer, grids)),
+        advice=[advice(each, named=True) for grid in grids[:_ADVISED] if (each := _hardest(grid))],
         doubts=doubts([source for grid in grids for source in grid.sources.values()]),
         not_measured=not_measured(record["users"]) if record["users"] else [],
         sharing=_SHARING if record["design"]["audit"]["no_examples"] else "",
@@ -56,6 +59,15 @@ def _failures(findings: StudyFindings) -> list[str]:
         rest = f"{counted(len(failed), 'cell')} failed and {skipped:,} could not run for it"
         lines.append(f"The study is incomplete: {rest}. cells.csv lists them.")
     return lines
+
+
+def _hardest(grid: Grid) -> Source | None:
+    """Of those whose figure is evidence, where there are any."""
+
+    def order(cell: StudyCell) -> tuple[bool, float]:
+        return bool(cell["oracle"] or cell["optimised"]), cell["accuracy"] or 1
+
+    return grid.sources[min(grid.cells, key=order)["source"]] if grid.cells else None
 
 
 def _answer(grid: Grid) -> str:

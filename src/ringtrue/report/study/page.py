@@ -88,6 +88,7 @@ def summary(findings: StudyFindings) -> str:
     first, publics = opening(findings), publics_of(findings)
     blocks = [terminal.wrapped(f"{first.title}: {', '.join(first.facts)}.")]
     blocks += map(terminal.wrapped, [*first.failures, *first.answers])
+    blocks += map(terminal.advice_lines, first.advice)
     blocks += [
         terminal.doubt_lines(first.doubts),
         "" if publics else terminal.unmeasured_lines(first.not_measured),

@@ -1,0 +1,48 @@
+"""Whether a source lost more posts than people did, to empty output, links or deletion."""
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from ringtrue.comparison import wording
+from ringtrue.comparison.checks.finding import Finding
+from ringtrue.comparison.corpus.sides import SIDES, Comparison
+from ringtrue.comparison.findings.causes import FAILED, Fault
+from ringtrue.core.words import sentence
+from ringtrue.posts.text.prepare import DELETED, EMPTY, LINK_ONLY, REMOVED
+from ringtrue.stats.arrays import Codes
+
+# Each kind also counts alone, so that people's deleted posts excuse no empty output.
+_LOSSES = {
+    "empty or silent": [EMPTY],
+    "only a link": [LINK_ONLY],
+    "marked as deleted": [DELETED, REMOVED],
+    "empty, deleted or only a link": [EMPTY, LINK_ONLY, DELETED, REMOVED],
+}
+_BY, _TIMES, _P_VALUE = 0.05, 2, 0.01
+
+
+def losses(comparison: Comparison, counts: pl.DataFrame) -> Finding:
+    """`counts` is the audit's table of that name. The values are each side's share of lost posts."""
+    own = counts.filter(source=comparison.source, event=comparison.event)
+    sides = [own.filter(side=side) for side in SIDES]
+    totals = np.array([side["posts"].sum() for side in sides])
+    lost = {
+        kind: np.array([side.filter(pl.col("status").is_in(reasons))["posts"].sum() for side in sides])
+        for kind, reasons in _LOSSES.items()
+    }
+    flagged = [kind for kind in lost if _is_clearly_more(lost[kind], totals)]
+    kind = max(flagged, key=lambda each: lost[each][1]) if flagged else list(lost)[-1]
+    observed, synthetic = lost[kind] / totals
+    said = wording.shares(observed, synthetic, f"were {kind}")
+    if not flagged:
+        return Finding((observed, synthetic), False, sentence(said))
+    message = f"{sentence(said)} Only the rest are judged, so the source may look more real than it is."
+    fault = Fault(FAILED, wording.placed(comparison.place, said), "losses", comparison.place)
+    return Finding((observed, synthetic), True, message, faults=[fault])
+
+
+def _is_clearly_more(lost: Codes, totals: Codes) -> bool:
+    observed, synthetic = lost / totals
+    odds_ratio, p_value = stats.fisher_exact([lost[::-1], (totals - lost)[::-1]], alternative="greater")
+    return bool(synthetic - observed >= _BY and odds_ratio >= _TIMES and p_value < _P_VALUE)

@@ -1,0 +1,184 @@
+"""Which faults only follow from another. Where it can, this asks again without the posts to blame."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ringtrue.comparison.analyses.gaps import GAPS
+from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.corpus.alignment import CHECKED_POSTS
+from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.comparison.findings import causes
+from ringtrue.comparison.findings.causes import COLLAPSE, CONTENT, PIPELINE, STYLE, Cause, Fault
+from ringtrue.comparison.findings.style import follows_length
+from ringtrue.comparison.questions import equivalent, stability, subjects
+from ringtrue.core.schema import POOLED, RUN
+from ringtrue.stats.arrays import Mask
+
+_ENOUGH = 100  # posts a side, to ask again
+_MANY = 0.1  # of the simulated posts: so many spoilt ones move whatever reads the text
+_EARLY = 0.2  # of a run
+_OF_TEXTS = *COLLAPSE, *CONTENT, *STYLE
+# Whom an agent answers follows from how much each posts, but for these.
+_CHOICES = "self_replies", "cross_group_replies", "group_assortativity"
+
+
+class Traced(NamedTuple):
+    fault: Fault
+    question: str
+    check: str | None = None
+
+    @property
+    def is_out_of_focus(self) -> bool:
+        return bool(self.fault.row and not self.fault.row.get("focus", True))
+
+    @property
+    def is_of_detector(self) -> bool:
+        """It says only that something differs."""
+        return self.question == "detectable" and not self.check and not self.fault.row
+
+
+def without_symptoms(found: list[Traced], case: Case) -> list[Traced]:
+    sample = case.posts.balanced(CHECKED_POSTS)
+    for step in (_after_the_pipeline, _after_collapse):
+        found = step(found, case, sample)
+    found = _after_hashtags(found, case)
+    for plain in (_after_activity, _after_others, _after_length):
+        found = plain(found)
+    explained = {each.fault.cause for each in found if not each.is_of_detector}
+    return [
+        each
+        for each in found
+        if not each.is_of_detector
+        or not explained
+        & ({*PIPELINE, *_OF_TEXTS} if each.fault.cause == causes.WORDING else {each.fault.cause})
+    ]
+
+
+def _having(found: Sequence[Traced], *wanted: Cause) -> list[Fault]:
+    return [each.fault for each in found if each.fault.cause in wanted]
+
+
+def _culprits(sample: Comparison, faults: Sequence[Fault]) -> Mask:
+    return np.isin(sample.rows, np.concatenate([np.arange(0), *(each.culprits for each in faults)]))
+
+
+def _still_there(
+    case: Case, sample: Comparison, spoilt: Mask, names: set[str]
+) -> Callable[[Traced], bool] | None:
+    """Whether a fault is found among the other posts too. None if there are too few of them."""
+    rest = sample.take(sample.design.both_sides(~spoilt))
+    if np.bincount(rest.design.synthetic, minlength=2).min() < _ENOUGH:
+        return None
+    again = replace(case, posts=rest, gaps=Found({GAPS: []}), trees=None)
+    questions = (each.QUESTION for each in (equivalent, subjects, stability))
+    asked = {each.name: each.answer(again).faults for each in questions if each.name in names}
+    kinds = {
+        (each.cause, each.about if each.cause in STYLE else "") for own in asked.values() for each in own
+    }
+
+    def is_there(each: Traced) -> bool:
+        fault = each.fault
+        if _asker(each) in asked:
+            return (fault.cause, fault.about if fault.cause in STYLE else "") in kinds
+        return (
+            bool(each.check)
+            or fault.cause == causes.OPINIONS
+            or spoilt[sample.design.synthetic].mean() < _MANY
+        )
+
+    return is_there
+
+
+def _asker(each: Traced) -> str:
+    return "equivalent" if each.is_out_of_focus else each.question
+
+
+def _after_the_pipeline(found: list[Traced], case: Case, sample: Comparison) -> list[Traced]:
+    broken = _having(found, *PIPELINE)
+    later = [each for each in found if each.fault.cause in _OF_TEXTS]
+    if not (later and (spoilt := _culprits(sample, broken)).any()):
+        return found
+    if not (is_there := _still_there(case, sample, spoilt, set(map(_asker, later)))):
+        # Where nearly every post has a mark, only what the mark is known to distort is put down to it.
+        is_cosmetic = all(each.cause in (causes.ARTEFACTS, causes.EXPORT) for each in broken)
+        is_there = lambda each: is_cosmetic and not any(each.fault.about in own.distorts for own in broken)  # noqa: E731
+    return [each for each in found if each.fault.cause not in _OF_TEXTS or is_there(each)]
+
+
+def _after_collapse(found: list[Traced], case: Case, sample: Comparison) -> list[Traced]:
+    """Repetition that sets in late is the drift, and that of one run is the odd run."""
+    repeats = _having(found, causes.REPETITION)
+    spoilt, later = (
+        _culprits(sample, repeats),
+        [each for each in found if each.fault.cause in (*CONTENT, *STYLE)],
+    )
+    if later and spoilt.any() and (is_there := _still_there(case, sample, spoilt, set(map(_asker, later)))):
+        found = [each for each in found if each.fault.cause not in (*CONTENT, *STYLE) or is_there(each)]
+    made, is_local = sample.take(sample.design.synthetic), False
+    share = (spoilt := spoilt[sample.design.synthetic]).mean()
+    if drifts := _having(found, causes.DRIFT):
+        times = (made.corpus.times(name, made.rows) for name in ("clock", "step"))
+        time = next(
+            (each for each in times if np.isfinite(each).mean() >= 0.5 and np.nanstd(each)),
+            np.zeros(len(spoilt)),
+        )
+        is_local = spoilt[time <= np.nanquantile(time, _EARLY)].mean() < share / 2
+        is_local |= any("repetition" in each.distorts for each in drifts)
+    if _having(found, causes.ODD_RUN):
+        runs = np.unique(made.column("run_number"), return_inverse=True)[1]
+        is_local |= np.quantile(np.bincount(runs, spoilt) / np.bincount(runs), 0.25) <= share / 2
+    return [each for each in found if not (is_local and each.fault.cause == causes.REPETITION)]
+
+
+def _after_hashtags(found: list[Traced], case: Case) -> list[Traced]:
+    """Hashtags and mentions count as words, and may be all that a post's length is off by."""
+    gaps = {row["measure"]: row["difference"] for row in case.gaps.rows[GAPS] if row["event"] == POOLED}
+    tags = {each.about for each in _having(found, causes.CONVENTIONS)} & {"hashtag_count", "mention_count"}
+    words = gaps.get("word_count", 0)
+    if not abs(words - sum(gaps.get(name, 0) for name in tags)) < abs(words) / 2:
+        return found
+    return [each for each in found if each.fault.cause not in (causes.LENGTH, causes.WORDING)]
+
+
+def _after_activity(found: list[Traced]) -> list[Traced]:
+    """One giant thread joins everybody, and even activity flattens the network."""
+    if not _having(found, causes.THREADS, causes.ACTIVITY):
+        return found
+
+    def follows(fault: Fault) -> bool:
+        is_chosen = fault.about in _CHOICES
+        return (fault.cause == causes.NETWORK and not is_chosen) or fault.about == "personal_burstiness"
+
+    return [each for each in found if not follows(each.fault)]
+
+
+def _after_others(found: list[Traced]) -> list[Traced]:
+    """A gap in a measure that a drift, an odd run or one group accounts for; and a run's own drift."""
+    roots = _having(found, causes.DRIFT, causes.ODD_RUN, causes.CARICATURE)
+    explained = {name for each in roots for name in each.distorts}
+    drifting = {each.place for each in roots if each.cause == causes.DRIFT and each.place}
+    has_odd_run = any(each.cause == causes.ODD_RUN for each in roots)
+
+    def follows(fault: Fault) -> bool:
+        if fault.cause == causes.ODD_RUN:
+            return fault.place in drifting
+        is_of_a_run = has_odd_run and fault.place and fault.place.kind == RUN
+        is_length = "word_count" in explained and (fault.cause == causes.LENGTH or _is_of_length(fault))
+        return fault.cause in (*STYLE, causes.OWN_MEASURE) and bool(
+            is_of_a_run or is_length or fault.about in explained
+        )
+
+    return [each for each in found if not follows(each.fault)]
+
+
+def _is_of_length(fault: Fault) -> bool:
+    return bool(fault.cause in STYLE and fault.cause != causes.LENGTH and fault.row and follows_length(fault))
+
+
+def _after_length(found: list[Traced]) -> list[Traced]:
+    if not _having(found, causes.LENGTH):
+        return found
+    return [each for each in found if each.fault.cause == causes.LENGTH or not _is_of_length(each.fault)]
