@@ -9,6 +9,7 @@ from ringtrue.report.page import Block, PageTable
 from ringtrue.report.source import Source
 
 _FIRST = 3
+_NEEDED = "rank", "title", "sentence", "advice"
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Advice:
 
 
 def _rows(source: Source) -> list[FindingRow]:
-    return [row for row in source.rows(FINDINGS) if row["rank"] and row["title"]]
+    return [row for row in source.rows(FINDINGS) if all(row.get(name) for name in _NEEDED)]
 
 
 def advice(source: Source, *, named: bool = False) -> Advice:

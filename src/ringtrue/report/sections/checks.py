@@ -72,7 +72,7 @@ def check_blocks(source: Source) -> Iterator[Block]:
             "Simulated": percent(row["synthetic"]),
         }
         for row in source.rows(ARTEFACT_ROWS)
-        if row["observed"] or row["synthetic"]
+        if row["description"] and (row["observed"] or row["synthetic"])
     ]
     caption = "The shares of posts that have each mark. What it distorts is given where it is one-sided."
     is_folded = not any(each["Distorts"] for each in marks)
