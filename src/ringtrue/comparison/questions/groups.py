@@ -25,7 +25,7 @@ from ringtrue.core.record import Findings
 from ringtrue.core.schema import GROUP
 from ringtrue.core.settings import DEFAULT_MARGIN
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
-from ringtrue.core.words import alike, counted, fixed, label, listed
+from ringtrue.core.words import alike, counted, fixed, known, label, listed
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.stats.significance import is_significant
 
@@ -149,19 +149,19 @@ def _decide(case: Case) -> Verdict:
 
 def _reach(rows: list[Row]) -> float:
     """The excess that a typical contrast's interval leaves open, in standard deviations."""
-    tested = [row for row in rows if row["outcome"] != UNTESTED and row["sd_observed"]]
+    tested = [row for row in rows if known(row.get("excess_low")) and row["sd_observed"]]
     return float(
         np.median([(row["excess_high"] - row["excess"]) / row["sd_observed"] for row in tested] or np.inf)
     )
 
 
 def _distances(contrasts: list[Row], shares: list[Row]) -> Iterator[Distance]:
-    for row in (row for row in shares if row["outcome"] != UNTESTED):
+    for row in (row for row in shares if known(row.get("difference_low"))):
         shift = Shift.of(row["difference"], row["difference_low"], row["difference_high"])
         yield Distance(
             f"share {row['group']}", f"the share of the group {label(row['group'], 32)}", shift, 0.1
         )
-    for row in (row for row in contrasts if row["outcome"] != UNTESTED):
+    for row in (row for row in contrasts if known(row.get("excess_low"))):
         words = f"the contrast of the group {label(row['group'], 32)} in {in_a_sentence(row['measure'])}"
         shift = Shift.of(row["excess"], row["excess_low"], row["excess_high"])
         yield Distance(f"{row['measure']} {row['group']}", words, shift, DEFAULT_MARGIN * row["sd_observed"])
