@@ -119,15 +119,14 @@ def test_a_post_that_is_dropped_for_its_text_still_holds_its_thread():
 
 
 def test_broken_links_are_counted_by_name_and_make_no_thread():
-    links = [("a", "gone"), ("b", "a"), ("c", "c"), ("d", "e"), ("e", "d"), ("f", "1-0"), ("f", "1-1")]
+    links = [("a", "gone"), ("b", "a"), ("c", "lost"), ("d", "e"), ("e", "d"), ("f", "1-0"), ("f", "1-1")]
     broken = pl.DataFrame(links, schema=["id", "parent_id"], orient="row").with_columns(
         text="a post " + pl.col("parent_id")
     )
     found = analysed(conversations, REAL, pl.concat([OTHER, broken], how="diagonal"))
     assert means(found, "synthetic")["size"] == pytest.approx(len(OTHER) / 40)
     for words in (
-        "1 orphaned",
-        "1 their own parent",
+        "2 orphaned",
         "2 under an id that is used twice",
         "2 in or below a cycle",
     ):

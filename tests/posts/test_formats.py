@@ -17,16 +17,22 @@ FIRST, SECOND = "Frost again\nin May", "Cover the beans"
 EXPORTS = {
     "twarc.csv": ("twarc-csv", "ATR", {"retweet": 1}),
     "twarc_encoded.csv": ("twarc-csv", "ATR", {"retweet": 1}),
-    "rtweet.csv": ("rtweet", "ATR", {"retweet": 1}),
-    "twitter.csv": ("twitteR", "ATR", {"retweet": 1}),
+    "rtweet.csv": ("CSV", "ATR", {"repost": 1}),
+    "twitter.csv": ("CSV", "ATR", {"repost": 1}),
     "4cat.csv": ("4CAT", "AT", {"retweet": 1}),
+    "4cat_bluesky.csv": ("4CAT for Bluesky", "ATR", {}),
+    "4cat_telegram.csv": ("4CAT", "ATR", {"forwarded": 1}),
+    "4cat_instagram.csv": ("4CAT", "AT", {}),
+    "discourse.json": ("Discourse", "ATR", {"notice": 1}),
+    "stack_exchange.xml": ("Stack Exchange", "ATRH", {"tag wiki": 1}),
+    "zeeschuimer_gab.jsonl": ("Zeeschuimer, Gab", "AT", {}),
     "brandwatch.csv": ("Brandwatch", "ATR", {"repost": 1}),
     "apify.csv": ("Apify", "ATR", {}),
     "crowdtangle.csv": ("CrowdTangle", "AT", {}),
     "crowdtangle_instagram.csv": ("CrowdTangle for Instagram", "AT", {}),
     "content_library.csv": ("Meta Content Library", "AT", {"repost": 1}),
     "exportcomments.csv": ("ExportComments", "AT", {}),
-    "madoc.csv": ("MADOC", "ATR", {"repost": 1}),
+    "madoc.csv": ("CSV", "ATR", {"repost": 1}),
     "reddit.csv": ("Reddit table", "ATRH", {}),
     "discord.csv": ("Discord table", "AT", {"notice": 1}),
     "qualtrics.csv": ("Qualtrics", "AT", {"header row": 2, "preview": 1}),
@@ -138,8 +144,6 @@ def test_a_threads_title_is_no_part_of_its_comments():
 def test_a_row_of_totals_is_no_post(export, saved):
     path = saved("a.csv", export("apify.csv").read_text() + "Total,,,,\n")
     assert read_posts(path, ReadOptions()).inputs[0]["dropped"] == {"not a post": 1}
-    path = saved("a.csv", export("madoc.csv").read_text() + "Total,,,,,3\n")
-    assert read_posts(path, ReadOptions()).inputs[0]["dropped"] == {"repost": 1, "not a post": 1}
 
 
 def test_parquet_that_nests_posts_is_read_as_json_is(tmp_path):

@@ -52,10 +52,10 @@ def test_a_quote_stays_and_reposts_can_be_asked_for_by_any_mark():
 @pytest.mark.parametrize(
     ("columns", "note"),
     [
-        ({"Written by": ["ann", "bo"]}, "--author 'Written by'"),
+        ({"Name of the reviewer": ["ann", "bo"]}, "--author 'Name of the reviewer'"),
         ({"when_it_was": ["2024-05-02 08:00", "2024-05-03 09:00"]}, "--time when_it_was"),
-        ({"id": ["abcdef1", "abcdef2"], "up": [None, "abcdef1"]}, "--parent-id up"),
-        ({"note_id": ["a", "b"]}, "--id note_id"),
+        ({"id": ["abcdef1", "abcdef2"], "answers_id": ["abcdef8", "abcdef9"]}, "--parent-id answers_id"),
+        ({"leaflet_id": ["a", "b"]}, "--id leaflet_id"),
         ({"meta": ['{"poster": {"nick": "ann"}}'] * 2}, "--author meta.poster.nick"),
         ({"is_forwarded": ["false", "true"]}, "--where 'is_forwarded!=true'"),
         ({"retweet": ["0", "1"]}, "--where 'retweet!=1'"),
@@ -158,13 +158,12 @@ def test_text_deep_in_json(saved):
     with pytest.raises(InputError, match=r"sentences: 'log\.entries\[\]\.v\.words'") as refusal:
         read(path)
     assert "--no-header" not in str(refusal.value)
-    posts, _, notes = read(path, text="log.entries[].v.words", event="topic")
+    posts, _, _ = read(path, text="log.entries[].v.words", event="topic")
     assert posts.select("text", "author", "event", "parent_text").rows() == [
-        ("Entry number one here", None, "parks", None),
-        ("An answer to one", None, "parks", "Entry number one here"),
-        ("Entry number two here", None, "parks", None),
+        ("Entry number one here", "one", "parks", None),
+        ("An answer to one", "six", "parks", "Entry number one here"),
+        ("Entry number two here", "two", "parks", None),
     ]
-    assert "--author by" in notes
     posts, _, _ = read(path, text="log.entries.1.v.words", author="log.entries[1].by")
     assert posts.select("text", "author").rows() == [("Entry number two here", "two")]
 
@@ -204,7 +203,7 @@ def test_wrappers_are_opened_only_where_the_post_is_plain(saved, records, texts)
     if texts:
         assert read(saved("a.jsonl", records))[0]["text"].to_list() == texts
     else:
-        with pytest.raises(InputError, match="Name one by its path"):
+        with pytest.raises(InputError, match="with --text"):
             read(saved("a.jsonl", records))
 
 

@@ -193,12 +193,13 @@ def test_bad_files_get_a_message(saved, name, content, message):
 def test_database_of_another_schema(tmp_path):
     with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
         connection.execute("CREATE TABLE post (postcode TEXT)")
-    with pytest.raises(InputError, match=r"shop\.db .* not that of OASIS or Y Social \(its tables: 'post'\)"):
+    with pytest.raises(InputError, match=r"shop\.db has no table that holds sentences.*--sheet: 'post'"):
         ringtrue.read(tmp_path / "shop.db")
 
 
 def test_too_many_posts(saved, monkeypatch):
-    monkeypatch.setattr("ringtrue.posts.joining.parts.MAX_POSTS", 3)
+    for module in ("joining.parts", "formats.scan"):
+        monkeypatch.setattr(f"ringtrue.posts.{module}.MAX_POSTS", 3)
     path = saved("a.csv", "text,keep\n" + "one,yes\ntwo,no\n" * 2)
     with pytest.raises(InputError, match="over the limit of 3 posts"):
         ringtrue.read(path)

@@ -13,7 +13,7 @@ ROLE_COLUMNS = (*POST_COLUMNS, THREAD)
 
 # Roles whose columns, strings like the others, are there only where an input has them.
 RUN = "run"  # one of several simulation runs of a source. Ids and threads count within it
-STEP = "step"  # a simulation's clock, in whole numbers. A post may have both a step and a `time`
+STEP = "step"  # a simulation's clock, as a number. A post may have both a step and a `time`
 
 # Further columns that one verb writes and another understands. Readers keep them.
 BLOCK = "block"  # authors whose replies were selected together; detectors never split a block

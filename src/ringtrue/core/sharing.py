@@ -102,7 +102,7 @@ PLAIN_READING = ("encoding", "no_header", "time_zone", "since", "until", "drop_d
 # A reader's note may quote any cell, so only these phrases of it are kept. N stands for a count.
 _PHRASES = (
     r"(?:N of its|Its) times were left as they are",
-    r"Its times are small whole numbers, and were read as simulation steps\.",
+    r"Its times are small (?:whole )?numbers, and were read as simulation steps\.",
     r"Its times name no zone, and were taken as UTC\. --time-zone gives theirs\.",
     r"Its dates were read as (?:day|month)-first\.",
     r"N posts have an invalid time, left empty\.",

@@ -35,7 +35,8 @@ _RARER = {
     "author": "uniqueid authoruniqueid useruniqueid ownerusername postownerusername accountacct acct "
     "accountusername authorscreenname authornickname authoruser userhandle userlogin fromuser fromusername "
     "sendername senderusername profilename commenter commentername commentauthor "
-    "postauthor postedby creatorname creatorusername twitterhandle senderid fromname",
+    "postedby creatorname creatorusername twitterhandle senderid fromname agentname speakername poster "
+    "nickname account participantid owneruserid postauthor",
     "parent_id": "replytostatusid replytosid replytotweetid repliedtoid repliedtotweetid repliestoid "
     "replytocid replytocommentid replytopostid replytomsgid inreplytopostid inreplytocommentid isreplyto "
     "parentpostid parenttweetid parentmessageid commentparentid totweetid commentto",
@@ -87,6 +88,7 @@ def listing(values: Iterable[object], limit: int = 15) -> str:
 PLACE = "\0place"  # a row's line or number in its file, for messages
 SKIP = "\0skip"  # why a platform's record is no post; null for a post
 ACCOUNT = "\0account"  # the author's id, where people may share a name
+LOST = "[missing]"  # the parent of a comment that names none
 
 Row = dict[str, Any]
 

@@ -49,6 +49,37 @@ def conditions(given: Any, option: str = "--where") -> tuple[Condition, ...]:
     return tuple(parsed)
 
 
+def _renamings(given: Any) -> tuple[Condition, ...]:
+    found = conditions(given, "--rename")
+    if wrong := [each for each in found if each.negated or not each.value]:
+        raise InputError(f"Cannot understand --rename {wrong[0]}. Write it as OLD=NEW.")
+    return found
+
+
+class PostTable(NamedTuple):
+    data: Any  # a file's name, or a frame
+    input: str | None = None  # the one that it is for
+    table: str | None = None  # of a database or a workbook
+
+    def __str__(self) -> str:
+        data = os.fspath(self.data) if isinstance(self.data, str | os.PathLike) else "a frame"
+        return (f"{self.input}=" if self.input else "") + data + (f":{self.table}" if self.table else "")
+
+
+def post_tables(given: Any) -> tuple[PostTable, ...]:
+    """Each is `[INPUT=]FILE[:TABLE]` or a frame. A dict gives one for each input."""
+    if isinstance(given, Mapping):
+        return tuple(each._replace(input=str(name)) for name in given for each in post_tables(given[name]))
+    if isinstance(given, PostTable):
+        return (given,)
+    if isinstance(given, list | tuple):
+        return tuple(table for each in given for table in post_tables(each))
+    if not isinstance(given, str | os.PathLike) or os.path.isfile(given):  # noqa: PTH113
+        return (PostTable(given),)
+    parts = re.fullmatch(r"(?s)(?:([^=]+)=)?(.*?)(?:(?<=..):([^:/\\]+))?", os.fspath(given))
+    return (PostTable(*parts.group(2, 1, 3)),) if parts else ()
+
+
 def listed_terms(given: Any, option: str = "--lexicon", encoding: str | None = None) -> tuple[str, ...]:
     """The entries of a list, or the lines of the file that a string or path names."""
     if not isinstance(given, str | os.PathLike):
@@ -150,7 +181,15 @@ class ReadOptions:
         None, _encoding, "NAME", "Of files that are not Unicode: cp1252...", _FILES
     )
     no_header: bool = _option(False, bool, None, "The first row is a post. Columns are column_1...", _FILES)
-    sheet: str | None = _option(None, str, "NAME", "The sheet of a workbook.", _FILES)
+    sheet: str | None = _option(
+        None, str, "NAME", "The sheet of a workbook, or the table of a database.", _FILES
+    )
+    rename: tuple[Condition, ...] = _option(
+        (), _renamings, "OLD=NEW", "Give a column another name, in each input that has it.", _FILES
+    )
+    post_table: tuple[PostTable, ...] = _option(
+        (), post_tables, "[INPUT=]FILE", "Further columns for the posts, such as scores, by their id.", _FILES
+    )
     time_format: str | None = _option(
         None, str, "FORMAT", "day-first, month-first, or a pattern such as '%d/%m/%Y %H:%M'.", _FILES
     )

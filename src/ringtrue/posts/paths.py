@@ -8,10 +8,15 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from ringtrue.posts.fields import COMMENTS, MESSAGES, PEOPLE, PERSON, POSTS, THREADS, kind_of, says, words
+from ringtrue.posts.names import EVERY_NAME, key
+
+KEY = "filed_under"  # the key of a list, where nothing says what it stands for
 Steps = tuple[str | tuple[str, str], ...]
 
 _STEP = re.compile(r"\[(\w+)=([^\]]*)\]|\[\*?\]|([^.\[\]]+)")
 _MAX_DEPTH = 10
+_SAID = ("responses", "statements", "contributions")
 
 
 @lru_cache(4096)
@@ -75,6 +80,63 @@ def is_choice(step: str | tuple[str, str]) -> bool:
     return isinstance(step, tuple) or _is_index(step)
 
 
+def as_list(value: Any, name: str) -> Any:
+    """As a list of records, if it files them under keys or pairs speakers with texts. Else the value."""
+    if type(value) is list and value and all(map(_is_turn, value)):
+        return [{"speaker": speaker, "text": text} for speaker, text in value]
+    if type(value) is not dict or not value:
+        return value
+    first = next(iter(value.values()))
+    if type(first) is str and (kind_of(name) in (POSTS, COMMENTS, MESSAGES) or name in _SAID):
+        is_said = all(_is_turn([*each]) and key(each[0]) not in EVERY_NAME for each in value.items())
+        return (
+            [{"speaker": speaker, "text": text} for speaker, text in value.items()]
+            if is_said and " " in first
+            else value
+        )
+    is_nested = type(first) is list and bool(first) and type(first[0]) is dict
+    if not (is_nested or type(first) is dict) or any(
+        type(part) is not type(first) for part in value.values()
+    ):
+        return value
+    if not all(any(map(str.isdigit, label)) for label in value):
+        if any(key(label) in EVERY_NAME or kind_of(label) for label in value):
+            return value
+        shapes = {
+            frozenset(part[0] if is_nested else part)
+            for part in value.values()
+            if part and _are_objects(part)
+        }
+        if len(shapes) > 1 or not (kind_of(name) or (len(value) > 2 and is_nested)):
+            return value
+    hint = f"{name} {next(iter(value))}"
+    if kind_of(name) == PEOPLE or (is_nested and says(hint, PERSON)):
+        field = "agent"
+    elif says(hint, "round rounds step steps tick ticks"):
+        return [_filed("step", re.sub(r"\D", "", label), part) for label, part in value.items()]
+    elif is_nested:
+        field = (
+            "thread_id" if any(kind_of(word) == THREADS or word == "conv" for word in words(hint)) else KEY
+        )
+    else:
+        field = "id"
+    return [_filed(field, label, part) for label, part in value.items()]
+
+
+def _is_turn(item: Any) -> bool:
+    """A speaker's name, and what they said."""
+    is_pair = type(item) is list and len(item) == 2 and type(item[0]) is type(item[1]) is str
+    return is_pair and bool(re.fullmatch(r"[\w@.-]+(?: [A-Z\d][\w.-]*){0,2}", item[0]))
+
+
+def _are_objects(part: Any) -> bool:
+    return type(part) is dict or type(part[0]) is dict
+
+
+def _filed(field: str, label: str, part: Any) -> dict[str, Any]:
+    return {field: label} | ({"items": part} if type(part) is list else part)
+
+
 def items_at(value: Any, steps: Steps) -> Iterator[Any]:
     """Every value at the end of the steps, by way of each item of any list that they do not choose from."""
     if type(value) is list and not (steps and is_choice(steps[0])):
@@ -84,7 +146,8 @@ def items_at(value: Any, steps: Steps) -> Iterator[Any]:
         if value is not None:
             yield value
     elif (inner := dig(value, steps[:1])) is not None:
-        yield from items_at(inner, steps[1:])
+        is_named = type(inner) is dict and (len(steps) == 1 or steps[1] in inner)
+        yield from items_at(inner if is_named else as_list(inner, str(steps[0])), steps[1:])
 
 
 def last_list(value: Any, steps: Steps) -> int:
@@ -92,8 +155,10 @@ def last_list(value: Any, steps: Steps) -> int:
     for count in range(len(steps), 0, -1):
         if count == len(steps) or not is_choice(steps[count]):
             holders = items_at(value, steps[: count - 1])
-            if any(type(dig(holder, steps[count - 1 : count])) is list for holder in holders):
-                return count
+            for inner in (dig(holder, steps[count - 1 : count]) for holder in holders):
+                is_named = type(inner) is dict and count < len(steps) and steps[count] in inner
+                if not is_named and type(as_list(inner, str(steps[count - 1]))) is list:
+                    return count
     return 0
 
 
@@ -101,7 +166,7 @@ def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, An
     """The path to each plain value, with `[]` for a list, of which the first few items are looked at."""
     if type(value) is str and path and type(inner := parsed(value)) in (dict, list):
         value = inner
-    if type(value) is dict:
+    if type(value := as_list(value, path.rpartition(".")[2])) is dict:
         for name, inner in list(value.items())[: 200 if depth < _MAX_DEPTH else 0]:
             yield from leaves(inner, f"{path}.{name}" if path else str(name), depth + 1)
     elif type(value) is list:

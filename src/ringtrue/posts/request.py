@@ -58,13 +58,14 @@ class Request:
             *self.categories,
             *self.label_columns.values(),
             *filter(None, [self.group]),
-            *(condition.column for condition in self.options.where),
+            *(condition.column for condition in (*self.options.where, *self.options.rename)),
         )
 
     @cached_property
     def text_keys(self) -> frozenset[str]:
         parts = (part for name in self.options.text if "+" in name for part in name.split("+"))
-        return frozenset((*USUAL["text"], *map(key, (*self.options.text, *parts, *self.wide))))
+        keys = {*USUAL["text"], *map(key, (*self.options.text, *parts, *self.wide))}
+        return frozenset(keys | {key(old) for old, new, _ in self.options.rename if key(new) in keys})
 
     @property
     def source_conditions(self) -> list[Condition]:

@@ -9,6 +9,7 @@ from ringtrue.core.errors import InputError
 ISO = "%Y-%m-%dT%H:%M:%SZ"
 ORDERS = ("day-first", "month-first")
 
+_STEP = r"^(?:\d{1,7}(?:\.0+)?|\d{1,4}\.\d+)$"  # a larger fraction is a date in a spreadsheet
 _MISSING = ["", "na", "n/a", "nan", "nat", "none", "null", "-"]
 # What programs write for a date that was never set.
 _NEVER = r"^(?:0|-1)$|^0[0-9]{3}-\d\d-\d\d|^[+-]\d{6}-\d\d-\d\d"
@@ -49,10 +50,14 @@ def spelled(raw: pl.Series) -> pl.Series:
 
 
 def are_steps(values: pl.Series) -> bool:
-    """Whole numbers too small to be seconds since 1970."""
+    """Numbers too small to be seconds since 1970. Fractions must be halves or quarters, or be in order."""
     known = values.drop_nulls()
-    return known.len() > 0 and all(
-        part.str.contains(r"^\d{1,7}(\.0+)?$").all() for part in (known[:1], known)
+    if not known.len() or not all(part.str.contains(_STEP).all() for part in (known[:1], known)):
+        return False
+    return (
+        not known.str.contains(r"\.(?:0*[1-9])").any()
+        or known.str.contains(r"^\d+(?:\.(?:25|5|75)?0*)?$").all()
+        or known.cast(pl.Float64).is_sorted()
     )
 
 
@@ -256,6 +261,10 @@ def is_zone_name(zone: str) -> bool:
     except pl.exceptions.PolarsError:
         return False
     return "/" in zone
+
+
+def names_no_zone(values: pl.Series) -> bool:
+    return values.drop_nulls().head(1000).str.contains(_NAMES_NONE).any()
 
 
 def with_zone(values: pl.Series, zone: str) -> pl.Series:

@@ -63,7 +63,7 @@ def _posts(findings: Findings) -> Iterator[str]:
         "Both sides were prepared alike: links, markup and platform residue were removed; case, "
         "punctuation and emoji were kept; empty and deleted posts were dropped."
     )
-    if any(each["dropped"].get("retweet") for each in record["inputs"]):
+    if any(each["dropped"].keys() & {"retweet", "repost"} for each in record["inputs"]):
         yield "Retweets were left out."
     yield from filter_sentences(findings)
     yield from language_sentences(findings)

@@ -10,12 +10,13 @@ from typing import Any
 import polars as pl
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.files import file_digest
 from ringtrue.core.record import EventRecord, InputRecord
 from ringtrue.posts.joining.authors import AuthorTable, Grouping
 from ringtrue.posts.joining.reading import read_real, read_reference
 from ringtrue.posts.joining.sides import read_sides
 from ringtrue.posts.names import find
-from ringtrue.posts.options import ReadOptions
+from ringtrue.posts.options import ReadOptions, post_tables
 from ringtrue.simulation.public import Brief, read_brief
 from ringtrue.simulation.recipe import attributes_of
 from ringtrue.simulation.settings import validated
@@ -62,6 +63,10 @@ def reading_options(design: StudyDesign, event: Event) -> ReadOptions:
             )
     if isinstance(given.get("lexicon"), str):
         given["lexicon"] = design.place(given["lexicon"])
+    if "post_table" in given:
+        given["post_table"] = [
+            each._replace(data=design.place(each.data)) for each in post_tables(given["post_table"])
+        ]
     switches = {"no_header": event.no_header, "drop_duplicates": event.drop_duplicates}
     return ReadOptions.of(given | switches | {"event": "none"}, design.study.protocol)
 
@@ -148,7 +153,8 @@ def _with_people(real: Read, grouping: Grouping | None, reference: list[Path], o
 def _read(
     event: Event, options: ReadOptions, tables: dict[str, pl.DataFrame], inputs: list[InputRecord], *more: Any
 ) -> Read:
-    origin = lasting_key("read", event.name, [each["sha256"] for each in inputs], options.stated(), *more)
+    digests = [each["sha256"] for each in inputs] + [file_digest(each.data) for each in options.post_table]
+    origin = lasting_key("read", event.name, digests, options.stated(), *more)
     # The user's own measures add columns, and the protocol decides which posts stay.
     key = cell_key("read", origin, tables["observed"].columns, options.protocol)
     stamped = {name: table.with_columns(event=pl.lit(event.name)) for name, table in tables.items()}

@@ -40,7 +40,7 @@ from ringtrue.workflows.requirements import check_required
 from ringtrue.workflows.results import AuditResult
 from ringtrue.workflows.sharing import shareable, with_safe_labels
 
-OF_YARDSTICKS = ("text", "id", "author", "parent", "parent_id", "thread", "run", "encoding")
+OF_YARDSTICKS = ("text", "id", "author", "parent", "parent_id", "thread", "run", "encoding", "rename")
 _LIBRARIES = (
     "polars",
     "numpy",

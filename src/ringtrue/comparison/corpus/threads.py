@@ -11,7 +11,7 @@ import polars as pl
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.core.schema import GROUP, NODE
 from ringtrue.core.words import listed, percent
-from ringtrue.posts.joining.links import ORPHAN, OWN_PARENT, REPEATED
+from ringtrue.posts.joining.links import ORPHAN, REPEATED
 from ringtrue.posts.rows.cells import folded
 from ringtrue.posts.times import seconds
 from ringtrue.stats.arrays import Codes, Floats, Mask, cross, recode
@@ -21,7 +21,6 @@ from ringtrue.stats.trees import NONE, Forest, distinct_per_tree
 CYCLE, STRANDED = "cycle", "stranded"
 _FAULTS = {
     ORPHAN: "orphaned (the parent is missing)",
-    OWN_PARENT: "their own parent",
     REPEATED: "under an id that is used twice",
     CYCLE: "in or below a cycle",
     STRANDED: "below one of those",

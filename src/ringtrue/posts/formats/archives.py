@@ -34,6 +34,7 @@ _TWEETS = r"(?:.*/)?tweets?(?:-part\d+)?\.js"
 _MESSAGES = r"(?:.*/)?message_\d+\.json"
 _CORPUS = r"(?:.*/)?(?:utterances\.jsonl?|result\.json)"
 _TABLE = r"(?i).*\.(?:csv|tsv|txt|json|jsonl|ndjson)"
+_READABLE = r"(?i:.*\.(?:csv|tsv|txt|jsonl?|ndjson|parquet|xlsx|xml|db|sqlite3?)(?:\.(?:gz|bz2|xz|zst))?)"
 
 
 def is_archive(path: Path) -> bool:
@@ -101,7 +102,7 @@ class Archive:
             yield from ((name, record) for record in document_records(self.file(name, request)))
 
     def digest(self) -> str:
-        names = self.named(r".*\.(?:js|jsonl?|txt)")
+        names = self.named(rf"{_READABLE}|.*\.js")
         return hashlib.sha256(
             "".join(name + file_digest(self.path / name) for name in names).encode()
         ).hexdigest()
@@ -116,6 +117,10 @@ def open_archive(path: Path, request: Request) -> Scan | TextFile:
         (_SLACK_DAY, _slack, SLACK.name),
     ):
         if names := archive.named(pattern):
+            if format == SLACK.name and not any(
+                "ts" in each for each in islice(_objects(archive, pattern, request), 1)
+            ):
+                continue  # other programs name their files by the day too
             scan = scan_records(_numbered(records(archive, names, request)), str(path), "record", request)
             if scan.format == format:
                 # Slack's mentions are resolved here, where the users are known.
@@ -127,10 +132,7 @@ def open_archive(path: Path, request: Request) -> Scan | TextFile:
     if len(found) == 1:
         return archive.file(found[0], request)
     if path.is_dir():
-        raise InputError(
-            f"{path} is a folder, and no ConvoKit corpus or export that ringtrue knows. Name the files in it "
-            "that hold posts."
-        )
+        return Scan("folder", iter(()), files=[path / name for name in archive.named(_READABLE)])
     held = f"several files that may hold posts: {listing(found, 8)}" if found else "no CSV, JSON or text file"
     raise InputError(f"{path} is a zip archive with {held}. Unpack it, and name the files to read.")
 

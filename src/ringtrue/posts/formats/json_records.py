@@ -44,6 +44,7 @@ def _has_a_value_a_line(file: TextFile) -> bool:
 
 
 def _line_records(file: TextFile) -> Iterator[Record]:
+    is_one_line = "\n" not in file.head.strip()
     with file.open() as stream:
         for number, line in enumerate(lines(stream, _MAX_DOCUMENT), 1):
             if line.isspace():
@@ -53,7 +54,7 @@ def _line_records(file: TextFile) -> Iterator[Record]:
             except ValueError:
                 # Files joined by `cat` keep their byte-order marks.
                 value = _parse(line.removeprefix("\ufeff"), file, number)
-            if type(value) is list:
+            if type(value) is list and is_one_line:
                 yield from ((number, item, len(line) // len(value), False) for item in value)
             else:
                 yield number, value, len(line), True

@@ -3,17 +3,33 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, tee
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import POST_COLUMNS
-from ringtrue.posts.formats.scan import Scan, cell, in_batches
-from ringtrue.posts.formats.trees import Trees, holds_any, is_keyed_post, opening_post, text_and_replies
-from ringtrue.posts.names import ERRORS, EVERY_NAME, EVERY_USUAL, PLACE, SKIP, USUAL, Row, find, key
-from ringtrue.posts.paths import Steps, dig, is_choice, items_at, last_list, leaves, steps_of
+from ringtrue.core.schema import POST_COLUMNS, THREAD
+from ringtrue.posts.fields import PEOPLE, kind_of, posts_and_comments
+from ringtrue.posts.formats.nesting import Holders, Survey, Way, are_turns, flattened, lists_in
+from ringtrue.posts.formats.scan import Scan, Table, cell, in_batches, whole
+from ringtrue.posts.formats.trees import Trees, holds_any, opening_post, text_and_replies
+from ringtrue.posts.names import (
+    ERRORS,
+    EVERY_NAME,
+    EVERY_USUAL,
+    PLACE,
+    SKIP,
+    USUAL,
+    Row,
+    find,
+    given,
+    key,
+    listing,
+)
+from ringtrue.posts.opening import stem
+from ringtrue.posts.paths import Steps, as_list, dig, is_choice, items_at, last_list, leaves, steps_of
 from ringtrue.posts.platforms import reddit
 from ringtrue.posts.platforms.catalogue import CODED, DECLARED, REPOSTS
 from ringtrue.posts.platforms.declaration import Coded, Declared, entries
@@ -23,13 +39,22 @@ from ringtrue.posts.request import Request
 # Its place, its value, its rough size in characters, and whether it is a whole line or document.
 Record = tuple[int, Any, int, bool]
 
-_SAMPLE = 50
+_SAMPLE, _SMALL = 50, 50_000  # records, and characters
 _MARKS = [path for drop in REPOSTS for path in drop.fields.split() if len(steps_of(path)) > 1]
 
 
 def scan_records(records: Iterator[Record], name: str, unit: str, request: Request) -> Scan:
     first = list(islice(records, _SAMPLE))
-    records, where = chain(first, records), f"{name}, {unit}"
+    is_one = len(first) == 1 and first[0][3]
+    if is_one and type(keyed := as_list(first[0][1], "")) is list:
+        first = [(n, item, first[0][2] // len(keyed), False) for n, item in enumerate(keyed, 1)]
+    elif (
+        sum(size for _, _, size, _ in first) < _SMALL
+    ):  # a log may start with many actions that write nothing
+        first += islice(records, 20 * _SAMPLE)
+    file = stem(Path(name)) if is_one and len(first) == 1 else None
+    surveyed = [value for _, value, _, _ in first if type(value) is dict]
+    records, where, first = chain(first, records), f"{name}, {unit}", first[:_SAMPLE]
     raw = [value for _, value, _, _ in first if type(value) is dict]
     objects = [value for _, value, _, _ in islice(_opened(iter(first)), _SAMPLE) if type(value) is dict]
     format = "JSON Lines" if unit == "line" else "JSON"
@@ -51,24 +76,66 @@ def scan_records(records: Iterator[Record], name: str, unit: str, request: Reque
         if not (has_text and each in GENERATED and each.within) and not (takes_one and each.unpack)
     ]
     declared = None if is_posts_table else _declared(raw, formats)
+    paths = [steps_of(path) for path in request.options.text if "." in path or "[" in path]
+    is_placed = (
+        is_posts_table or declared or any(next(items_at(each, path), None) for each in raw for path in paths)
+    )
+    survey = Survey([] if is_placed else surveyed, lambda field: key(field) in request.text_keys)
+    ways, notes = _chosen(survey, name, request)
     if declared is None and not is_posts_table:
         # Its posts may be wrapped, as in {"statuses": [...]}.
-        posts = _Reader(None, request, raw).posts(iter(first), where)
+        posts = _Reader(None, request, raw, survey, ways[0], file).posts(iter(first), where)
         declared = _declared([post for _, post, _, _ in islice(posts, _SAMPLE)], formats)
-    reader = _Reader(declared, request, raw)
-    sample = [post for _, post, _, _ in islice(reader.posts(iter(first), where), 4 * _SAMPLE)]
-    reader.choose_fields(sample, raw)
+    readers = [_Reader(declared, request, raw, survey, way, file) for way in ways]
+    if file and readers[0].way and not declared:
+        people = (
+            way for way in lists_in(raw) if kind_of(way[-1]) == PEOPLE and way != readers[0].way[: len(way)]
+        )
+        readers += [_Reader(None, request, raw, survey, way, file) for way in islice(people, 1)]
+    samples = [each.sample(first, where, raw) for each in readers]
+    reader, tables = readers[0], dict[str, Table]()
+    for each, own in zip(readers, tee(records, len(readers)), strict=True) if len(readers) > 1 else ():
+        table = whole(in_batches(each.rows(own, where), name), name)
+        if each is not reader and kind_of(str(each.way[-1])) == PEOPLE:
+            table = table.drop(each.inherited, strict=False)
+        tables[str(each.way[-1])] = (
+            table if file else table.with_columns(record=table[PLACE].cast(pl.String))
+        ).head
     return Scan(
         declared.name if declared else format,
         in_batches(reader.rows(records, where), name),
         unit,
+        [] if declared else notes,
         global_ids=bool(declared and declared.global_ids),
         declared=declared,
         working=reader.working,
-        spare=reader.spare,
-        nested=_paths(sample),
-        whole=_paths(raw or sample),
+        inherited=reader.inherited,
+        tables=tables,
+        piece="record" if tables and not file else None,
+        nested=_paths(samples[0]),
+        whole=_paths(raw or samples[0]),
     )
+
+
+def _chosen(survey: Survey, name: str, request: Request) -> tuple[list[Way], list[str]]:
+    """The lists to read, with the one of posts before those of comments; and what to say of them."""
+    paths = {way: ".".join(way) for way in survey.ways}
+    if not any(paths):
+        return [()], []
+    ways: list[Way] = survey.ways
+    if len(ways) > 1:
+        chosen = posts_and_comments([way[-1] for way in ways])
+        if not (ways := [way for last in chosen for way in ways if way[-1] == last]) or len(ways) > len(
+            chosen
+        ):
+            texts = (f"{paths[way]}[].{survey.text_of(way)}" for way in survey.ways)
+            raise InputError(
+                f"{name} has several lists that could hold the posts: {listing(texts, 8)}. "
+                "Name one by its path, with --text."
+            )
+    others = [f"{'.'.join(way)}[].{survey.text_of(way)}" for way in survey.texts if way not in ways]
+    unread = f" The texts in {listing(others, 5)} were not read; --text takes such a path." if others else ""
+    return ways, [f"Its posts are the items of {listing(paths[way] for way in ways)}.{unread}"]
 
 
 def is_one_post_a_line(scan: Scan) -> bool:
@@ -114,7 +181,9 @@ def _declared(records: Sequence[Row], formats: Sequence[Declared]) -> Declared |
 def _opened(records: Iterator[Record]) -> Iterator[Record]:
     for record in records:
         place, value, size, is_whole = record
-        if not is_whole or (type(value) is dict and type(value.get("text", value.get("body"))) is str):
+        if type(value) is list:
+            yield from ((place, item, size // len(value), False) for item in value)
+        elif not is_whole or (type(value) is dict and type(value.get("text", value.get("body"))) is str):
             yield record
         else:
             items = _unwrapped(value)
@@ -141,8 +210,6 @@ def _unwrapped(value: Any) -> list[Any]:
         own = value.keys() - {"message"} if type(value.get("data")) is list else value
         if any(isinstance(value[name], str) and key(name) in EVERY_USUAL for name in own):
             return [value]
-    elif len(parts) > 1 and all(is_keyed_post(name, part) for name, part in value.items()):
-        return [{"id": name} | part for name, part in value.items()]
     lists = [part for part in parts if isinstance(part, list) and part]
     is_wrapper = len(lists) == 1 and (len(parts) == 1 or isinstance(lists[0][0], dict))
     return lists[0] if is_wrapper and not opening_post(value) else [value]
@@ -166,9 +233,21 @@ def _depth_of_tree(sample: Sequence[Row], steps: Steps) -> int:
 class _Reader:
     """Finds the posts of records that need no code, and takes from each the fields that are wanted."""
 
-    def __init__(self, declared: Declared | None, request: Request, sample: Sequence[Row]) -> None:
-        self._declared, self._request = declared, request
+    def __init__(
+        self,
+        declared: Declared | None,
+        request: Request,
+        sample: Sequence[Row],
+        survey: Survey,
+        way: Way,
+        file: str | None,
+    ) -> None:
+        self._declared, self._request, self._file = declared, request, file
+        self.way: Steps = way  # to posts that inherit, as those of a format's own lists do not
+        self._is_log = () in survey.texts and not file  # in which a list is no wrapper of posts
+        self._texts = survey.texts.get(way, [])
         self._within = [steps_of(path) for path in (declared.within if declared else "").split()]
+        self._within = [way] if way else self._within
         if any(is_choice(inner[0]) for inner in map(self._inner, request.options.text) if inner):
             self._within = []  # `choices[0].text` takes one of each record
         self._named_text = ""
@@ -176,19 +255,23 @@ class _Reader:
             steps = steps_of(path)
             count = max((last_list(record, steps) for record in sample), default=0)
             if count := count or _depth_of_tree(sample, steps):
-                self._within, self._named_text = [steps[:count]], path
+                self._within, self._named_text, self.way = [steps[:count]], path, steps[:count]
                 break
         self._paths: dict[str, tuple[bool, Steps]] = {}  # column -> is it the holder's field, and its steps
         self._keeps_objects = False
-        self.working = self.spare = frozenset[str]()  # as in `Scan`
+        self.working, self.inherited = frozenset[str](), set[str]()  # as in `Scan`
 
     def _trees(self) -> Trees:
+        """Starts a pass through the records."""
+        asked = [(path, steps_of(path)) for path in self._request.asked if "." in path]
+        self._holders = Holders(self.way, asked, self._file)
+
         def paths(role: str) -> list[str]:
             own = entries(self._declared.fields.get(role, "")) if self._declared else []
             named = (part for name in self._request.named[role] for part in name.split("+"))
             return [*(".".join(map(str, self._inner(path) or ())) or path for path in named), *dict(own)]
 
-        return Trees(paths("text"), paths("id"))
+        return Trees(paths("text") or self._texts, paths("id"), names_threads=not self._declared)
 
     def _inner(self, path: str) -> Steps | None:
         """A path that starts at the holder of the posts, from the post on."""
@@ -207,9 +290,9 @@ class _Reader:
         place, value, size, _ = record
         try:
             items = self._items(record, number, trees)
-        except (AttributeError, TypeError) as error:
+        except (AttributeError, KeyError, TypeError) as error:
             raise _unreadable(f"{where} {place or 1:,}", "conversation", error) from error
-        for count, item in enumerate(items, 1):
+        for count, (item, shared) in enumerate(items, 1):
             if type(item) is str:
                 item = {self._named_text or "text": item}
             elif type(item) is not dict:
@@ -217,28 +300,63 @@ class _Reader:
                     f"{where} {place or count:,}: this is neither an object nor a string. Give one a post."
                 )
             share = size // len(items)
+            self.inherited |= shared.keys() - item.keys()
             for post in trees.posts(item):
-                yield place or count, post, value, share
+                if given("parent_id") in post:
+                    post[given("parent_text")] = None  # it answers a post, and not the title
+                # A thread that holds whole trees is still one.
+                thread = {given(THREAD): shared[given(THREAD)]} if given(THREAD) in shared else {}
+                yield place or count, shared | post | thread if shared else post, value, share
                 share = 0
 
-    def _items(self, record: Record, number: int, trees: Trees) -> Sequence[Any]:
+    def _items(self, record: Record, number: int, trees: Trees) -> Sequence[tuple[Any, Row]]:
+        """Each with what it inherits."""
+        value = record[1]
+        if type(value) is list and all(type(item) is dict for item in value):
+            return [
+                (item, shared)
+                for shared in [{given(THREAD): number} if are_turns(value) else {}]
+                for item in value
+            ]
+        if type(value) is dict and self.way and (items := list(self._holders.items(value))):
+            return items
+        return [(item, {}) for item in self._bare_items(record, number, trees)]
+
+    def _bare_items(self, record: Record, number: int, trees: Trees) -> Sequence[Any]:
         value, declared = record[1], self._declared
         if type(value) is not dict:
-            # Pages that were saved as a list of lists.
-            return value if type(value) is list and all(type(item) is dict for item in value) else [value]
+            return [value]
         if declared and declared.unpack:
             return list(declared.unpack(value, number))
-        if items := [item for way in self._within for item in items_at(value, way)]:
+        if items := [item for way in self._within if not self.way for item in items_at(value, way)]:
             return items
-        if self._named_text:
-            return [{SKIP: "failed request" if value.get("error") else "no text"}]
+        if self._named_text or (self.way and not trees.is_post(value)):
+            is_empty = any(
+                type(holder) is dict and holder.get(self.way[-1]) == []
+                for holder in items_at(value, self.way[:-1])
+            )
+            return (
+                []
+                if is_empty and not self._named_text
+                else [{SKIP: "failed request" if value.get("error") else "no text"}]
+            )
         if any(dig(value, way) == [] for way in self._within):
             return []
-        if "custom_id" in value or type(value.get("text")) is str or trees.has_named_text(value):
+        if (
+            "custom_id" in value
+            or type(value.get("text")) is str
+            or trees.has_named_text(value)
+            or self._is_log
+        ):
             return [value]
         return [item for _, item, _, _ in _opened(iter([record]))]
 
-    def choose_fields(self, sample: Sequence[Row], holders: Sequence[Row]) -> None:
+    def sample(self, first: Sequence[Record], where: str, holders: Sequence[Row]) -> list[Row]:
+        posts = [post for _, post, _, _ in islice(self.posts(iter(first), where), 4 * _SAMPLE)]
+        self._choose_fields(posts, holders)
+        return posts
+
+    def _choose_fields(self, sample: Sequence[Row], holders: Sequence[Row]) -> None:
         """Settle which nested fields become columns."""
         declared = self._declared
         plain = {name for post in sample for name, value in post.items() if type(value) is not dict}
@@ -249,10 +367,6 @@ class _Reader:
         heads = {name for post in sample for name in post}
         self._paths |= {path: (False, steps_of(path)) for path in _MARKS if steps_of(path)[0] in heads}
         self.working = frozenset(self._paths) - set(self._request.asked)
-        for path in sorted(() if declared else deep):
-            if key(path) in EVERY_NAME - EVERY_USUAL and "[]" not in path:
-                self._paths[path] = (False, steps_of(path))
-        self.spare = frozenset(self._paths) - self.working
         for path in self._request.asked:
             if (inner := self._inner(path)) and not is_choice(inner[0]):
                 self._paths[path] = (False, inner)
@@ -272,7 +386,7 @@ class _Reader:
 
     def rows(self, records: Iterator[Record], where: str) -> Iterator[tuple[Row, int]]:
         request, paths = self._request, self._paths.items()
-        wanted = EVERY_USUAL | set(map(key, request.asked))
+        wanted, is_declared = EVERY_USUAL | set(map(key, request.asked)), bool(self._declared)
         is_wanted = lru_cache(4096)(lambda outer, name: key(f"{outer}.{name}") in wanted)
         # An object may be a mark, or be asked for whole.
         marks = [drop.fields for drop in (*REPOSTS, *(self._declared.drops if self._declared else ()))]
@@ -288,10 +402,13 @@ class _Reader:
                     for name, inner in value.items()
                     if is_wanted(outer, name)
                 }
+                row |= {} if is_declared else flattened(post)
             if not self._keeps_objects:
                 row = {n: value for n, value in row.items() if type(value) not in (dict, list) or n in needed}
             for column, (is_holders, steps) in paths:
-                if (value := dig(holder if is_holders else post, steps)) is not None or column not in post:
+                if (value := dig(holder if is_holders else post, steps)) is not None or (
+                    column in self.working and column not in post
+                ):
                     row[column] = value
             return row
 

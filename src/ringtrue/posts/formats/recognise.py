@@ -14,8 +14,9 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.words import counted
 from ringtrue.posts.formats.archives import is_archive, open_archive
+from ringtrue.posts.formats.databases import is_row_dump, scan_database, scan_row_dump
 from ringtrue.posts.formats.delimited import scan_delimited
-from ringtrue.posts.formats.frames import scan_database, scan_parquet
+from ringtrue.posts.formats.frames import scan_parquet
 from ringtrue.posts.formats.json_records import is_json, scan_json
 from ringtrue.posts.formats.scan import Scan, in_batches, unescaped
 from ringtrue.posts.formats.spreadsheets import scan_workbook
@@ -59,6 +60,8 @@ def _scan(path: Path, request: Request) -> Scan:
         return scan_parquet(path, request)
     if is_workbook(start):
         return scan_workbook(path, request)
+    if is_row_dump(start):
+        return scan_row_dump(path)
     refuse_foreign(path, start)
     if format_suffix(path) in (".jsonl", ".ndjson") and not start.strip():
         return Scan("JSON Lines", iter(()))

@@ -1,23 +1,25 @@
 """What every reader hands on: a stream of batches, so that memory follows what is kept."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import repeat
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 from pydantic_core import to_json
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import MAX_POST_CHARACTERS
+from ringtrue.core.schema import MAX_POST_CHARACTERS, MAX_POSTS
 from ringtrue.core.table_files import unescaped_posts
 from ringtrue.posts.names import PLACE, Row
-from ringtrue.posts.platforms.declaration import Declared
+from ringtrue.posts.platforms.declaration import Declared, Table
 
 SPREADSHEETS = ("CSV", "TSV", "Excel")
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 16_000_000
 MAX_COLUMNS = 5_000
+MAX_WHOLE = 2_000_000_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,11 @@ class Scan:
     has_more_than: Callable[[int], bool] = lambda rows: False  # a count that is quicker than reading
     declared: Declared | None = None  # where more than the names of the columns showed it
     working: frozenset[str] = frozenset()  # columns that serve the reading, and are not handed on
-    spare: frozenset[str] = frozenset()  # columns that may fill a role, and are of no other use
+    inherited: set[str] = field(default_factory=set)  # columns from the records that hold the posts
+    # In place of batches: the tables of a database or a document, or the files of a folder.
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    files: Sequence[Path] = ()
+    piece: str | None = None  # the column that says which file or record a post is from
     # Of JSON, some values of each path: from a post on, and from the top of the record that holds it.
     nested: Mapping[str, pl.Series] = field(default_factory=dict)
     whole: Mapping[str, pl.Series] = field(default_factory=dict)
@@ -46,6 +52,27 @@ def too_long(where: str) -> InputError:
     return InputError(
         f"{where}: a post is over the limit of {MAX_POST_CHARACTERS:,} characters. Shorten or remove it."
     )
+
+
+def too_many(name: str) -> InputError:
+    return InputError(
+        f"{name}: over the limit of {MAX_POSTS:,} posts (10 million). Keep fewer, with --where, --since, "
+        "--until or --lexicon, or take a sample first."
+    )
+
+
+def whole(batches: Iterable[pl.DataFrame], name: str) -> pl.DataFrame:
+    """For tables that are joined to others, and so cannot stream."""
+    kept, rows, size = [pl.DataFrame(schema={PLACE: pl.Int64})], 0, 0.0
+    for batch in batches:
+        rows, size = rows + batch.height, size + batch.estimated_size()
+        if rows > MAX_POSTS or size > MAX_WHOLE:
+            raise InputError(
+                f"{name} is over the limit of {MAX_POSTS:,} rows or {MAX_WHOLE / 1e6:,.0f} MB for tables and "
+                "files that are read as one. Name files of posts, which are filtered as they are read."
+            )
+        kept.append(batch.cast({PLACE: pl.Int64}))
+    return pl.concat(kept, how="diagonal")
 
 
 def cell(value: Any) -> str | None:

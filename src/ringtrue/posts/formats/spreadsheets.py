@@ -10,6 +10,7 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.words import counted
+from ringtrue.posts.fields import PEOPLE, kind_of, posts_and_comments
 from ringtrue.posts.formats.scan import Scan
 from ringtrue.posts.names import EVERY_USUAL, PLACE, UNSPACED_SCRIPT, find, key, listing
 from ringtrue.posts.opening import sheets_of
@@ -146,12 +147,22 @@ def _without_header(rows: Rows, index: int, request: Request) -> Layout:
 def scan_workbook(path: Path, request: Request) -> Scan:
     sheets = sheets_of(path)
     heads = {name: _first_rows(sheet) for name, sheet in sheets.items()}
-    name = _sheet(path, {name: rows for name, rows in heads.items() if any(map(filled, rows))}, request)
-    found = layout(heads[name], request)
+    heads = {name: rows for name, rows in heads.items() if any(map(filled, rows))}
+
+    def table(name: str) -> tuple[pl.DataFrame, list[str]]:
+        found = layout(heads[name], request)
+        cells = sheets[name].rename(dict(zip(sheets[name].columns, found.columns, strict=True)))
+        return cells.with_row_index(PLACE, 1).slice(found.first_row), found.notes
+
+    chosen = posts_and_comments([name for name, rows in heads.items() if find_header(rows, request)])
+    if len(chosen) > 1 and not request.options.sheet:
+        chosen += [name for name in heads if kind_of(name) == PEOPLE][:1]
+        notes = [f"Of its {len(sheets)} sheets, {listing(chosen)} were read."]
+        return Scan("Excel", iter(()), notes=notes, tables={name: table(name)[0].head for name in chosen})
+    cells, notes = table(name := _sheet(path, heads, request))
     if len(sheets) > 1:
-        found.notes.append(f"Of its {len(sheets)} sheets, {name!r} was read.")
-    table = sheets[name].rename(dict(zip(sheets[name].columns, found.columns, strict=True)))
-    return Scan("Excel", iter([table.with_row_index(PLACE, 1).slice(found.first_row)]), notes=found.notes)
+        notes.append(f"Of its {len(sheets)} sheets, {name!r} was read.")
+    return Scan("Excel", iter([cells]), notes=notes)
 
 
 def _first_rows(sheet: pl.DataFrame) -> Rows:

@@ -9,12 +9,12 @@ from ringtrue.posts.joining.files import RESTARTING, start_again
 from ringtrue.posts.joining.parts import Part, compact
 from ringtrue.posts.names import SKIP, find
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.cells import columns_of, filled, known
+from ringtrue.posts.rows.cells import columns_of, filled, is_lost, known
 from ringtrue.posts.rows.runs import own_column, step_numbers
 from ringtrue.posts.text.prepare import is_silent
 from ringtrue.posts.times import certain_times, spelled
 
-ORPHAN, OWN_PARENT, REPEATED = "orphan", "own parent", "repeated id"
+ORPHAN, REPEATED = "orphan", "repeated id"
 
 _TOO_MANY = f"Its conversations were not built, as it has over {MAX_POSTS:,} rows before filtering."
 _KEY = ["id", "source", "event", RUN, THREAD]
@@ -89,7 +89,11 @@ def left_out(part: Part, request: Request) -> pl.DataFrame | None:
 
 
 def _resolved(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.with_columns(known(pl.col("author", "parent_id", THREAD)), row=pl.int_range(pl.len()))
+    rows = rows.with_columns(
+        known(pl.col("author", "parent_id", THREAD)),
+        is_lost=is_lost(pl.col("parent_id")),
+        row=pl.int_range(pl.len()),
+    )
     varying = {name for name in ("side", "source", RUN, *_SCOPES[0]) if rows[name].n_unique() > 1}
     scopes = dict.fromkeys(
         tuple(name for name in ("side", "source", RUN, *scope) if name in varying) for scope in _SCOPES
@@ -114,12 +118,10 @@ def _resolved(rows: pl.DataFrame) -> pl.DataFrame:
         if (waiting := found.filter(pl.col("up").is_null()).drop("up")).is_empty():
             break
     # Some exports give an opening post the parent 0.
-    is_reply = pl.col("parent_id").is_not_null() & (pl.col("parent_id") != "0")
+    is_reply = pl.col("parent_id").is_not_null() & (pl.col("parent_id") != "0") | pl.col("is_lost")
     fault = (
         pl.when("is_repeat")
         .then(pl.lit(REPEATED))
-        .when(pl.col("up") == pl.col("row"))
-        .then(pl.lit(OWN_PARENT))
         .when(is_reply & pl.col("up").is_null())
         .then(pl.lit(ORPHAN))
     )

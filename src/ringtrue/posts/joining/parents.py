@@ -71,7 +71,7 @@ def _orphans(posts: pl.DataFrame) -> pl.Series:
 
 
 def _scoped(posts: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    return columns_of(posts, *columns, "event", "source", RUN)
+    return columns_of(posts, *columns, "event", "source", RUN, THREAD)
 
 
 def _parents(part: Part, wanted: pl.Series) -> pl.DataFrame:
@@ -95,6 +95,8 @@ def _filled(part: Part, own: pl.DataFrame, everyone: pl.DataFrame) -> pl.Series:
     replies = _scoped(part.posts, "parent_id").rename({"parent_id": "id"})
     is_global = pl.lit(part.global_ids) | ~pl.col("id").str.contains(LOCAL_ID)
     text = part.posts["parent_text"].fill_null(_texts(replies, own, ["id", "event", "source", RUN]))
+    if own[THREAD].count() and own["id"].is_duplicated().any():  # each thread may number its posts from 1
+        text = text.fill_null(_texts(replies, own, ["id", "event", "source", RUN, THREAD]))
     for parents, scope in ((everyone, ["id", "event"]), (everyone.filter(is_global), ["id"])):
         if parents[RUN].count():
             # A post of one run answers one of that run or of none, and never one of another.

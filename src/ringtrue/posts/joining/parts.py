@@ -12,22 +12,24 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.files import file_digest
 from ringtrue.core.progress import bar
 from ringtrue.core.record import InputRecord
-from ringtrue.core.schema import CATEGORY, MAX_POSTS, MEASURE, POST_COLUMNS, RUN, STEP, SUBJECT
+from ringtrue.core.schema import CATEGORY, MAX_POSTS, MEASURE, POST_COLUMNS, RUN, STEP, SUBJECT, THREAD
 from ringtrue.core.words import counted
 from ringtrue.posts.formats.archives import Archive
 from ringtrue.posts.formats.frames import in_memory, scan_frame
-from ringtrue.posts.formats.recognise import locate, scan_file
-from ringtrue.posts.formats.scan import Scan
+from ringtrue.posts.formats.recognise import locate
+from ringtrue.posts.formats.scan import Scan, too_many
 from ringtrue.posts.names import PLACE, find, key, listing
 from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.platforms.research import CHAT_FORMAT
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.cells import filled, folded
+from ringtrue.posts.rows.cells import columns_of, filled, folded
 from ringtrue.posts.rows.filters import Sieve, has_filters
+from ringtrue.posts.rows.folders import scan_posts
 from ringtrue.posts.rows.hints import doubts_about_texts
-from ringtrue.posts.rows.runs import find_run, find_step, own_column, step_numbers, with_roles
+from ringtrue.posts.rows.post_tables import Joined
+from ringtrue.posts.rows.runs import find_run, find_step, own_column, role_of_files, step_numbers, with_roles
 from ringtrue.posts.rows.shaping import Shaper
-from ringtrue.posts.times import UnclearTimeError, are_steps, read_times, spelled
+from ringtrue.posts.times import UnclearTimeError, are_steps, names_no_zone, read_times, spelled
 
 _MOST = 0.9  # with this share of the times read, the others are strays and no other spelling
 _COUNT_FROM = 500_000  # posts; from here on it pays to count the rest before keeping them
@@ -46,11 +48,21 @@ class Part:
     sieve: Sieve
     unfiltered: Callable[[], Iterator[pl.DataFrame]]
     options: ReadOptions
+    tables: dict[int, Joined]  # those of --post-table that are for it, by their number
+    old_names: list[str]  # of the columns that --rename found
     is_real: bool = False  # known to hold real people's posts only
 
     @property
     def sources(self) -> list[str]:
         return self.posts["source"].drop_nulls().unique(maintain_order=True).to_list()
+
+    def change(self, mend: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+        """Both its posts and the rows that are read again."""
+        unfiltered = self.unfiltered
+        self.posts = mend(self.posts)
+        self.unfiltered = lambda: (
+            mend(posts.with_columns(columns_of(posts, "parent_id"))) for posts in unfiltered()
+        )
 
     def drop(self, rows: pl.Series, reason: str) -> None:
         if count := int(rows.sum()):
@@ -63,13 +75,6 @@ def by_part(parts: Sequence[Part], values: pl.Series) -> Iterator[tuple[Part, pl
     for part in parts:
         own, values = values[: part.posts.height], values[part.posts.height :]
         yield part, own
-
-
-def too_many(name: str) -> InputError:
-    return InputError(
-        f"{name}: over the limit of {MAX_POSTS:,} posts (10 million). Keep fewer, with --where, --since, "
-        "--until or --lexicon, or take a sample first."
-    )
 
 
 def read_part(item: object, name: str, label: str, request: Request) -> Part:
@@ -85,15 +90,17 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
     source = locate(item) if isinstance(item, Path) else in_memory(item, name)
 
     def open_scan() -> Scan:
-        return scan_file(source, request) if isinstance(source, Path) else scan_frame(*source)
+        return scan_posts(source, request) if isinstance(source, Path) else scan_frame(*source)
 
     def unfiltered() -> Iterator[pl.DataFrame]:
         again = open_scan()
-        for batch in map(Shaper(name, again, request).posts, again.batches):
+        for batch in map(Shaper(name, again, request, {}).posts, again.batches):
             yield _times_as_steps(with_roles(batch, simulated), stepped)
 
     scan = open_scan()
-    shaper = Shaper(name, scan, request)
+    given_tables = enumerate(request.options.post_table)
+    tables = {n: own for n, each in given_tables if (own := Joined.of(each, label, source, request.options))}
+    shaper = Shaper(name, scan, request, tables)
     sieve = Sieve(request.options, shaper.column)
     posts, rows = _stream(name, scan, shaper, sieve, request)
     posts = sieve.where(posts)
@@ -101,7 +108,7 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
     simulated = _runs_and_steps(posts, shaper, scan, request)
     posts = with_roles(posts, simulated)
     if stepped := _stepped_sources(posts, request):
-        scan.notes.append("Its times are small whole numbers, and were read as simulation steps.")
+        scan.notes.append("Its times are small numbers, and were read as simulation steps.")
     posts = _with_times(_times_as_steps(posts, stepped), name, scan, request)
     if not stepped and not posts["time"].count():
         roles.pop("time", None)
@@ -125,14 +132,22 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
         record,
         label,
         scan.global_ids,
-        "id" in shaper.roles,
+        "id" in shaper.taken,
         columns,
         sieve,
         unfiltered,
         request.options,
+        tables,
+        [*filter(None, shaper.old_names), *(old for table in tables.values() for old in table.old_names)],
     )
     if scan.format == CHAT_FORMAT:
         part.drop(~posts["id"].is_first_distinct(), "repeats an earlier record")
+    if part.has_own_ids and (scan.inherited or scan.piece) and not scan.global_ids:
+        # A simulator may save all its posts again after each round.
+        is_first = columns_of(posts, "id", "text", "author", "source", RUN, THREAD).select(
+            pl.struct(pl.all()).is_first_distinct()
+        )
+        part.drop(~is_first.to_series(), "repeated id")
     return part
 
 
@@ -150,6 +165,13 @@ def _runs_and_steps(
         found[RUN] = None
     elif column := find_run(posts, request, scan.notes, is_export=scan.global_ids):
         found[RUN] = column
+    if (
+        scan.piece
+        and scan.piece in posts
+        and not found
+        and (role := role_of_files(posts, scan, "id" in shaper.taken))
+    ):
+        found |= {} if role in request.off else {role: scan.piece}
     if "time" in request.off and "time" not in shaper.roles:
         found[STEP] = None
     elif column := find_step(posts, scan.notes):
@@ -233,12 +255,18 @@ def _with_times(posts: pl.DataFrame, name: str, scan: Scan, request: Request) ->
         order = None
     if invalid := values.count() - times.count():
         scan.notes.append(f"{invalid:,} posts have an invalid time, left empty.")
+    if names_no_zone(values):
+        scan.notes.append("Its times name no zone, and were taken as UTC. --time-zone gives theirs.")
     if order:
         scan.notes.append(f"Its dates were read as {order}.")
     return posts.with_columns(time=times)
 
 
 def _remarks(posts: pl.DataFrame, shaper: Shaper, request: Request) -> Iterator[str]:
+    yield from shaper.actions.notes()
+    yield from (table.note() for table in shaper.tables.values() if table.count)
+    if shaper.own_parents:
+        yield f"No post answers itself, so the parent was removed from {counted(shaper.own_parents, 'post')}."
     if shaper.empty_rows:
         yield f"Skipped {shaper.empty_rows:,} rows that are empty or repeat the header."
     if shifted := shaper.export.shifted_rows:
@@ -250,9 +278,6 @@ def _remarks(posts: pl.DataFrame, shaper: Shaper, request: Request) -> Iterator[
     given = {key(name) for name in request.options.text}
     if given and "text" in shaper.roles and key(shaper.taken["text"]) not in given:
         yield f"It has none of the columns that --text names, so {shaper.taken['text']!r} was taken."
-    is_local = (declared := shaper.export.declared) and declared.local_times and posts["time"].count()
-    if is_local and not request.options.time_zone:
-        yield "Its times name no zone, and were taken as UTC. --time-zone gives theirs."
     yield from doubts_about_texts(posts)
 
 
@@ -269,7 +294,7 @@ def names_of(parts: Sequence[Part]) -> str:
     return " or ".join(part.record["name"] for part in parts)
 
 
-_NO_LABEL, _MAX_TOPICS = ["", "na", "n/a", "#n/a", "nan", "null"], 100
+_MAX_TOPICS = 100
 # A comma before three digits may also set off thousands.
 _UNCLEAR_COMMA = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
@@ -290,13 +315,7 @@ def add_labels(parts: Sequence[Part], request: Request) -> None:
         option, is_named = f"--{role.removeprefix('its ')}", request.labels[role]
         columns = [(part, own_column(name, part.posts)) for part in parts if find(name, part.columns)]
         # "none" is a position, so only an empty cell or a spreadsheet's own word for one is missing.
-        found = [
-            (part, part.posts[column].cast(pl.String).str.strip_chars()) for part, column in columns if column
-        ]
-        found = [
-            (part, cells.set(cells.str.to_lowercase().is_in(_NO_LABEL).fill_null(False), None))
-            for part, cells in found
-        ]
+        found = [(part, filled(part.posts[column])) for part, column in columns if column]
         count = (
             folded(pl.concat([cells for _, cells in found]).drop_nulls().unique()).n_unique() if found else 0
         )

@@ -14,6 +14,8 @@ from ringtrue.core.progress import note
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, POST_COLUMNS, ROLE_COLUMNS, STEP, THREAD
 from ringtrue.core.words import counted
+from ringtrue.posts.formats.scan import too_many
+from ringtrue.posts.joining.mending import mend_parents
 from ringtrue.posts.joining.own_words import (
     DELETED,
     RETWEET,
@@ -24,7 +26,7 @@ from ringtrue.posts.joining.own_words import (
     without_silences,
 )
 from ringtrue.posts.joining.parents import join_threads
-from ringtrue.posts.joining.parts import Part, add_own_columns, by_part, names_of, read_part, too_many
+from ringtrue.posts.joining.parts import Part, add_own_columns, by_part, names_of, read_part
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
 from ringtrue.posts.joining.threads import apart_by_run, find_whole_threads, name_whole_threads, with_threads
 from ringtrue.posts.names import ACCOUNT, SKIP, find, listing
@@ -33,6 +35,7 @@ from ringtrue.posts.options import ROLES, Data, ReadOptions
 from ringtrue.posts.platforms.research import CHAT_FORMAT, CHAT_HUMAN
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.filters import repeats
+from ringtrue.posts.rows.post_tables import check_tables
 from ringtrue.posts.text.prepare import is_silent
 
 
@@ -115,6 +118,7 @@ def read_parts(data: object, name: str, request: Request) -> list[Part]:
     """`name` is for a frame or a list, which has none."""
     parts = _parts(data, name, request)
     tell_namesakes_apart(parts)
+    mend_parents(parts)
     parent_ids = pl.concat(part.posts["parent_id"] for part in parts)
     for part in parts:
         part.sieve.see_parents(parent_ids)
@@ -165,6 +169,9 @@ def check_names(parts: Sequence[Part], request: Request) -> None:
         if not any(part.sieve.applied(f"where {condition.column}") for part in parts)
         and not find(condition.column, columns)
     ]
+    old_names = [name for part in parts for name in part.old_names]
+    missing += [("--rename", (old,)) for old, _, _ in options.rename if not find(old, old_names)]
+    check_tables(options.post_table, [(part.label, part.tables) for part in parts])
     if missing:
         option, names = missing[0]
         raise InputError(
@@ -266,7 +273,11 @@ def read_reference(data: Data, options: ReadOptions) -> tuple[pl.DataFrame, list
     """Further real posts of the audited authors. The columns' names apply to them, and no filter does."""
     columns = {role: getattr(options, role) for role in ROLES}
     request = Request(
-        replace(ReadOptions(encoding=options.encoding, protocol=options.protocol), **columns), lean=True
+        replace(
+            ReadOptions(encoding=options.encoding, rename=options.rename, protocol=options.protocol),
+            **columns,
+        ),
+        lean=True,
     )
     parts = as_real(read_parts(data, "reference", request))
     posts = assemble(parts, request)

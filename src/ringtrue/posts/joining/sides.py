@@ -12,11 +12,12 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.record import InputRecord
 from ringtrue.core.schema import MAX_POSTS, RUN, STEP
+from ringtrue.posts.formats.scan import too_many
 from ringtrue.posts.joining.authors import Grouping
 from ringtrue.posts.joining.files import name_as_run, runs_among
 from ringtrue.posts.joining.links import link_posts
 from ringtrue.posts.joining.own_words import mark_real, mark_simulated, without_stand_ins
-from ringtrue.posts.joining.parts import Part, add_labels, names_of, too_many
+from ringtrue.posts.joining.parts import Part, add_labels, names_of
 from ringtrue.posts.joining.periods import check_cut, cut_into_periods
 from ringtrue.posts.joining.reading import as_real, assemble, check_names, read_parts, read_reference, tell
 from ringtrue.posts.joining.threads import in_real_threads

@@ -14,7 +14,7 @@ from ringtrue.posts.joining.files import IS_OPENING, LOCAL_ID, start_again
 from ringtrue.posts.joining.links import left_out
 from ringtrue.posts.joining.parts import Part, by_part
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.cells import known
+from ringtrue.posts.rows.cells import is_lost, known
 
 _PARENT = known(pl.col("parent_id"))
 
@@ -41,7 +41,13 @@ def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
     if posts["parent_id"].null_count() == posts.height:
         return posts
     scope = [name for name in ("event", "source", RUN) if name in posts]
-    links = posts.select(*scope, id=pl.when(has_own_id).then("id"), parent=_PARENT, given=thread_of(posts))
+    links = posts.select(
+        *scope,
+        id=pl.when(has_own_id).then("id"),
+        is_lost=is_lost(pl.col("parent_id")),
+        parent=_PARENT,
+        given=thread_of(posts),
+    )
     if not links["given"].has_nulls():
         return posts
     links = links.with_row_index("row")
@@ -53,14 +59,15 @@ def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
     parents = parents.fill_null(anywhere)
     links = links.with_columns(up=pl.when(pl.col("given").is_null()).then(parents))
     edges = links.select("row", "up").drop_nulls().to_numpy().T
-    if not edges.size:  # `parent_id` already says all that is known
+    if not edges.size and not links["given"].count():  # `parent_id` already says all that is known
         return posts
     graph = sparse.coo_array((np.ones(edges.shape[1], dtype=bool), tuple(edges)), shape=(len(links),) * 2)
     links = links.with_columns(tree=sparse.csgraph.connected_components(graph, directed=False)[1])
     root = pl.when(pl.col("up").is_null()).then(pl.coalesce("given", "parent", "id"))
     # Replies that answer each other in a circle have no root.
     name = pl.coalesce(root.min().over("tree"), pl.col("id").min().over("tree"))
-    return posts.with_columns(links.select(name.alias(THREAD)))
+    is_alone = pl.col("is_lost") & pl.col("given").is_null() & (pl.len().over("tree") == 1)
+    return posts.with_columns(links.select(pl.when(~is_alone).then(name).alias(THREAD)))
 
 
 def _parent_rows(links: pl.DataFrame, scope: list[str]) -> pl.Series:

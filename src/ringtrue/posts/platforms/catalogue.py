@@ -4,7 +4,7 @@ from ringtrue.posts.platforms import reddit
 from ringtrue.posts.platforms.declaration import YES, Coded, Declared, Drop, Simulator
 from ringtrue.posts.platforms.generated import GENERATED
 from ringtrue.posts.platforms.messengers import MESSENGERS, TELEGRAM
-from ringtrue.posts.platforms.networks import BLUESKY, NETWORKS, YOUTUBE
+from ringtrue.posts.platforms.networks import BLUESKY, NETWORKS, WIKIS, YOUTUBE
 from ringtrue.posts.platforms.research import CHAT, CONVOKIT, QUALTRICS, SURVEYMONKEY
 from ringtrue.posts.platforms.simulators import OASIS, YSOCIAL
 from ringtrue.posts.platforms.whatsapp import WHATSAPP
@@ -41,17 +41,18 @@ REPOSTS = (
     ),
     Drop("repost", _KINDS, "^(?:x |twitter )?(?:retweet|repost|reblog)(?:ed)?$"),
     Drop("forwarded", "fwd_from"),
+    WIKIS,
 )
 
 
 def manual() -> str:
-    """The table of formats in docs/inputs.md."""
+    """The list of formats in docs/inputs.md."""
     formats: list[Coded | Declared | Simulator] = [*CODED, *DECLARED, *SIMULATORS]
     rows = (
-        f"| {each.name} | {each.give} | {', '.join(each.leaves_out)} | {each.note} |".replace("|  ", "| ")
+        f"- **{each.name}:** {each.give}.{f' {each.note}.' if each.note else ''}"
         for each in sorted(formats, key=lambda each: each.name.casefold())
     )
-    return "\n".join(["| Format | Give it | Left out as | Note |", "|---|---|---|---|", *rows])
+    return "\n".join(rows)
 
 
 if __name__ == "__main__":

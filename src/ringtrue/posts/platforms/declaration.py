@@ -1,14 +1,14 @@
 """What is said of a format: as data where only its field names are its own, and else with code."""
 
 import re
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ringtrue.posts.names import Row
-from ringtrue.posts.text.answers import Answers
+import polars as pl
 
-Schema = Mapping[str, set[str]]  # table -> its columns
+from ringtrue.posts.names import Row
+
+Table = Callable[[int], pl.DataFrame]  # gives its first rows, up to a number
 
 # A format that fills this column holds a model's raw answers, which are cleaned as our own are.
 FINISH = "finish_reason"
@@ -55,13 +55,6 @@ class Declared:
     decode: Mapping[str, Callable[[str], str]] = field(default_factory=dict)  # role -> what undoes its code
     without_text: str | None = None  # why a row that has no text is no post
     global_ids: bool = False
-    local_times: bool = False
-
-    @property
-    def leaves_out(self) -> list[str]:
-        unusable = Answers.REASONS if FINISH in self.fields else ()
-        reasons = (*(drop.reason for drop in self.drops), *unusable, self.without_text)
-        return list(dict.fromkeys(filter(None, reasons)))
 
     @property
     def paths(self) -> list[str]:
@@ -93,18 +86,23 @@ class Coded:
     give: str
     recognises: Callable[[Row], bool]  # only by fields that a researcher's own table is unlikely to have
     posts: Callable[[Row], Iterator[Row]]
-    leaves_out: tuple[str, ...] = ()
     note: str = ""
     global_ids: bool = True
 
 
 @dataclass(frozen=True)
 class Simulator:
-    """The SQLite database that a simulator leaves."""
+    """A simulator's SQLite database, which is read as any other once its own ways are undone."""
 
     name: str
     give: str
-    recognises: Callable[[Schema], bool]
-    posts: Callable[[sqlite3.Connection, Schema], Iterator[Row]]
-    leaves_out: tuple[str, ...] = ()
+    signs: Mapping[str, str]  # table -> some of its columns
+    tables: tuple[str, ...]  # of posts, and of comments
+    mend: Callable[[str, pl.DataFrame, Mapping[str, Table]], pl.DataFrame]  # one of those
     note: str = ""
+
+    def is_shown_by(self, tables: Mapping[str, pl.DataFrame]) -> bool:
+        return all(
+            name in tables and set(own.split()) <= set(tables[name].columns)
+            for name, own in self.signs.items()
+        )

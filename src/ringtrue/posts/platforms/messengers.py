@@ -169,6 +169,4 @@ def _telegram_post(message: dict[str, Any], chat: dict[str, Any]) -> Row:
     }
 
 
-TELEGRAM = Coded(
-    "Telegram", "Desktop's `result.json`", _is_telegram, _telegram_posts, ("service message", "forwarded")
-)
+TELEGRAM = Coded("Telegram", "Desktop's `result.json`", _is_telegram, _telegram_posts)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ringtrue.posts.names import ACCOUNT, SKIP, Row
+from ringtrue.posts.names import ACCOUNT, SKIP, Row, given
+from ringtrue.posts.paths import dig
 from ringtrue.posts.platforms.declaration import YES, Coded, Declared, Drop
 
 _ANCHOR = re.compile(r'<a\s[^<>]*?href="(https?://[^"]*)"[^<>]*>([^<>@#]*)</a>')
@@ -29,10 +30,37 @@ def from_html(text: str) -> str:
     return html.unescape(_TAG.sub("", text)).strip()
 
 
+def _discourse_posts(topic: Row, number: int) -> Iterator[Row]:
+    """A reply names its parent by its number in the topic, which is not its id."""
+    posts = topic["post_stream"]["posts"]
+    ids = {post.get("post_number"): post["id"] for post in posts}
+    for post in posts:
+        parent = post.get("reply_to_post_number") or 1
+        parent = ids.get(parent, f"{post.get('topic_id')}/{parent}") if post.get("post_number") != 1 else None
+        yield (
+            {"topic_title": topic.get("title")}
+            | post
+            | {given("parent_id"): parent, "reply_to_post_number": None}
+        )
+
+
+WIKIS = Drop("tag wiki", "PostTypeId", r"^(?:[3-9]|\d\d)")
 NETWORKS = (
     Declared(
+        "Gab",
+        "Zeeschuimer's NDJSON",
+        ("c ca i", "c ca author_info"),
+        {
+            "text": "c content",
+            "id": "i id",
+            "author": "author_info.un author_info.username account.acct",
+            "time": "ca created_at",
+        },
+        decode={"text": from_html},
+    ),
+    Declared(
         "Mastodon",
-        "Statuses from its API, or from Truth Social's or Gab's",
+        "Statuses from its API, or Truth Social's or Gab's",
         ("account.acct content",),
         {"text": "content", "author": "account.acct", "parent_id": "in_reply_to_id", "time": "created_at"},
         (Drop("repost", "reblog reblog.id"),),
@@ -123,11 +151,24 @@ NETWORKS = (
         account=r"ProfileID~(\w+)$",
     ),
     Declared(
-        "MADOC",
-        "Its Parquet files",
-        ("post_id publish_date user_id content",),
-        {"id": "post_id", "author": "user_id", "time": "publish_date"},
-        (Drop("repost", "interaction_type", "^repost$"),),
+        "Discourse",
+        "A topic's JSON",
+        ("post_stream.posts.cooked",),
+        {"text": "cooked", "id": "id", "author": "username", "time": "created_at", "thread": "topic_id"},
+        (Drop("notice", "post_type", "^[23]$"),),
+        "A post that names no other answers the opening post",
+        unpack=_discourse_posts,
+        decode={"text": from_html},
+    ),
+    Declared(
+        "Stack Exchange",
+        "The folder of a dump, its `Posts.xml`, or that table as CSV",
+        ("PostTypeId Body",),
+        {"text": "Body", "author": "author OwnerUserId OwnerDisplayName"},
+        (WIKIS,),
+        "The folder also gives the comments and the users' names",
+        title="Title",
+        decode={"text": from_html},
     ),
     Declared(
         "Reddit table",
@@ -211,7 +252,9 @@ def _with_context(view: dict[str, Any]) -> Iterator[Row]:
     for ancestor in _views(view, ("parent",)):
         yield from _bluesky_posts(ancestor)
     parent = (view.get("reply") or {}).get("parent") or {}
+    is_repost = "reasonRepost" in str(dig(view, ("reason", "$type")) or dig(view, ("reason", "py_type")))
     for row in _bluesky_posts(view["post"]):
+        row |= {SKIP: "repost", "id": None} if is_repost else {}
         yield {**row, "parent_text": (parent.get("record") or {}).get("text")}
     for reply in _views(view, ("replies",)):
         yield from _bluesky_posts(reply)
@@ -233,7 +276,7 @@ def _bluesky_post(uri: str, author: str, record: dict[str, Any]) -> Row:
         "text": record.get("text"),
         "author": author,
         "parent_id": (reply.get("parent") or {}).get("uri"),
-        "time": record.get("createdAt"),
+        "time": record.get("createdAt") or record.get("created_at"),
         "kind": "comment" if reply else "post",
         "language": (record.get("langs") or [None])[0],
         "thread_id": (reply.get("root") or {}).get("uri", uri),
@@ -245,7 +288,6 @@ BLUESKY = Coded(
     "Jetstream events, or post, feed and thread views",
     _is_bluesky,
     _bluesky_posts,
-    ("not a post", "deleted or blocked"),
 )
 
 

@@ -114,6 +114,5 @@ FORMAT = Coded(
     "Pushshift or Arctic Shift dumps, `.json` pages, or the JSON of URS",
     recognises,
     posts,
-    ("more replies not loaded",),
     note="Add the submissions' file to get the parents of top-level comments. URS writes local times",
 )

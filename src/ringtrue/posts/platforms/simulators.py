@@ -1,147 +1,73 @@
-"""The databases of OASIS and Y Social. What they know about an agent becomes columns of its posts."""
+"""What is peculiar to the databases of OASIS and Y Social."""
 
-import re
-import sqlite3
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 import polars as pl
 
-from ringtrue.core.schema import ROLE_COLUMNS, THREAD
-from ringtrue.posts.names import SKIP, Row
-from ringtrue.posts.platforms.declaration import Schema, Simulator
-from ringtrue.posts.request import KNOWN_COLUMNS
-
-_SECRET = re.compile(r"(?i)pass(?:word|wd|hash|$)|pwd|mail|token|secret|salt|api_?key|phone|chat_id")
-_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_OF_A_POST = (*ROLE_COLUMNS, *KNOWN_COLUMNS, "kind", "thread_id")
+from ringtrue.core.schema import MAX_POSTS
+from ringtrue.posts.names import SKIP
+from ringtrue.posts.platforms.declaration import YES, Simulator, Table
 
 
-def _attributes(users: Sequence[Row], id: str, bookkeeping: Collection[str]) -> dict[str, Row]:
-    """Each agent's id -> the columns that hold a value for some agent, and are no credential."""
-
-    def is_kept(column: str) -> bool:
-        values = [user[column] for user in users if user[column] not in (None, "")]
-        is_secret = _SECRET.search(column) or any(
-            isinstance(value, bytes) or _ADDRESS.fullmatch(str(value)) for value in values
+def _from_oasis(name: str, table: pl.DataFrame, tables: Mapping[str, Table]) -> pl.DataFrame:
+    """A quote's `content` is the original's. The agent's own words are in `quote_content`."""
+    if name == "comment":
+        return table.with_columns(
+            comment_id="comment:" + pl.col("comment_id"), post_id="post:" + pl.col("post_id")
         )
-        return bool(values) and not is_secret and column not in (id, *bookkeeping)
-
-    names = {
-        column: f"author_{column}" if column.lower() in _OF_A_POST else column
-        for column in filter(is_kept, users[0] if users else ())
-    }
-    return {str(user[id]): {name: user[column] for column, name in names.items()} for user in users}
-
-
-def _is_oasis(schema: Schema) -> bool:
-    return {"post_id", "user_id", "content", "created_at"} <= schema.get("post", set())
-
-
-def _oasis_posts(connection: sqlite3.Connection, schema: Schema) -> Iterator[Row]:
-    """Posts and comments are numbered apart, so ids say which."""
-    has_users = "user_id" in schema.get("user", set())
-    users = list(map(dict, connection.execute("SELECT * FROM user"))) if has_users else []
-    names, agents = _oasis_names(users), _attributes(users, "user_id", ("user_name", "created_at"))
-    reposted = {}
-    for post in map(dict, connection.execute("SELECT * FROM post ORDER BY post_id")):
-        original = post.get("original_post_id")
-        if original is not None and post.get("quote_content") is None:
-            reposted[post["post_id"]] = original
-            yield {SKIP: "repost", "text": None}
-            continue
-        yield {
-            "id": f"post:{post['post_id']}",
-            "text": post["content"] if original is None else post["quote_content"],
-            "author": names.get(post["user_id"], post["user_id"]),
-            "parent_id": None if original is None else f"post:{original}",
-            "time": post["created_at"],
-            "kind": "post" if original is None else "quote",
-            **agents.get(str(post["user_id"]), {}),
-        }
-    if {"comment_id", "post_id", "user_id", "content", "created_at"} <= schema.get("comment", set()):
-        for comment in connection.execute("SELECT * FROM comment ORDER BY comment_id"):
-            yield {
-                "id": f"comment:{comment['comment_id']}",
-                "text": comment["content"],
-                "author": names.get(comment["user_id"], comment["user_id"]),
-                "parent_id": f"post:{reposted.get(comment['post_id'], comment['post_id'])}",
-                "time": comment["created_at"],
-                "kind": "comment",
-                **agents.get(str(comment["user_id"]), {}),
-            }
-
-
-def _oasis_names(users: list[Row]) -> dict[int, str]:
-    """User names, unless they fail to tell the agents apart: OASIS asks for none."""
-    names = {user["user_id"]: user["user_name"] for user in users if user.get("user_name")}
-    return names if len(set(names.values())) == len(names) else {}
+    original, quote = (
+        pl.col(each) if each in table else pl.lit(None, pl.String)
+        for each in ("original_post_id", "quote_content")
+    )
+    return table.with_columns(
+        post_id="post:" + pl.col("post_id"),
+        original_post_id="post:" + original,
+        parent_id=pl.when(quote.is_not_null()).then("post:" + original),
+        content=pl.when(original.is_null()).then("content").otherwise(quote),
+        kind=pl.when(original.is_null()).then(pl.lit("post")).otherwise(pl.lit("quote")),
+    ).drop("quote_content", strict=False)
 
 
 OASIS = Simulator(
     "OASIS",
     "Its SQLite file",
-    _is_oasis,
-    _oasis_posts,
-    ("repost",),
-    note="A quote gives the agent's own words. Each agent's name and biography become columns",
+    {"post": "post_id user_id content created_at"},
+    ("post", "comment"),
+    _from_oasis,
+    note="A quote gives the agent's own words",
 )
 
-_YSOCIAL_BOOKKEEPING = ("username", "is_page", "owner", "joined_on", "left_on")
 _YSOCIAL_CELLS = ["tweet", "post_img", "user_id", "comment_to", "thread_id", "round"]
 
 
-def _is_ysocial(schema: Schema) -> bool:
-    has_posts = {"id", "tweet", "user_id", "comment_to"} <= schema.get("post", set())
-    return has_posts and {"id", "username"} <= schema.get("user_mgmt", set())
-
-
-def _ysocial_posts(connection: sqlite3.Connection, schema: Schema) -> Iterator[Row]:
+def _from_ysocial(name: str, table: pl.DataFrame, tables: Mapping[str, Table]) -> pl.DataFrame:
     """Its clock counts the hours of simulated days."""
-    users = {str(user["id"]): dict(user) for user in connection.execute("SELECT * FROM user_mgmt")}
-    agents = _attributes(list(users.values()), "id", _YSOCIAL_BOOKKEEPING)
-    links = connection.execute("SELECT id, comment_to FROM post")
-    roots = _roots({str(id): _reference(parent) for id, parent in links})
-    steps = {}
-    if {"id", "day", "hour"} <= schema.get("rounds", set()):
-        steps = {str(id): step for id, step in connection.execute("SELECT id, day * 24 + hour FROM rounds")}
-    # Agents add words of their own when they share; the web interface copies the original's.
-    copies = (
-        "p.tweet = (SELECT o.tweet FROM post o WHERE o.id = p.shared_from)"
-        if "shared_from" in schema["post"]
-        else "0"
+    users = tables["user_mgmt"](MAX_POSTS)
+    if "is_page" in users:
+        pages = users.filter(pl.col("is_page").str.contains(f"(?i){YES}"))["id"]
+        table = table.with_columns(
+            pl.when(pl.col("user_id").is_in(pages.implode())).then(pl.lit("page account")).alias(SKIP)
+        )
+    if (
+        "round" in table
+        and "rounds" in tables
+        and {"id", "day", "hour"} <= set((rounds := tables["rounds"](MAX_POSTS)).columns)
+    ):
+        day, hour = (rounds[each].cast(pl.Int64, strict=False) for each in ("day", "hour"))
+        table = table.with_columns(
+            step=pl.col("round").replace(rounds["id"], (day * 24 + hour).cast(pl.String))
+        )
+    is_reply, is_quote = (
+        ~pl.col(each).fill_null("").is_in(["", "-1"]) if each in table else False
+        for each in ("comment_to", "shared_from")
     )
-    for post in map(dict, connection.execute(f"SELECT p.*, {copies} AS is_copy FROM post p")):
-        user = users.get(str(post["user_id"]), {})
-        parent, round = _reference(post["comment_to"]), post.get("round")
-        is_page = str(user.get("is_page")).lower() in ("1", "true")
-        yield {
-            SKIP: "page account" if is_page else "repost" if post["is_copy"] else None,
-            "id": post["id"],
-            "text": post["tweet"],
-            "author": user.get("username", post["user_id"]),
-            "parent_id": parent,
-            "step": steps.get(str(round), round if isinstance(round, int) else None),
-            "kind": "comment" if parent else "quote" if _reference(post.get("shared_from")) else "post",
-            "thread_id": _reference(post.get("thread_id")),
-            THREAD: roots[str(post["id"])],
-            **agents.get(str(post["user_id"]), {}),
-        }
-
-
-def _roots(parents: dict[str, str | None]) -> dict[str, str]:
-    """The post that each chain of replies starts from. Y Social's own `thread_id` can name another."""
-    roots: dict[str, str] = {}
-    for id in parents:
-        path = {id: None}
-        while id not in roots and (parent := parents.get(id)) and parent not in path:
-            id, path[parent] = parent, None
-        roots |= dict.fromkeys(path, roots.get(id, id))
-    return roots
-
-
-def _reference(id: Any) -> str | None:
-    return None if id in (None, "", -1, "-1") else str(id)
+    return table.with_columns(
+        kind=pl.when(is_reply)
+        .then(pl.lit("comment"))
+        .when(is_quote)
+        .then(pl.lit("quote"))
+        .otherwise(pl.lit("post"))
+    )
 
 
 def unshifted(table: pl.DataFrame) -> tuple[pl.DataFrame, int]:
@@ -176,10 +102,8 @@ def unshifted(table: pl.DataFrame) -> tuple[pl.DataFrame, int]:
 YSOCIAL = Simulator(
     "Y Social",
     "Its SQLite file, or its table `post` as CSV",
-    _is_ysocial,
-    _ysocial_posts,
-    ("page account", "repost"),
-    note="Each agent's leaning, gender, age and the like become columns; passwords and e-mail addresses "
-    "never do. Threads follow the reply links. Only from the SQLite file are rows left out. "
-    "In the CSV, a row that an unquoted comma has shifted is mended",
+    {"post": "id tweet user_id comment_to", "user_mgmt": "id username"},
+    ("post",),
+    _from_ysocial,
+    note="Threads follow the reply links. In the CSV, a row that an unquoted comma has shifted is mended",
 )

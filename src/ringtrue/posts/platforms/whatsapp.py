@@ -68,7 +68,6 @@ WHATSAPP = Declared(
     note="On Android, deleted messages are known in English, Dutch, French, German, "
     "Italian, Portuguese and Spanish",
     without_text="no text",
-    local_times=True,
 )
 
 

@@ -68,7 +68,7 @@ def _whole_text(tweet: dict[str, Any]) -> Any:
     return (tweet.get("note_tweet") or tweet.get("note_post") or {}).get("text") or tweet.get("text")
 
 
-VERSION_2 = Coded("X", "API v2 pages, or twarc's flattened tweets", _is_v2, _v2_posts, ("retweet",))
+VERSION_2 = Coded("X", "API v2 pages, or twarc's flattened tweets", _is_v2, _v2_posts)
 
 
 def from_twarc(text: str) -> str:
@@ -83,26 +83,35 @@ ARCHIVE = Declared(
     ("tweet.id_str tweet.full_text",),
     {"text": "full_text", "id": "id_str", "parent_id": "in_reply_to_status_id_str", "time": "created_at"},
     (Drop("retweet", "full_text", r"^RT @\w+:"),),
-    "`tweets.js` alone lacks the author, and the ends of long posts",
+    "That file alone lacks the author, and the ends of long posts",
     within="tweet",
     global_ids=True,
 )
+
+
+def _of_tweet(paths: str) -> str:
+    """A tweet that some may not see or answer is one level further down."""
+    return " ".join(f"{path} tweet.{path}" for path in paths.split())
+
+
 WEB = Declared(
     "X web",
     "Zeeschuimer's NDJSON",
-    ("legacy.full_text legacy.id_str",),
+    ("legacy.full_text legacy.id_str", "tweet.legacy.full_text"),
     {
-        "text": "note_tweet.note_tweet_results.result.text legacy.full_text",
-        "id": "legacy.id_str",
-        "author": "core.user_results.result.core.screen_name core.user_results.result.legacy.screen_name "
-        "user.screen_name legacy.user_id_str",
-        "parent_id": "legacy.in_reply_to_status_id_str",
-        "time": "legacy.created_at",
-        "thread": "legacy.conversation_id_str",
-        "language": "legacy.lang",
+        "text": _of_tweet("note_tweet.note_tweet_results.result.text legacy.full_text"),
+        "id": _of_tweet("legacy.id_str"),
+        "author": _of_tweet(
+            "core.user_results.result.core.screen_name core.user_results.result.legacy.screen_name "
+            "user.screen_name legacy.user_id_str"
+        ),
+        "parent_id": _of_tweet("legacy.in_reply_to_status_id_str"),
+        "time": _of_tweet("legacy.created_at"),
+        "thread": _of_tweet("legacy.conversation_id_str"),
+        "language": _of_tweet("legacy.lang"),
     },
     (
-        Drop("retweet", "legacy.retweeted_status_result legacy.retweeted_status_id_str"),
+        Drop("retweet", _of_tweet("legacy.retweeted_status_result legacy.retweeted_status_id_str")),
         Drop("advertisement", "promoted", YES),
     ),
     without_text="no text",
@@ -145,25 +154,29 @@ TWEETS = (
     VERSION_1,
     TWARC_CSV,
     Declared(
-        "rtweet",
-        "The data frame, saved as CSV",
-        ("status_id screen_name is_retweet",),
-        {"id": "status_id", "author": "screen_name", "parent_id": "reply_to_status_id"},
-        (Drop("retweet", "is_retweet", YES),),
-    ),
-    Declared(
-        "twitteR",
-        "The data frame, saved as CSV",
-        ("screenName replyToSID",),
-        {"parent_id": "replyToSID"},
-        (Drop("retweet", "isRetweet", YES),),
+        "4CAT for Bluesky",
+        "A dataset as CSV",
+        ("id~^at:// thread_id body replied_to_post",),
+        # A reply has the address of its parent's page, which ends as the parent's id does.
+        {
+            "text": "body",
+            "id": "id~([^/]+)$",
+            "parent_id": "replied_to_post~([^/]+)$",
+            "thread": "thread_id~([^/]+)$",
+        },
     ),
     Declared(
         "4CAT",
         "A dataset as CSV",
         ("id thread_id body author unix_timestamp",),
         {"text": "body"},
-        (Drop("retweet", "is_retweet", YES),),
+        (
+            Drop("retweet", "is_retweet", YES),
+            Drop(
+                "forwarded",
+                "author_forwarded_from_name author_forwarded_from_username timestamp_forwarded_from",
+            ),
+        ),
         title="subject",
     ),
     Declared(

@@ -8,9 +8,16 @@ from contextlib import suppress
 import polars as pl
 from pydantic_core import from_json
 
+from ringtrue.posts.fields import named_for
+from ringtrue.posts.formats.nesting import flattened
 from ringtrue.posts.formats.scan import cell
-from ringtrue.posts.names import find
-from ringtrue.posts.paths import dig, leaves, steps_of
+from ringtrue.posts.names import SKIP, find
+from ringtrue.posts.options import ReadOptions
+from ringtrue.posts.paths import dig, leaves, parsed, steps_of
+from ringtrue.posts.request import Request
+
+COUNTER = r"^\d{1,8}$"
+NO_PARENT = ["-1", "NA", "NaN", "nan", "None", "null", "NULL", "root"]
 
 _NO_VALUE = (
     r"(?:(?:comment|post|message|tweet|user|account) )?"
@@ -31,18 +38,37 @@ def known(cells: pl.Expr) -> pl.Expr:
     return pl.when(~cells.str.contains(_PLACEHOLDER)).then(cells)
 
 
+def is_lost(parents: pl.Expr) -> pl.Expr:
+    """Whether a placeholder says that there was a parent."""
+    return parents.str.contains("(?i)^\\W*(?:deleted|removed|unavailable|missing|unknown)\\W*$").fill_null(
+        False
+    )
+
+
+_CODE = r"^(?:[A-Z]{2,5}|(?i:other))$"
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "<na>", "."]
 
 
 def filled(cells: pl.Series) -> pl.Series:
-    """As text, with null for what R, pandas and spreadsheets write in an empty cell."""
+    """As text, with null for what R, pandas and spreadsheets write in an empty cell.
+
+    Among codes such as EU and APAC, NA is one too.
+    """
     cells = cells.cast(pl.String).str.strip_chars()
-    return cells.set(cells.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
+    is_missing = cells.str.to_lowercase().is_in(_MISSING).fill_null(False)
+    if (
+        (others := cells.filter(~is_missing).drop_nulls()).len()
+        and others.str.contains(_CODE).all()
+        and not others.is_in(["TRUE", "FALSE", "YES", "NO"]).all()
+    ):
+        is_missing &= cells.ne_missing("NA")
+    return cells.set(is_missing, None)
 
 
 def folded(cells: pl.Series) -> pl.Series:
     """One spelling for a name or a label. A spreadsheet writes 7 as 7.0 once a cell is empty."""
-    return cells.str.strip_chars().str.to_lowercase().str.replace(r"^(-?\d+)[.,]0$", "$1")
+    spaced = cells.str.replace_all(r"[\s&&[^ ]]", " ").str.strip_chars()  # such as a no-break space
+    return spaced.str.to_lowercase().str.replace(r"^(-?\d+)[.,]0$", "$1")
 
 
 _SAMPLE = 2000
@@ -66,6 +92,35 @@ def column_at(batch: pl.DataFrame, path: str) -> pl.Series | None:
         return None
     found = mapped(batch[name], lambda value: dig(value, tuple(rest))).alias(path)
     return found if (found != "").any() else None
+
+
+def with_cells_opened(batch: pl.DataFrame, request: Request) -> pl.DataFrame:
+    """Where no column is named for the text, with those fields of JSON cells that could fill a role."""
+    if named_for("text", batch.columns) or request.wide:
+        return batch
+    for column in batch.select(pl.col(pl.String)):
+        if column.str.starts_with("{").sum() > (column != "").sum() / 2:
+            rows = [flattened({column.name: parsed(value or "")}) for value in column]
+            names = dict.fromkeys(name for row in rows for name in row if name not in batch)
+            batch = batch.with_columns(
+                pl.Series(name, [cell(row.get(name)) for row in rows], pl.String)
+                for name in list(names)[:200]
+            )
+    return batch
+
+
+def renamed(batch: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+    """As --rename asks. A column that has the new name already makes way."""
+    for old, new, _ in options.rename:
+        if (column := find(old, batch.columns)) and column != new:
+            there = find(new, (name for name in batch.columns if name != column))
+            batch = batch.rename({column: new} | ({there: f"original_{there}"} if there else {}))
+    return batch
+
+
+def as_ids(cells: pl.Series) -> pl.Series:
+    """pandas writes whole numbers as floats once one is missing."""
+    return cells.str.replace(r"^(-?\d+)\.0$", "$1") if cells.str.ends_with(".0").any() else cells
 
 
 def paths_in(column: pl.Series) -> dict[str, pl.Series]:
@@ -129,3 +184,10 @@ def joined(*parts: pl.Series) -> pl.Series:
         is_gone = part.is_in(["[deleted]", "[removed]"]) & kept[0].is_not_null()
         kept.append(pl.when((part.str.strip_chars() != "") & ~is_gone).then(part))
     return frame.select(pl.concat_str(kept, separator="\n\n", ignore_nulls=True)).to_series()
+
+
+def skipping(batch: pl.DataFrame, rows: pl.Series, reason: str) -> pl.DataFrame:
+    if not rows.any():
+        return batch
+    reasons = pl.when(rows).then(pl.lit(reason))
+    return batch.with_columns((pl.coalesce(SKIP, reasons) if SKIP in batch else reasons).alias(SKIP))

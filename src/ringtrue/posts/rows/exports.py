@@ -13,7 +13,15 @@ from ringtrue.posts.platforms.declaration import FINISH, NOTHING, Declared, Drop
 from ringtrue.posts.platforms.research import QUALTRICS, without_header_rows
 from ringtrue.posts.platforms.simulators import unshifted
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.cells import column_at, columns_of, encodings, joined, mapped
+from ringtrue.posts.rows.cells import (
+    column_at,
+    columns_of,
+    encodings,
+    joined,
+    mapped,
+    skipping,
+    with_cells_opened,
+)
 from ringtrue.posts.text.answers import Answers
 
 
@@ -38,6 +46,8 @@ class Export:
         batch = batch.with_columns(
             mapped(batch[name], decode) for name, decode in self._decoders.items() if name in batch
         )
+        if not (self._is_posts_table or self.declared):
+            batch = with_cells_opened(batch, self._request)
         batch = self._with_asked(batch)
         self._is_first = False
         if self._is_posts_table:
@@ -144,9 +154,8 @@ class Export:
             filled["text"] = joined(_titles(title, body, filled.get("parent_id")), body)
             self.fields.setdefault("text", [])
         if "id" in filled and "parent_id" in filled:  # Slack's opening post names itself
-            filled["parent_id"] = filled["parent_id"].set(
-                (filled["parent_id"] == filled["id"]).fill_null(False), None
-            )
+            is_own = (filled["parent_id"] == filled["id"]).fill_null(False)
+            filled["parent_id"] = filled["parent_id"].set(is_own, None)
         new = [filled.pop("account").alias(ACCOUNT)] if "account" in filled else []
         for role, values in filled.items():
             name = given(role) if role in ROLE_COLUMNS else role
@@ -207,10 +216,3 @@ def _first_filled(batch: pl.DataFrame, fields: str) -> tuple[list[str], pl.Serie
         present.append(column.name)
         used += [column.name] if values.null_count() < missing else []
     return used or present[:1], values
-
-
-def skipping(batch: pl.DataFrame, rows: pl.Series, reason: str) -> pl.DataFrame:
-    if not rows.any():
-        return batch
-    reasons = pl.when(rows).then(pl.lit(reason))
-    return batch.with_columns((pl.coalesce(SKIP, reasons) if SKIP in batch else reasons).alias(SKIP))

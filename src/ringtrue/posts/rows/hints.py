@@ -2,28 +2,21 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import lru_cache
 
 import polars as pl
 
-from ringtrue.posts.names import UNSPACED_SCRIPT, USUAL, find, key, listing
-from ringtrue.posts.paths import is_choice, steps_of
+from ringtrue.posts.fields import LINK, OTHER, PERSON, SAMPLE, likely_texts, sample_of, says, share_of
+from ringtrue.posts.names import USUAL, find, key, listing
+from ringtrue.posts.paths import KEY, is_choice, steps_of
 from ringtrue.posts.times import ORDERS, certain_times
 
-_SAMPLE = 200
-_PERSON = (
-    "author user username owner sender creator poster account profile handle name nickname nick speaker "
-    "from by participant respondent persona agent commenter reviewer member writer uid login actor who "
-    "autor usuario influencer"
-)
+_PERSON = f"{PERSON} profile name role respondent reviewer uid login autor usuario influencer"
 _NOT_A_PERSON = (
-    "count url link image pic photo avatar bio verified followers following location date created at is has "
-    "type reply replied parent mentions mentioned quoted retweeted model file query topic event "
-    "group category place city country product hotel app subreddit channel description age gender"
+    f"{OTHER} count url link image pic photo avatar bio verified followers following location date created "
+    "at is has type model file query topic event group category place city country product hotel app "
+    "subreddit channel description age gender post record threads action"
 )
-_LINKS = "reply replies replied parent answers answer responding"
 _NOT_POSTED = "collected retrieved scraped fetched crawled joined birth dob"
-_SENTENCE = rf"[^\W\d]\S*\s+\S+\s+\S*[^\W\d]|{UNSPACED_SCRIPT}{{4}}"
 _SAYS_NO_POST = (
     "retweet retweeted rt repost reblog reshare forwarded forward shared share system notice deleted"
 )
@@ -38,44 +31,9 @@ _MARKS = {
 _REPOST = "(?i)^(?:retweet|repost|reblog)(?:ed)?$"  # under any name
 
 
-@lru_cache(4096)
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+", name)}
-
-
-def _says(name: str, words: str) -> bool:
-    return not _words(name).isdisjoint(words.split())
-
-
-def _sample(cells: pl.Series) -> list[str]:
-    values = (value[:300].strip() for value in cells.drop_nulls().head(_SAMPLE).to_list())
-    return [value for value in values if value not in ("", "NA") and not value.startswith(("[", "{"))]
-
-
-def _share(values: list[str], pattern: str) -> float:
-    return sum(1 for _ in filter(re.compile(pattern).search, values)) / max(len(values), 1)
-
-
-def _is_prompt(name: str) -> bool:
-    is_asked = _says(name, "prompt prompts request instruction instructions system input params")
-    is_answered = _says(name, "response reply answer output completion generated")
-    return (is_asked and not is_answered) or name.startswith("body.messages")
-
-
-def likely_texts(columns: Mapping[str, pl.Series]) -> list[str]:
-    """The columns that hold sentences, the longest and most varied first. A prompt is nobody's post."""
-    samples = {name: _sample(cells) for name, cells in columns.items() if not _is_prompt(name)}
-    sizes = {
-        name: sum(map(len, set(values)))
-        for name, values in samples.items()
-        if _share(values, _SENTENCE) >= 0.3 and _share(values, r"^\w{3},? \w{2,3} \w{2,3} \d\d") < 0.5
-    }
-    return sorted(sizes, key=lambda name: -sizes[name])
-
-
 def hints(unused: Mapping[str, pl.Series], empty: Collection[str], ids: pl.Series | None) -> Iterator[str]:
     """`empty` are the roles that no column fills, and `ids` those of the posts, if they have their own."""
-    samples = {name: values for name, cells in unused.items() if (values := _sample(cells))}
+    samples = {name: values for name, cells in unused.items() if (values := sample_of(cells))}
     looks: dict[str, Callable[[str, list[str]], bool]] = {
         "author": _is_author,
         "time": _is_time,
@@ -86,6 +44,8 @@ def hints(unused: Mapping[str, pl.Series], empty: Collection[str], ids: pl.Serie
         if role in empty and (names := [name for name, values in samples.items() if is_like(name, values)]):
             what, flag = role.replace("_", " "), f"--{role.replace('_', '-')} {_typed(names[0])}"
             yield f"No {what} was taken, but {listing(names, 4)} may hold it. If so, give {flag}."
+    if KEY in samples:
+        yield f"Its lists are filed under keys. --thread {KEY} or --author {KEY} gives those a role."
     for name, values in samples.items():
         if mark := _mark(name, unused[name], values):
             yield (
@@ -99,11 +59,11 @@ def hints(unused: Mapping[str, pl.Series], empty: Collection[str], ids: pl.Serie
 
 def _mark(name: str, cells: pl.Series, sample: list[str]) -> str | None:
     """A value by which this column seems to mark some rows as nobody's own words."""
-    patterns = [pattern for words, pattern in _MARKS.items() if _says(name, words)]
+    patterns = [pattern for words, pattern in _MARKS.items() if says(name, words)]
     if len(set(sample)) > (50 if patterns else 10):
         return None
     values = set(cells.drop_nulls().unique().head(100))
-    if values - {""} <= {"0", "1"} and _says(name, _SAYS_NO_POST) and not _says(name, "count num n total id"):
+    if values - {""} <= {"0", "1"} and says(name, _SAYS_NO_POST) and not says(name, "count num n total id"):
         patterns.append("^1$")
     marks = sorted(value for value in values if any(re.search(each, value) for each in (*patterns, _REPOST)))
     return marks[0][:40] if marks and len(marks) < len(values) + cells.has_nulls() else None
@@ -117,9 +77,7 @@ def unread_lists(nested: Mapping[str, pl.Series], named: Collection[str]) -> Ite
         for path, values in nested.items()
         if "[" in path
         and not any(each[-len(_fields_of(path)) :] == _fields_of(path) for each in taken)
-        and (
-            _says(path, f"{_LINKS} comments") or (not named and key(path.rpartition(".")[2]) in USUAL["text"])
-        )
+        and (says(path, f"{LINK} comments") or (not named and key(path.rpartition(".")[2]) in USUAL["text"]))
     }
     if paths := likely_texts(listed):
         fix = (
@@ -136,13 +94,13 @@ def doubts_about_texts(posts: pl.DataFrame) -> Iterator[str]:
     text = posts["text"]
     if text.len() and (text == "").all():
         yield "All of its texts are empty. --text names another column."
-    sample = text.head(_SAMPLE).to_list()
-    if len(sample) > 1 and _share(sample, _LOG_LINE) >= 0.25:
+    sample = text.head(SAMPLE).to_list()
+    if len(sample) > 1 and share_of(sample, _LOG_LINE) >= 0.25:
         yield (
             "Many of its texts hold a time of day, as the lines of a chat log do, and each was read whole. "
             "If it is one, export it as JSON or CSV, or give time, author and text a column each."
         )
-    if _share(sample, r'^(?:```\w*\s*)?[\[{]\s*[{"].*["\]}]\s*[:,]') > 0.5:
+    if share_of(sample, r'^(?:```\w*\s*)?[\[{]\s*[{"].*["\]}]\s*[:,]') > 0.5:
         yield "Most of its texts are JSON. --text takes a path into them, such as response.reply."
     if (name := find("truncated", posts.columns)) and (
         is_cut := posts[name].str.contains("(?i)^true$")
@@ -157,25 +115,28 @@ def _typed(name: str) -> str:
 
 
 def _is_author(name: str, values: list[str]) -> bool:
-    if not (_says(name, _PERSON) or name.endswith("uniqueId")) or _says(name, _NOT_A_PERSON):
+    if not (says(name, _PERSON) or name.endswith("uniqueId")) or says(name, _NOT_A_PERSON):
         return False
-    return _share(values, r"(?is)^(?:true$|false$|https?:|\d{4}-\d\d-\d\d|.{60})") < 0.5
+    return (
+        share_of(values, r"(?is)^(?:true$|false$|https?:|\d{4}-\d\d-\d\d|.{60}|(?:user|assistant|system)$)")
+        < 0.5
+    )
 
 
 def _is_time(name: str, values: list[str]) -> bool:
-    is_named = _says(
+    is_named = says(
         name, "time date timestamp datetime created creation published posted sent at ts utc when"
     )
     pattern = r"^1\d{9}|\d{4}|\d:\d\d" if is_named else r"\d[-/.]\d\d?[-/.]\d|\d:\d\d"
-    if _says(name, _NOT_POSTED) or _share(values, pattern) < 0.9:
+    if says(name, _NOT_POSTED) or share_of(values, pattern) < 0.9:
         return False
     return any(certain_times(pl.Series(values[:5]), order).count() for order in ORDERS)
 
 
 def _is_parent(name: str, values: list[str], cells: pl.Series, ids: pl.Series | None) -> bool:
-    if _says(name, "count total num user author name username screen conversation thread root quoted"):
+    if says(name, "count total num user author name username screen conversation thread root quoted"):
         return False
-    if _says(name, _LINKS) and _says(name, "id ids sid to") and _share(values, r"^\S*\d\S*$") > 0.9:
+    if says(name, LINK) and says(name, "id ids sid to") and share_of(values, r"^\S*\d\S*$") > 0.9:
         return True
     # Small numbers are among the ids by chance.
     long = [value for value in values if len(value) > 5 and " " not in value]
@@ -185,5 +146,5 @@ def _is_parent(name: str, values: list[str], cells: pl.Series, ids: pl.Series | 
 
 
 def _is_id(name: str, values: list[str]) -> bool:
-    is_named = _says(name, "id uuid guid uri pk") and not _says(name, f"{_PERSON} {_LINKS}")
+    is_named = says(name, "id uuid guid uri pk") and not says(name, f"{_PERSON} {LINK}")
     return is_named and len(set(values)) == len(values) > 1

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 
 import polars as pl
 
-from ringtrue.core.schema import RUN, STEP
+from ringtrue.core.schema import RUN, STEP, THREAD
+from ringtrue.posts.fields import unwrapped
+from ringtrue.posts.formats.scan import Scan
 from ringtrue.posts.names import SIMULATED, find, key
 from ringtrue.posts.request import Request
-from ringtrue.posts.rows.cells import known
+from ringtrue.posts.rows.cells import COUNTER, columns_of, known
 
 _FLAG = r"^(?i:true|false|t|f|yes|no|y|n)$"
 _SEED = r"^\S*\d\S*$|^(?i:seed) \d+$"
@@ -23,8 +25,12 @@ def run_names(cells: pl.Series) -> pl.Series:
 
 
 def step_numbers(cells: pl.Series) -> pl.Series:
-    """Null for a cell that is no whole number."""
-    return cells.str.extract(r"^\s*(-?\d{1,7})(?:\.0+)?\s*$").alias(STEP)
+    """Null for a cell that is no number."""
+    return (
+        cells.str.extract(r"^\s*(-?\d{1,7}(?:\.\d+)?)\s*$")
+        .str.replace(r"\.0*$|(\.\d*[1-9])0+$", "$1")
+        .alias(STEP)
+    )
 
 
 def find_run(posts: pl.DataFrame, request: Request, notes: list[str], *, is_export: bool) -> str | None:
@@ -48,13 +54,13 @@ def find_run(posts: pl.DataFrame, request: Request, notes: list[str], *, is_expo
 def find_step(posts: pl.DataFrame, notes: list[str]) -> str | None:
     def doubt(name: str) -> str | None:
         is_numbered = step_numbers(posts[name]).count() > run_names(posts[name]).count() / 2
-        return None if is_numbered else "it holds no whole numbers"
+        return None if is_numbered else "it holds no numbers"
 
     return _first_fit(STEP, posts, notes, doubt)
 
 
 def candidates(role: str, columns: Iterable[str]) -> list[str]:
-    names = [(key(column), column) for column in columns]
+    names = [(key(unwrapped(column)), column) for column in columns]
     return [column for usual in SIMULATED[role] for spelled, column in names if spelled == usual]
 
 
@@ -103,13 +109,48 @@ def _is_crossed(rows: pl.DataFrame) -> bool:
     return crossing > max(_CROSSING * replies.height, 2 * int(rows["id"].is_duplicated().sum()))
 
 
+def role_of_files(posts: pl.DataFrame, scan: Scan, has_ids: bool) -> str | None:
+    """Files that number their posts or threads anew are runs, or threads if each has one opening post."""
+    piece, is_linked = pl.col(str(scan.piece)), posts["parent_id"].count() > 0
+    rows = columns_of(posts, "id", THREAD, "parent_id", "text", str(scan.piece))
+    files = rows.group_by(piece).agg(
+        openings=pl.col("parent_id").null_count(), threads=pl.col(THREAD).n_unique()
+    )
+    if files.height < 2 or scan.global_ids:
+        return None
+    if rows[THREAD].n_unique() == files.height and (files["threads"] == 1).all():
+        return None
+    if rows[THREAD].count() and not has_ids:
+        again = (
+            rows.select((piece.n_unique().over(THREAD) > 1).mean() > 0.5).item()
+            and rows[THREAD].str.contains(COUNTER).all()
+        )
+    else:
+        again = has_ids and rows.select((pl.col("text").n_unique().over("id") > 1).mean() > 0.1).item()
+    if again:
+        is_one_each = (
+            (files["threads"] == 1).all()
+            if rows[THREAD].count()
+            else is_linked and (files["openings"] <= 1).all()
+        )
+        scan.notes.append(
+            f"Its ids start again in each {scan.piece}, so each is a {THREAD if is_one_each else RUN}."
+        )
+        return THREAD if is_one_each else RUN
+    if not (is_linked or rows[THREAD].count()) and rows.height > files.height:
+        scan.notes.append("If each file is one discussion, give --thread file; if it is a run, --run file.")
+    return None
+
+
 def with_roles(posts: pl.DataFrame, columns: Mapping[str, str | None]) -> pl.DataFrame:
     """Fill each role from its column, which keeps its own name too. None turns a role off."""
     for role, column in columns.items():
         if role in posts and role != column:
             posts = _set_aside(posts, role)
         if column and column in posts and not role == column == STEP:
-            posts = posts.with_columns((run_names if role == RUN else step_numbers)(posts[column]))
+            posts = posts.with_columns(
+                (step_numbers if role == STEP else run_names)(posts[column]).alias(role)
+            )
     return posts
 
 

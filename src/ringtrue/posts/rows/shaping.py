@@ -3,12 +3,14 @@
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import MAX_POST_CHARACTERS, POST_COLUMNS, ROLE_COLUMNS, THREAD
+from ringtrue.posts.fields import LINK, PERSON, says
 from ringtrue.posts.formats.scan import SPREADSHEETS, Scan, too_long
 from ringtrue.posts.names import (
     ACCOUNT,
@@ -25,28 +27,32 @@ from ringtrue.posts.names import (
 )
 from ringtrue.posts.platforms.declaration import NOTHING
 from ringtrue.posts.request import KNOWN_COLUMNS, Request
-from ringtrue.posts.rows.cells import joined, paths_in
-from ringtrue.posts.rows.exports import Export, skipping
+from ringtrue.posts.rows.actions import POST_PREFIX, Actions
+from ringtrue.posts.rows.cells import NO_PARENT, as_ids, joined, paths_in, renamed, skipping
+from ringtrue.posts.rows.exports import Export
 from ringtrue.posts.rows.hints import hints, unread_lists
-from ringtrue.posts.rows.roles import find_roles, find_title
+from ringtrue.posts.rows.post_tables import Joined
+from ringtrue.posts.rows.roles import find_roles, find_title, take_turns, text_columns
 from ringtrue.posts.rows.runs import candidates
 from ringtrue.posts.times import with_zone
-
-_NO_PARENT = ["-1", "NA", "NaN", "nan", "None", "null", "NULL", "root"]
 
 
 class Shaper:
     """Shapes the batches of one input. A column of the posts table that it lacks is left out."""
 
-    def __init__(self, name: str, scan: Scan, request: Request) -> None:
+    def __init__(self, name: str, scan: Scan, request: Request, tables: Mapping[int, Joined]) -> None:
         self._name, self._scan, self._request = name, scan, request
-        self._rows = 0
+        self.tables, self._rows = tables, 0  # those of --post-table that are for it, by their number
+        self.old_names: set[str | None] = set()  # of the columns that --rename found
         self._is_posts_table = scan.is_platform
         self.columns: dict[str, str | None] = {}  # each column of the input -> its name in the posts table
         self.roles: dict[str, str] = {}
         self.empty_rows = 0
         self.export = Export(scan, request)
+        self.actions = Actions(request)
+        self.own_parents = 0  # posts that named themselves as their parent
         self._title: str | None = None
+        self._more: dict[str, list[str]] = {}  # role -> the columns that fill it in other kinds of rows
 
     @property
     def taken(self) -> dict[str, str]:
@@ -55,6 +61,8 @@ class Shaper:
             role: self.export.label(role) or "(its structure)" if column == given(role) else column
             for role, column in self.roles.items()
         }
+        taken |= {role: " or ".join([taken[role], *names]) for role, names in self._more.items()}
+        taken |= self.actions.taken
         return taken | ({"text": f"{self._title} + {taken['text']}"} if self._title else {})
 
     def column(self, name: str) -> str | None:
@@ -72,15 +80,22 @@ class Shaper:
     def posts(self, batch: pl.DataFrame) -> pl.DataFrame:
         if self._scan.format in SPREADSHEETS:
             batch = self._without_empty_rows(batch, _cells(batch))
-        batch = self.export.applied(batch).drop(map(given, self._request.off), strict=False)
+        batch = self.export.applied(self._renamed(batch)).drop(map(given, self._request.off), strict=False)
+        is_unknown = not (
+            self._is_posts_table or self.export.declared or set(POST_COLUMNS) <= set(batch.columns)
+        )
+        batch = self.actions.marked(batch) if is_unknown else batch
         cells, filled = _cells(batch), [role for role in ROLE_COLUMNS if given(role) in batch]
         if not self.columns or not set(cells) <= self.columns.keys() or not set(filled) <= self.roles.keys():
             has_both = SKIP in batch and batch[SKIP].has_nulls()
             self._learn(batch.filter(pl.col(SKIP).is_null()) if has_both else batch, cells, filled)
-        batch = batch.with_columns(
-            pl.lit(None, pl.String).alias(name)
-            for name in dict.fromkeys((*self.columns, *self.roles.values()))
-            if name not in batch
+        own, batch = (
+            batch,
+            batch.with_columns(
+                pl.lit(None, pl.String).alias(name)
+                for name in dict.fromkeys((*self.columns, *self.roles.values()))
+                if name not in batch
+            ),
         )
         numbers = pl.int_range(self._rows + 1, self._rows + 1 + batch.height, eager=True).cast(pl.String)
         self._rows += batch.height
@@ -94,9 +109,16 @@ class Shaper:
             ]
         )
         posts = self._without_failures(self.export.answered(posts, batch), batch)
+        if is_unknown:
+            posts = self.actions.applied(posts, batch, self.roles)
+        if "id" in posts and "parent_id" in posts:
+            is_own = (posts["id"] == posts["parent_id"]).fill_null(False)
+            self.own_parents += int(is_own.sum())
+            posts = posts.with_columns(posts["parent_id"].set(is_own, None))
         if SKIP in posts and "id" in posts:  # or a reply could take such a row for its parent
             numbers = numbers.set(posts[SKIP].is_not_null(), None)
         posts = posts.with_columns(id=posts["id"].fill_null(numbers) if "id" in posts else numbers)
+        posts = self._with_tables(posts, own) if "id" in self.taken else posts
         if self._request.wide:
             writers = [str(find(column, self.columns)) for column in self._request.wide]
             posts = long_form(
@@ -110,8 +132,29 @@ class Shaper:
             ),
         )
 
+    def _renamed(self, batch: pl.DataFrame) -> pl.DataFrame:
+        self.old_names |= {find(each.column, batch.columns) for each in self._request.options.rename}
+        return renamed(batch, self._request.options)
+
+    def _with_tables(self, posts: pl.DataFrame, batch: pl.DataFrame) -> pl.DataFrame:
+        for table in self.tables.values():
+            cells = table.columns_for(
+                posts["id"],
+                batch,
+                bool(self.actions.is_numbered_apart) or posts["id"].str.starts_with(POST_PREFIX).any(),
+            )
+            for column in cells if table.count else ():
+                if column.name not in self.columns:
+                    self.columns[column.name] = self._new_name(column.name, _cells(batch))
+                if new := self.columns[column.name]:
+                    column = _blank_as_null(column).alias(new)
+                    posts = posts.with_columns(posts[new].fill_null(column) if new in posts else column)
+        return posts
+
     def _cells_of(self, role: str, batch: pl.DataFrame) -> pl.Series:
         cells = batch[self.roles[role]]
+        for name in self._more.get(role, ()):
+            cells = _blank_as_null(cells).fill_null(batch[name])
         if role == "text" and self._title:
             return joined(batch[self._title], cells)
         if given(role) not in batch:
@@ -181,12 +224,19 @@ class Shaper:
             is_posts_table=self._is_posts_table,
             notes=notes,
             scan=replace(self._scan, declared=declared),
+            threads=batch.get_column(given(THREAD), default=None),
             off=[role for role, paths in declared.fields.items() if not paths] if declared else (),
         )
         self.roles = {
             role: self.roles.get(role, given(role)) for role in ROLE_COLUMNS if role in (*self.roles, *filled)
         }
         if is_first and not self._is_posts_table:
+            links = [
+                name for name in cells if says(name, LINK) and says(name, "id") and not says(name, PERSON)
+            ]
+            for role, names in (("text", text_columns(table)), ("parent_id", links)):
+                if self.roles.get(role) in names and not declared and take_turns(table, names):
+                    self._more[role] = [name for name in names if name != self.roles[role]]
             self._look_at_the_rest(batch, cells)
         if again := [name for name in self.roles.values() if f"{name} (again)" in cells]:
             raise InputError(f"{self._name} has more than one column named {listing(again)}. Rename one.")
@@ -198,9 +248,11 @@ class Shaper:
         request, notes, declared = self._request, self._scan.notes, self.export.declared
         used = {*self.roles.values(), *(name for names in self.export.fields.values() for name in names)}
         used |= {find(name, cells) or name for name in request.asked}
+        used |= {name for names in self._more.values() for name in names}
         unused = {name: batch[name] for name in cells if name not in used}
         if "text" in self.roles and not (request.options.text or declared):
-            self._title = find_title(batch, self.roles["text"], unused, notes)
+            own = {name: values for name, values in unused.items() if name not in self._scan.inherited}
+            self._title = find_title(batch, self.roles["text"], own, notes)
         inner = {path: values for column in unused.values() for path, values in paths_in(column).items()}
         in_cells = {path: values for path, values in inner.items() if "[0]" in path}
         inner = {path: values for path, values in {**inner, **self._scan.nested}.items() if "[" not in path}
@@ -232,8 +284,7 @@ class Shaper:
         if any(find(name, [column]) for name in request.wide):
             return None
         is_asked = any(find(name, [column]) for name in request.asked)
-        if column in self._scan.spare and not is_asked:
-            return None
+        is_asked |= column == self._scan.piece
         if known := find(column, KNOWN_COLUMNS):
             return known if known == column or known not in cells else column
         if request.lean and not is_asked and not any(candidates(each, [column]) for each in SIMULATED):
@@ -255,9 +306,7 @@ class Shaper:
         if role == "author":
             return cells.replace(["[deleted]", "[removed]"], None)
         if role in ("id", "parent_id", "pair", THREAD) and not self._is_posts_table:
-            if cells.str.ends_with(".0").any():  # pandas writes ids as floats once one is missing
-                cells = cells.str.replace(r"^(-?\d+)\.0$", "$1")
-            cells = cells.replace(_NO_PARENT, None) if role == "parent_id" else cells
+            return as_ids(cells).replace(NO_PARENT, None) if role == "parent_id" else as_ids(cells)
         return cells
 
 

@@ -102,8 +102,6 @@ def is_refusal(post: str, *, instruct: bool) -> bool:
 class Answers:
     """Cleans one file's answers. Preambles and quotes stay, since an audit should find them."""
 
-    REASONS = ("unfinished thinking", "cut off", "refusal")
-
     def __init__(self) -> None:
         self.thoughts = self.trimmed = 0
         self._opens_thinking = False

@@ -1,0 +1,296 @@
+"""Where JSON of no known format has its posts, and what they take from the records that hold them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from ringtrue.core.schema import RUN, STEP, THREAD
+from ringtrue.posts.fields import (
+    COMMENTS,
+    LINK,
+    MESSAGES,
+    NOT_POSTED,
+    PEOPLE,
+    PERSON,
+    POSTS,
+    SAMPLE,
+    THREADS,
+    kind_of,
+    likely_texts,
+    may_be_posted,
+    named_for,
+    rank,
+    says,
+    unwrapped,
+)
+from ringtrue.posts.formats.scan import cell
+from ringtrue.posts.formats.trees import has_replies, is_replies, opening_post, shape_of
+from ringtrue.posts.names import SIMULATED, Row, given, key
+from ringtrue.posts.paths import Steps, as_list, dig, is_choice
+
+Way = tuple[str, ...]  # the fields that lead to a list, through any lists on the way
+
+_OF_A_POST = ("text", "id", "author", "parent_id", "time")
+_PAGES = "data items results list edges records rows statuses"
+_LOGS = "log logs messages history chat"  # may be one discussion, or all that happened
+_DISCUSSION = "utterances turns conversation dialog dialogue discussion transcript thread debate"
+_MAX_DEPTH, _MAX_INHERITED = 6, 500
+
+
+def flattened(record: Row, path: str = "") -> Row:
+    """The plain fields in its objects that could fill a role, by their paths."""
+    found: Row = {}
+    for name, value in record.items():
+        if type(value) is dict:
+            if _is_opened(path + name):
+                found |= flattened(value, f"{path}{name}.")
+        elif path and type(value) is not list and _is_wanted(path + name):
+            found[path + name] = value
+    return found
+
+
+@lru_cache(1 << 14)
+def _is_opened(path: str) -> bool:
+    name = path.rpartition(".")[2]
+    is_near = not unwrapped(f"{path}.") or says(name, f"{PERSON} {LINK} post comment message")
+    return "." not in path or (is_near and path.count(".") < 3)
+
+
+@lru_cache(1 << 14)
+def _is_wanted(path: str) -> bool:
+    inner, home = unwrapped(path), path.partition(".")[0]
+    home = home if kind_of(home) in (POSTS, COMMENTS, MESSAGES) else ""
+    if any(rank(role, path, home) is not None for role in (*_OF_A_POST, "parent_text", THREAD)):
+        return True
+    is_clock = any(key(inner) in names for names in SIMULATED.values())
+    is_link = says(inner, LINK) and not says(inner, "count url")
+    return inner != path and (is_clock or is_link or says(inner, "action type kind") or "." not in inner)
+
+
+def lists_in(records: Sequence[Row], way: Way = ()) -> dict[Way, list[Row]]:
+    """Some items of each list of objects in these records, or in the objects within them."""
+    found: dict[Way, list[Row]] = {}
+    inner: dict[str, list[Row]] = {}
+    for record in records:
+        for name, value in islice(record.items(), 200):
+            if type(value := as_list(value, name)) is dict:
+                inner.setdefault(name, []).append(value)
+            elif type(value) is list and len(found.get((*way, name), ())) < SAMPLE:
+                some = value[:: len(value) // (2 * SAMPLE) + 1]
+                items = [item for each in some for item in (each[:20] if type(each) is list else [each])]
+                if kind_of(name) in (POSTS, COMMENTS, MESSAGES) or says(name, _DISCUSSION):
+                    items = [{"text": item} if type(item) is str and " " in item else item for item in items]
+                if objects := [item for item in items if type(item) is dict]:
+                    found.setdefault((*way, name), []).extend(objects)
+    for name, objects in inner.items() if len(way) < _MAX_DEPTH else ():
+        found |= lists_in(objects, (*way, name))
+    return found
+
+
+class Survey:
+    """The lists that hold posts, from a sample of records. `is_named` knows the names of --text."""
+
+    def __init__(self, records: Sequence[Row], is_named: Callable[[str], bool]) -> None:
+        self._is_named, self._fields = is_named, dict[Way, list[str]]()
+        self.texts: dict[Way, list[str]] = {}  # each such list -> its fields with sentences, if none is usual
+        self._visit(records, ())
+        usual = [
+            way
+            for way, names in self.texts.items()
+            if way and (not names or kind_of(way[-1]) in (POSTS, COMMENTS))
+        ]
+        self.ways: list[Way] = [()] if () in self.texts else usual or list(self.texts)
+
+    def text_of(self, way: Way) -> str:
+        return next(iter(self.texts[way] or named_for("text", self._fields[way])), "title")
+
+    def _visit(self, records: Sequence[Row], way: Way) -> None:
+        self._fields[way] = list(
+            dict.fromkeys(name for each in records[:20] for name in each | flattened(each))
+        )
+        lists = {
+            own: items for own, items in lists_in(records).items() if not says(" ".join(own), NOT_POSTED)
+        }
+        # Beside all that a whole file holds, a field such as `comment` is a remark on the file.
+        is_file = not way and len(records) == 1 and not has_replies(records[0])
+        is_file = is_file and any(len(items) > 1 and kind_of(own[-1]) for own, items in lists.items())
+        if any(self._has_text(record, is_deep=not lists) for record in records) and not is_file:
+            self.texts[way] = []
+            return
+        own = _sentences(records)
+        replies = [item for inner, items in lists.items() if is_replies(inner[-1]) for item in items]
+        has_author = any("author" in shape_of(tuple(record)).fields for record in records)
+        if own and replies and (has_author or not set(own).isdisjoint(_sentences(replies))):
+            self.texts[way] = own
+            return
+        # What an agent was shown is not what it wrote.
+        is_shown = has_author and len(records) > 1 and not any(kind_of(inner[-1]) for inner in lists)
+        if own and lists and (is_shown or all(says(inner[-1], "feed timeline examples") for inner in lists)):
+            self.texts[way] = own
+            return
+        before = len(self.texts)
+        is_log = any(self._has_text(record, is_deep=True) for record in records) and len(records) > 1
+        for inner, items in lists.items() if len(way) < _MAX_DEPTH else ():
+            if not is_log or all(dig(record, inner) is not None for record in records[:20]):
+                self._visit(items, way + inner)
+        if len(self.texts) == before:
+            if any(self._has_text(record, is_deep=True) for record in records):
+                self.texts[way] = []
+            elif own and (not way or kind_of(way[-1]) != PEOPLE):
+                self.texts[way] = own
+
+    def _has_text(self, record: Row, *, is_deep: bool) -> bool:
+        if shape_of(tuple(record)).is_titled or opening_post(record):
+            return True
+        fields = record | flattened(record) if is_deep else record
+        is_status = type(record.get("data")) is list  # an API's `message` says how the request went
+        return any(
+            type(value) is str and (self._is_named(name) or rank("text", name) is not None)
+            for name, value in fields.items()
+            if not (is_status and name == "message")
+        )
+
+
+def _sentences(records: Sequence[Row]) -> list[str]:
+    values: dict[str, list[str]] = {}
+    for record in records[:SAMPLE]:
+        for name, value in islice((record | flattened(record)).items(), 200):
+            if type(value) is str and may_be_posted(name):
+                values.setdefault(name, []).append(value)
+    return likely_texts({name: pl.Series(own, dtype=pl.String) for name, own in values.items()})
+
+
+class Holders:
+    """Follows a way to its items. Each inherits the fields of the records that hold it, and their thread."""
+
+    def __init__(self, way: Steps, asked: Sequence[tuple[str, Steps]], file: str | None) -> None:
+        """`asked` are the paths that options name. `file` is the file's name, if it is one record."""
+        self._way, self._asked, self._file = way, asked, file
+        self._count = 0
+
+    def items(self, record: Row) -> Iterator[tuple[Any, Row]]:
+        return self._within(record, 0, {})
+
+    def _within(self, holder: Any, start: int, above: Row) -> Iterator[tuple[Any, Row]]:
+        value, end = holder, start
+        while end < len(self._way):
+            step, end = self._way[end], end + 1
+            value = dig(value, (step,))
+            if end == len(self._way) or not is_choice(self._way[end]):
+                is_named = type(value) is dict and end < len(self._way) and self._way[end] in value
+                if type(value := value if is_named else as_list(value, str(step))) is list:
+                    break
+        if type(value) is not list:
+            if value is not None:
+                yield value, above
+            return
+        groups = value if value and all(type(each) is list for each in value) else [value]
+        shared = above | self._inherited(holder, start, end, groups[0], above)
+        for group in groups:
+            own = shared | self._thread({}, shared) if groups is value and are_turns(group) else shared
+            for item in group:
+                if end < len(self._way):
+                    yield from self._within(item, end, own)
+                elif item is not None:
+                    yield item, own
+
+    def _inherited(self, holder: Row, start: int, end: int, items: list[Any], above: Row) -> Row:
+        if type(holder) is not dict:
+            return {}
+        name, listed = str(self._way[start - 1]) if start else "record", str(self._way[end - 1])
+        fields = {
+            field: value
+            for field, value in (holder | flattened(holder)).items()
+            if value is not None and type(value) not in (dict, list)
+        }
+        roles = shape_of(tuple(fields)).fields
+        theirs = {
+            field for item in items[:SAMPLE] if type(item) is dict for field in (*item, *flattened(item))
+        }
+        lacks_authors = all(rank("author", field) is None for field in theirs)
+        is_answered = is_replies(listed)
+        is_person = kind_of(name) == PEOPLE or ("author" in roles and lacks_authors and not is_answered)
+        clocks = {role for role in SIMULATED for field in fields if key(field) in SIMULATED[role]}
+        is_round = says(name, "rounds steps ticks timesteps days") or (STEP in clocks and "id" not in roles)
+        shared = {}
+        for field, value in fields.items():
+            role = next((role for role in _OF_A_POST if rank(role, field) is not None), None)
+            if is_person and role in ("id", "author"):
+                field = field if role == "author" and key(field) != "name" else f"agent_{key(field)}"
+            elif says(name, "runs") and role == "id":
+                field = RUN
+            elif role and not (is_round and role == "time"):
+                field = f"{name}_{field}"  # a thread's id or date is not that of its posts
+            if len(str(value)) <= _MAX_INHERITED or field == "title":
+                shared[field] = value
+        for path, steps in self._asked:
+            if steps[:start] == self._way[:start] and steps[start:end] != self._way[start:end]:
+                value = dig(holder, steps[start:])
+                if value is not None and type(value) not in (dict, list):
+                    shared[path] = value
+        is_file = not start and self._file is not None
+        if THREAD in roles or kind_of(name) == THREADS:
+            is_thread = True
+        elif is_person or is_round or kind_of(listed) == PEOPLE:
+            is_thread = False
+        else:
+            is_run = RUN in clocks or RUN in shared
+            listed = str(self._way[-1]) if says(listed, "rounds") and is_file else listed
+            is_thread = _is_thread(
+                listed, items, theirs, is_titled="title" in fields, is_one_of_many=not (is_file or is_run)
+            )
+            is_thread |= is_answered and "id" in roles
+        if is_thread:
+            shared |= self._thread({role: fields[field] for role, field in roles.items()}, above, is_file)
+            if is_answered and "title" in fields:
+                shared[given("parent_text")] = fields["title"]
+        return shared
+
+    def _thread(self, roles: Row, above: Row, is_file: bool = False) -> Row:
+        self._count += 1
+        name = cell(roles.get(THREAD, roles.get("id")))
+        name = name or (self._file if is_file else str(self._count))
+        # Each topic or board may number its threads from 1.
+        return {given(THREAD): f"{above[given(THREAD)]}:{name}" if given(THREAD) in above else name}
+
+
+def _is_thread(
+    listed: str, items: list[Any], fields: set[str], *, is_titled: bool, is_one_of_many: bool
+) -> bool:
+    """Of a list whose holder does not say what it is. `fields` are those of its items."""
+    is_linked = any(says(field, LINK) or rank(THREAD, field) is not None for field in fields)
+    is_linked |= any(has_replies(item) for item in items[:SAMPLE] if type(item) is dict)
+    is_linked = is_linked or (not is_one_of_many and _are_linked(items))
+    is_mixed = is_linked or any(says(field, "action event") for field in fields)
+    if is_replies(listed):
+        return is_titled or is_one_of_many
+    if says(listed, _DISCUSSION):
+        return is_one_of_many or not _are_linked(items)
+    if says(listed, _LOGS):
+        has_speakers = any(rank("author", field) is not None for field in fields)
+        return not is_mixed and (is_one_of_many or has_speakers)
+    is_known = is_one_of_many or (is_titled and kind_of(listed) != THREADS)
+    return is_known and not is_mixed and not says(listed, _PAGES)
+
+
+def _are_linked(items: Sequence[Any]) -> bool:
+    """Whether most of them name a parent, so that their links show the threads."""
+    rows = [item | flattened(item) for item in items[:SAMPLE] if type(item) is dict]
+    ids = {cell(row[field]) for row in rows for field in named_for("id", row)[:1]}
+    for field in dict.fromkeys(field for row in rows for field in row if rank("id", field) is None):
+        values = [value for row in rows if (value := cell(row.get(field))) not in (None, "", "-1")]
+        if len(rows) / 2 < len(values) < len(rows) and (says(field, LINK) or ids.issuperset(values)):
+            return True
+    return False
+
+
+def are_turns(items: Sequence[Any]) -> bool:
+    """Of a list among lists: whether it is a discussion, and no page of results, whose posts have ids."""
+    fields = [field for item in items[:SAMPLE] if type(item) is dict for field in item]
+    return not any(
+        re.search(r"(?i)(?:^|_)id(?:_str)?$", field) and rank("id", field) is not None for field in fields
+    )
