@@ -9,28 +9,30 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import ringtrue
 from ringtrue.measures.copies import RUN_WORDS
+from ringtrue.measures.near_copies import near_copies
 from ringtrue.posts.text.language import words
 
-
-_STOCK = 0.01  # of the posts so far
+_SHARED, _STOCK = 0.2, 0.02  # of a post's runs of words; of the posts so far
 
 
 def without_repeats(posts):
-    """Refuse a post that nearly repeats earlier ones or uses a stock phrase. No new one can be asked for."""
-    seen, ends, kept = set(), Counter(), []
-    for text in posts["text"]:
-        own = words(text)
+    """Refuse a post that nearly repeats an earlier one, or uses a stock phrase. None replaces it."""
+    texts = posts["text"].to_list()
+    copies, seen, ends, kept = near_copies(texts), set(), Counter(), np.zeros(len(texts), dtype=bool)
+    for row, own in enumerate(map(words, texts)):
         runs = [tuple(own[start : start + RUN_WORDS]) for start in range(max(len(own) - RUN_WORDS + 1, 1))]
-        phrases = [("start", *own[:2]), ("end", *own[-2:])]
-        is_stock = any(ends[each] > max(_STOCK * sum(kept), 2) for each in phrases)
-        kept.append(not is_stock and not seen.intersection(runs))
-        if kept[-1]:
+        phrases = [("start", *own[: 1 + (len(own[0] if own else "") < 4)]), ("end", *own[-2:])]
+        is_stock = any(ends[each] > max(_STOCK * kept.sum(), 1) for each in phrases)
+        is_repeat = kept[copies[[row]].indices].any() or np.mean([each in seen for each in runs]) > _SHARED
+        if not (is_stock or is_repeat):
+            kept[row] = True
             seen.update(runs), ends.update(phrases)
-    return posts.filter(pl.Series(kept))
+    return posts.filter(kept)
 
 
 def with_spaces(posts):

@@ -25,7 +25,7 @@ from ringtrue.comparison.findings.causes import CAUSES
 _FAULTS = {
     "failed_generations": "mostly_api_errors outage_in_the_middle",
     "artefacts": "restarting_threads",
-    "copying": "parrots copying restating a_third_restating",
+    "copying": "parrots copying restating a_third_restating right_on_average",
     "drift": "late_collapse spreading_hashtags dwindling_posts replaying_itself one_run_collapses y_social",
     "odd_run": "unlike_runs unlike_runs_as_run_id one_run_with_a_catchphrase",
     "repetition": "stock_post stock_post_without_authors stock_post_in_small_runs recycled_posts",

@@ -47,6 +47,9 @@ class Shift(NamedTuple):
 
     @classmethod
     def of_estimate(cls, estimate: Estimate) -> "Shift":
+        """What no post has, or every post, varies by nothing."""
+        if not estimate.variance.item():
+            return cls(estimate.value.item(), 0, np.inf)
         return cls(estimate.value.item(), estimate.standard_error.item(), estimate.degrees_of_freedom.item())
 
     def p_beyond(self, margin: float) -> float:

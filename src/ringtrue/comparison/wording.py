@@ -15,10 +15,9 @@ _OF_THREADS = {
     "participants": "real threads average {} participants, and simulated threads {}",
 }
 _DEEDS = {
-    "replies_answered": ("get a reply", "replies"),
-    "reciprocity": ("are returned", "ties between people"),
-    "self_replies": ("answer their own author", "replies"),
-    "cross_group_replies": ("go to another group", "replies"),
+    "replies_answered": "get a reply",
+    "self_replies": "answer their own author",
+    "cross_group_replies": "go to another group",
 }
 _DELAY = "reply_delay"  # in log10 of seconds
 
@@ -37,8 +36,10 @@ def means(measure: str, real: float, made: float, label: str = "") -> str:
     if measure == _DELAY:
         first, second = (duration(10**each - 1) for each in (real, made))
         return f"the typical real reply comes after {first}, and the typical simulated one after {second}"
+    if measure == "reciprocity":
+        return levels("the chance that someone who is answered answers back", percent(real), percent(made))
     if measure in _DEEDS:
-        return shares(real, made, *_DEEDS[measure])
+        return shares(real, made, _DEEDS[measure], "replies")
     if measure in _OF_THREADS:
         return _OF_THREADS[measure].format(first, second)
     if measure in COUNTED:

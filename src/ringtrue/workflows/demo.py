@@ -18,6 +18,7 @@ _COPIES = {
     "real.csv": "invented_observed.csv",
     "persona.csv": "invented_synthetic.csv",
     "plain.csv": "invented_plain.csv",
+    "threaded.csv": "invented_threaded.csv",
     "README.md": "README.md",
 }
 _NOTICE = (

@@ -29,7 +29,7 @@ from ringtrue.stats.arrays import Mask
 
 _NEARLY_ALL = 0.85  # of a side's posts: so many share no habit, but only a pipeline
 _FEW_SOUND = 0.2
-_RARE, _FEWEST = 0.01, 8  # of a side's posts; posts
+_RARE, _FEWEST = 0.02, 8  # of a side's posts; posts
 
 
 class Artefact(Keys):
