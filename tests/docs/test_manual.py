@@ -89,27 +89,19 @@ def test_the_tutorial_finds_what_it_says(tutorial):
     text = " ".join(TUTORIAL.split())
     for name in re.findall(r"`((?:first|second|judges)/[^`*]+)`", TUTORIAL):
         assert (tutorial / name).exists(), name
-    assert [
-        [question, answers[0].word]
-        for question, answers in scorecard(sources_of(first._findings)).questions.items()
-    ] == [line.split(" | ")[:2] for line in re.findall(r"^\| (.*\? \| .*)", TUTORIAL, re.MULTILINE)]
+    cards = [scorecard(sources_of(each._findings)) for each in (first, second)]
+    answers = [[question, own[0].word] for question, own in cards[0].answered.items()]
+    said = [line.split(" | ")[:2] for line in re.findall(r"^\| (.*\? \| .*)", TUTORIAL, re.MULTILINE)]
+    assert said == [*answers, ["Did the change help?", cards[1].changes[0].word]]
     # Another processor can move a few of the detector's answers.
     quick = first.detection.filter(event="all", detector="quick", comparison="synthetic")["accuracy"].item()
     assert 100 * quick == pytest.approx(int(re.search(r"an accuracy of (\d+)%", text)[1]), abs=3)
     gap = first.equivalence.filter(event="all", measure="sentiment").row(0, named=True)
     assert "{effect:.2f} SD (90% interval {effect_low90:.2f} to {effect_high90:.2f})".format(**gap) in text
-    d = first.gaps.filter(event="all", measure="sentiment")["cohens_d"].item()
-    assert f"Cohen's d for sentiment, {d:.2f}." in text
-    said = second.verdicts.filter(source="persona", question="persons")["sentence"].item()
-    found, quoted = (
-        list(map(int, re.findall(r"(\d+)%", each)[:2])) for each in (said, text.split("recognised:")[1])
-    )
-    assert found == pytest.approx(quoted, abs=3)
-    changes = second.changes.filter(pl.col("statistic").is_in(["sentiment", "char_count", "avg_word_length"]))
-    assert changes.filter(event="all").height == 3
-    for row in changes.filter(event="all").iter_rows(named=True):
-        line = "| `{statistic}` | {before:.2f} | {after:.2f} | `{outcome}` |".format(**row)
-        assert line.replace("-", "−") in text
+    assert "**1. {title}.** {sentence} > {advice}".format(**first.findings.row(0, named=True)) in text
+    after = second.findings.filter(source="threaded")
+    assert "threads" not in after["finding"] and f"The first is now **{after['title'][0]}**" in text
+    assert second.unmet == []
 
 
 def test_from_pandas(few_posts, capsys):

@@ -55,7 +55,11 @@ def _commonest(sample: Comparison, parts: pl.Series, among: Mask, side: int, kin
     is_own = sample.design.synthetic == side
     keys = parts.str.to_lowercase().str.replace_all(r"\d+", "0").str.replace_all(r"\s+", " ")
     # Hashtags, mentions, links and emoji are measured, and real people share a greeting or a full stop.
-    words = pl.col("key").str.replace_all(r"[#@]\w+|(?:https?|www)\S*|\S*/\S*", "").str.count_matches(rf"{UNSPACED_LETTER}|\w+")
+    words = (
+        pl.col("key")
+        .str.replace_all(r"[#@]\w+|(?:https?|www)\S*|\S*/\S*", "")
+        .str.count_matches(rf"{UNSPACED_LETTER}|\w+")
+    )
     is_telling = (words >= (1 if side else 3)) | (pl.col("key").str.count_matches(r"[\[\]{}<>|=~`*\\-]") > 1)
     counts = (
         pl.DataFrame({"key": keys, "own": is_own})

@@ -153,7 +153,10 @@ def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
             templated[side] = copies.templated(words.take(side))
     parents = prepare(posts["parent_text"])["prepared"]
     parent = copies.copies_parent(posts["prepared"], parents, corpus.languages.take(sample.rows))
-    written = corpus.posts["prepared"].gather(comparison.rows[comparison.design.synthetic])
+    # A copy of a real message does not make that message the agents' own.
+    written = corpus.posts["prepared"].gather(
+        np.setdiff1d(comparison.rows[comparison.design.synthetic], sample.rows[parent])
+    )
     of_agent = parents.is_in(written.implode()).fill_null(False).to_numpy()
     marks = {"parent": parent, "copied": copied, "templated": templated, "of_agent": of_agent}
     return marks | {column.name: column.to_numpy() for column in with_marks(posts)}

@@ -1,6 +1,6 @@
 """Which faults only follow from another. Where it can, this asks again without the posts to blame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,11 +15,12 @@ from ringtrue.comparison.findings.causes import COLLAPSE, CONTENT, PIPELINE, STY
 from ringtrue.comparison.findings.style import follows_length
 from ringtrue.comparison.questions import equivalent, stability, subjects
 from ringtrue.core.schema import POOLED, RUN
-from ringtrue.stats.arrays import Mask
+from ringtrue.stats.arrays import Mask, recode
 
 _ENOUGH = 100  # posts a side, to ask again
 _MANY = 0.1  # of the simulated posts: so many spoilt ones move whatever reads the text
 _EARLY = 0.2  # of a run
+_COSMETIC = causes.ARTEFACTS, causes.EXPORT
 _OF_TEXTS = *COLLAPSE, *CONTENT, *STYLE
 # Whom an agent answers follows from how much each posts, but for these.
 _CHOICES = "self_replies", "cross_group_replies", "group_assortativity"
@@ -42,9 +43,9 @@ class Traced(NamedTuple):
 
 def without_symptoms(found: list[Traced], case: Case) -> list[Traced]:
     sample = case.posts.balanced(CHECKED_POSTS)
-    for step in (_after_the_pipeline, _after_collapse):
-        found = step(found, case, sample)
-    found = _after_hashtags(found, case)
+    found = _after(PIPELINE, _OF_TEXTS, found, case, sample)
+    found = _after([causes.REPETITION], (*CONTENT, *STYLE), found, case, sample)
+    found = _after_hashtags(_after_collapse(found, sample), case)
     for plain in (_after_activity, _after_others, _after_length):
         found = plain(found)
     explained = {each.fault.cause for each in found if not each.is_of_detector}
@@ -65,71 +66,62 @@ def _culprits(sample: Comparison, faults: Sequence[Fault]) -> Mask:
     return np.isin(sample.rows, np.concatenate([np.arange(0), *(each.culprits for each in faults)]))
 
 
-def _still_there(
-    case: Case, sample: Comparison, spoilt: Mask, names: set[str]
-) -> Callable[[Traced], bool] | None:
-    """Whether a fault is found among the other posts too. None if there are too few of them."""
-    rest = sample.take(sample.design.both_sides(~spoilt))
-    if np.bincount(rest.design.synthetic, minlength=2).min() < _ENOUGH:
-        return None
-    again = replace(case, posts=rest, gaps=Found({GAPS: []}), trees=None)
-    questions = (each.QUESTION for each in (equivalent, subjects, stability))
-    asked = {each.name: each.answer(again).faults for each in questions if each.name in names}
-    kinds = {
-        (each.cause, each.about if each.cause in STYLE else "") for own in asked.values() for each in own
-    }
-
-    def is_there(each: Traced) -> bool:
-        fault = each.fault
-        if _asker(each) in asked:
-            return (fault.cause, fault.about if fault.cause in STYLE else "") in kinds
-        return (
-            bool(each.check)
-            or fault.cause == causes.OPINIONS
-            or spoilt[sample.design.synthetic].mean() < _MANY
-        )
-
-    return is_there
-
-
 def _asker(each: Traced) -> str:
     return "equivalent" if each.is_out_of_focus else each.question
 
 
-def _after_the_pipeline(found: list[Traced], case: Case, sample: Comparison) -> list[Traced]:
-    broken = _having(found, *PIPELINE)
-    later = [each for each in found if each.fault.cause in _OF_TEXTS]
-    if not (later and (spoilt := _culprits(sample, broken)).any()):
-        return found
-    if not (is_there := _still_there(case, sample, spoilt, set(map(_asker, later)))):
-        # Where nearly every post has a mark, only what the mark is known to distort is put down to it.
-        is_cosmetic = all(each.cause in (causes.ARTEFACTS, causes.EXPORT) for each in broken)
-        is_there = lambda each: is_cosmetic and not any(each.fault.about in own.distorts for own in broken)  # noqa: E731
-    return [each for each in found if each.fault.cause not in _OF_TEXTS or is_there(each)]
+def _remaining(later: list[Traced], roots: list[Fault], case: Case, sample: Comparison) -> list[Traced]:
+    """Those of the `later` faults that the posts which show the `roots` do not account for."""
+    spoilt = _culprits(sample, roots)
+    if not (later and spoilt.any()):
+        return later
+    # A mark on a post leaves its content alone.
+    replaced = _culprits(sample, [each for each in roots if each.cause not in _COSMETIC])
+    is_content_lost = replaced[sample.design.synthetic].mean() >= _MANY
+    rest, again = sample.take(sample.design.both_sides(~spoilt)), {}
+    if np.bincount(rest.design.synthetic, minlength=2).min() >= _ENOUGH:
+        sound, askers = replace(case, posts=rest, gaps=Found({GAPS: []}), trees=None), set(map(_asker, later))
+        questions = (each.QUESTION for each in (equivalent, subjects, stability))
+        again = {
+            each.name: set(map(_kind, each.answer(sound).faults)) for each in questions if each.name in askers
+        }
+
+    def remains(each: Traced) -> bool:
+        if _asker(each) in again:
+            return _kind(each.fault) in again[_asker(each)]
+        if (
+            each.check or each.fault.cause == causes.OPINIONS
+        ):  # these have heeded the spoilt posts, or read none
+            return True
+        return not (is_content_lost or any(each.fault.about in root.distorts for root in roots))
+
+    return list(filter(remains, later))
 
 
-def _after_collapse(found: list[Traced], case: Case, sample: Comparison) -> list[Traced]:
+def _kind(fault: Fault) -> tuple[Cause, str]:
+    return fault.cause, fault.about if fault.cause in STYLE else ""
+
+
+def _after(
+    roots: Sequence[Cause], later: Sequence[Cause], found: list[Traced], case: Case, sample: Comparison
+) -> list[Traced]:
+    own = [each for each in found if each.fault.cause in later]
+    kept = _remaining(own, _having(found, *roots), case, sample)
+    return [each for each in found if each.fault.cause not in later or each in kept]
+
+
+def _after_collapse(found: list[Traced], sample: Comparison) -> list[Traced]:
     """Repetition that sets in late is the drift, and that of one run is the odd run."""
-    repeats = _having(found, causes.REPETITION)
-    spoilt, later = (
-        _culprits(sample, repeats),
-        [each for each in found if each.fault.cause in (*CONTENT, *STYLE)],
-    )
-    if later and spoilt.any() and (is_there := _still_there(case, sample, spoilt, set(map(_asker, later)))):
-        found = [each for each in found if each.fault.cause not in (*CONTENT, *STYLE) or is_there(each)]
-    made, is_local = sample.take(sample.design.synthetic), False
-    share = (spoilt := spoilt[sample.design.synthetic]).mean()
+    made = sample.take(sample.design.synthetic)
+    repeats, is_local = _culprits(made, _having(found, causes.REPETITION)), False
     if drifts := _having(found, causes.DRIFT):
+        is_local = any("repetition" in each.distorts for each in drifts)
         times = (made.corpus.times(name, made.rows) for name in ("clock", "step"))
-        time = next(
-            (each for each in times if np.isfinite(each).mean() >= 0.5 and np.nanstd(each)),
-            np.zeros(len(spoilt)),
-        )
-        is_local = spoilt[time <= np.nanquantile(time, _EARLY)].mean() < share / 2
-        is_local |= any("repetition" in each.distorts for each in drifts)
+        for time in [each for each in times if np.isfinite(each).mean() >= 0.5][:1]:
+            is_local |= repeats[time <= np.nanquantile(time, _EARLY)].mean() < repeats.mean() / 2
     if _having(found, causes.ODD_RUN):
-        runs = np.unique(made.column("run_number"), return_inverse=True)[1]
-        is_local |= np.quantile(np.bincount(runs, spoilt) / np.bincount(runs), 0.25) <= share / 2
+        runs = recode(made.column("run_number"))
+        is_local |= np.quantile(np.bincount(runs, repeats) / np.bincount(runs), 0.25) <= repeats.mean() / 2
     return [each for each in found if not (is_local and each.fault.cause == causes.REPETITION)]
 
 

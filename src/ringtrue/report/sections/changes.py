@@ -7,12 +7,25 @@ from ringtrue.comparison.analyses.changes import ACCURACY, CHANGES, COSINE, OF_R
 from ringtrue.comparison.analyses.progress import CLOSER, FARTHER, PROGRESS, helped
 from ringtrue.comparison.analyses.yardsticks import AUTHORS, SOURCE, TIME, YARDSTICKS, Yardstick
 from ringtrue.core.words import counted, fixed, label, listed, number, percent, sentence, span
-from ringtrue.report.charts import FAINT, OBSERVED, SYNTHETIC, Axis, Overlay, PointRange, Row, RowChart, ticks
+from ringtrue.report.charts import (
+    FAINT,
+    GOOD,
+    INK,
+    OBSERVED,
+    SYNTHETIC,
+    Axis,
+    Overlay,
+    PointRange,
+    Row,
+    RowChart,
+    ticks,
+)
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.page import Block, PageTable
+from ringtrue.report.sections.own_units import hardly_varies
 from ringtrue.report.source import Source, dagger, measure_label
 
-_COLOURS = {CLOSER: OBSERVED, FARTHER: SYNTHETIC}
+_COLOURS = {CLOSER: GOOD, FARTHER: INK}
 _TITLES = {
     ACCURACY: "Detector accuracy",
     OF_RELATION: "Accuracy by relation to the message",
@@ -79,7 +92,8 @@ def change_blocks(source: Source) -> Iterator[Block]:
         return
     yield summary(source)
     lines, ends, baseline = [], [-0.1, 0.1], label(rows[0]["against"], 40)
-    for row in _measures(rows):
+    far = [row for row in _measures(rows) if hardly_varies(row["sd_observed"], row["before"], row["after"])]
+    for row in (row for row in _measures(rows) if row not in far):
         cells = row["difference"], row["difference_low"], row["difference_high"], row["before"], row["after"]
         value, low, high, before, after = (each and each / row["sd_observed"] for each in cells)
         ends += [value, low, high]
@@ -87,13 +101,21 @@ def change_blocks(source: Source) -> Iterator[Block]:
         path = f"{fixed(before, signed=True)} → {fixed(after, signed=True)}"
         lines.append(Row(_title(row), (mark,), fixed(value, signed=True), path))
     chart = RowChart(
-        Axis(ticks(ends, 7), "Change in the size of the gap, in observed standard deviations", 0), lines
+        Axis(ticks(ends, 7), "Change in the size of the gap, in observed standard deviations", 0),
+        lines,
+        "Change",
+        "Gap before → after",
     )
-    legend = ("Closer", OBSERVED), ("Farther", SYNTHETIC), ("Within noise", FAINT)
+    legend = ("Closer", GOOD), ("Farther", INK), ("Within noise", FAINT)
     caption = (
         "Lines are 95% intervals, each for its own measure, and colours show the outcomes. "
         f"Arrows lead from the gap of {baseline} to that of {source.title}."
     )
+    if far:
+        caption += (
+            " Too far off for this scale, and in the table in their own units: "
+            f"{listed(list(map(_title, far)))}."
+        )
     yield Figure(
         "changes",
         f"What moved closer than in {baseline}, and what away",
@@ -116,7 +138,7 @@ def change_blocks(source: Source) -> Iterator[Block]:
         "Before and after are gaps, simulated less real, and the change is that of their size. "
         "An accuracy below 50% counts as 50%."
     )
-    yield PageTable("changes", f"Changes from {baseline}", records, caption, 2, folded=True)
+    yield PageTable("changes", f"Changes from {baseline}", records, caption, 2, folded=not far)
 
 
 _YARDSTICKS = {SOURCE: "this source", AUTHORS: "two halves of the authors", TIME: "early and late posts"}
