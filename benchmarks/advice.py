@@ -17,25 +17,31 @@ from ringtrue.measures.copies import RUN_WORDS
 from ringtrue.measures.near_copies import near_copies
 from ringtrue.posts.text.language import words
 
-_SHARED, _STOCK = 0.2, 0.02  # of a post's runs of words; of the posts so far
+_SHARED, _STOCK = 0.3, 0.03  # of a post's runs of words; of the posts
 
 
-def without_repeats(posts):
+def _ends(text):
+    own = words(text)
+    return [(end, *part) for size in (1, 2, 3) for end, part in (("start", own[:size]), ("end", own[-size:]))]
+
+
+def without_repeats(posts, real):
     """Refuse a post that nearly repeats an earlier one, or uses a stock phrase. None replaces it."""
-    texts = posts["text"].to_list()
-    copies, seen, ends, kept = near_copies(texts), set(), Counter(), np.zeros(len(texts), dtype=bool)
+    texts, usual = posts["text"].to_list(), Counter(end for text in real["text"] for end in _ends(text))
+    copies, seen, kept = near_copies(texts), set(), np.zeros(len(texts), dtype=bool)
     for row, own in enumerate(map(words, texts)):
         runs = [tuple(own[start : start + RUN_WORDS]) for start in range(max(len(own) - RUN_WORDS + 1, 1))]
-        phrases = [("start", *own[: 1 + (len(own[0] if own else "") < 4)]), ("end", *own[-2:])]
-        is_stock = any(ends[each] > max(_STOCK * kept.sum(), 1) for each in phrases)
-        is_repeat = kept[copies[[row]].indices].any() or np.mean([each in seen for each in runs]) > _SHARED
-        if not (is_stock or is_repeat):
+        if not (kept[copies[[row]].indices].any() or np.mean([each in seen for each in runs]) > _SHARED):
             kept[row] = True
-            seen.update(runs), ends.update(phrases)
-    return posts.filter(kept)
+            seen.update(runs)
+    posts = posts.filter(kept)
+    used = Counter(end for text in posts["text"] for end in _ends(text))
+    shares = {end: count / len(posts) for end, count in used.items()}
+    stock = {end for end, share in shares.items() if share > max(_STOCK, 8 * usual[end] / len(real))}
+    return posts.filter(pl.Series([stock.isdisjoint(_ends(text)) for text in posts["text"]]))
 
 
-def with_spaces(posts):
+def with_spaces(posts, real):
     """Put back the space that the simulator took from after each full stop."""
     texts = pl.selectors.by_name("text", "parent_text")
     return posts.with_columns(texts.str.replace_all(r"([.!?])(\p{Lu})", "$1 $2"))
@@ -57,7 +63,7 @@ def simulations(data):
 
 def main(data):
     for name, real, made, mend in simulations(data):
-        sources = {"before": made, "after": mend(made)}
+        sources = {"before": made, "after": mend(made, real)}
         result = ringtrue.audit(real, sources, against="before", no_models=True, quiet=True)
         print(f"{name}, {mend.__name__}")
         for source, posts in sources.items():

@@ -167,9 +167,11 @@ def one_sided(counted: Sequence[Counted]) -> Finding:
 
 
 def sound(sample: Comparison, counts: Sequence[Counted]) -> Mask:
-    """The posts that the pipeline left alone. Where it marked nearly all, those that did not fail."""
-    sound = ~spoilt(counts)
-    return sound if min(side_shares(sample, sound)) >= _FEW_SOUND else ~spoilt(counts, [FAILED])
+    """The posts that the pipeline spared. Where it marked nearly all, those that it added no word to."""
+    untouched = ~spoilt(counts)
+    if min(side_shares(sample, untouched)) >= _FEW_SOUND:
+        return untouched
+    return ~spoilt([each for each in counts if set(each.distorts) >= set(ADDED_WORDS)])
 
 
 def every_mark(
