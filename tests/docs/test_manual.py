@@ -117,7 +117,7 @@ def test_from_r(tutorial):
     (tutorial / "recipe.R").write_text(blocks(recipe("From R"), "r")[0], encoding="utf-8")
     done = subprocess.run(["Rscript", "recipe.R"], cwd=tutorial, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert re.search(r"persona +detectable +yes", done.stdout)
+    assert re.search(r"threaded +detectable +yes", done.stdout)
     assert (tutorial / "effects.pdf").stat().st_size > 3000
 
 
