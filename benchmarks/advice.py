@@ -17,7 +17,7 @@ from ringtrue.measures.copies import RUN_WORDS
 from ringtrue.measures.near_copies import near_copies
 from ringtrue.posts.text.language import words
 
-_SHARED, _STOCK = 0.3, 0.03  # of a post's runs of words; of the posts
+_SHARED, _STOCK = 0.3, 0.045  # of a post's runs of words; of the posts
 
 
 def _ends(text):
@@ -35,10 +35,12 @@ def without_repeats(posts, real):
             kept[row] = True
             seen.update(runs)
     posts = posts.filter(kept)
-    used = Counter(end for text in posts["text"] for end in _ends(text))
-    shares = {end: count / len(posts) for end, count in used.items()}
-    stock = {end for end, share in shares.items() if share > max(_STOCK, 8 * usual[end] / len(real))}
-    return posts.filter(pl.Series([stock.isdisjoint(_ends(text)) for text in posts["text"]]))
+    while True:  # as some phrases go, others take a larger share
+        used = Counter(end for text in posts["text"] for end in _ends(text))
+        shares = {end: count / len(posts) for end, count in used.items()}
+        if not (stock := {end for end in used if shares[end] > max(_STOCK, 8 * usual[end] / len(real))}):
+            return posts
+        posts = posts.filter(pl.Series([stock.isdisjoint(_ends(text)) for text in posts["text"]]))
 
 
 def with_spaces(posts, real):

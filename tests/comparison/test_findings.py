@@ -1,5 +1,7 @@
 """The findings name a planted fault's cause, once, and give real people none."""
 
+import json
+
 import artefacts
 import dealing
 import findings
@@ -112,7 +114,7 @@ def test_an_artefact_is_counted_on_both_sides_with_what_it_distorts():
     assert "sentence_count" in row["distorts"]
     first = result.findings.row(0, named=True)
     assert first["finding"] == "artefacts" and "0% of real posts and 30% of simulated" in first["sentence"]
-    assert "sentence count" in first["sentence"]
+    assert "distorts the measures of sentences" in first["sentence"]
 
 
 def test_silences_are_failed_generations():
@@ -131,3 +133,20 @@ def test_a_phrase_names_nobody_and_is_not_shared():
     shared = audit(real, made.with_columns(text=signed), no_examples=True)
     assert "end with the same words" in shared.findings["sentence"][0]
     assert "zxq" not in str(shared) + str(shared.artefacts.rows()) + str(shared.checks.rows())
+
+
+def test_answers_that_a_batch_lost_are_failed_generations(tmp_path):
+    real, made = halves()
+
+    def line(number, text):
+        choice = {"message": {"content": text}, "finish_reason": "stop" if number % 4 else "content_filter"}
+        return json.dumps(
+            {"custom_id": f"r{number}", "response": {"status_code": 200, "body": {"choices": [choice]}}}
+        )
+
+    (file := tmp_path / "batch.jsonl").write_text(
+        "\n".join(line(*each) for each in enumerate(made["text"][:400]))
+    )
+    result = audit(real, file)
+    assert result.counts.filter(status="filtered")["posts"].to_list() == [100]
+    assert result.findings["finding"][0] == "failed_generations" and "25%" in result.findings["sentence"][0]

@@ -11,6 +11,7 @@ import polars as pl
 
 from ringtrue.comparison.analyses.yardsticks import AUTHORS, SOURCE, TIME
 from ringtrue.comparison.case import Audit, Case, Found
+from ringtrue.comparison.checks.losses import with_failures
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.corpus.samples import cohorts
 from ringtrue.comparison.corpus.sides import Comparison, Corpus
@@ -130,6 +131,7 @@ def audit_sides(
         sides.links,
         sides.reference,
     )
+    counts = with_failures(aligned.counts, sides.failures)
     del sides, synthetic  # a large corpus cannot be held twice
 
     corpus, sampled = measured(aligned, settings, own)
@@ -141,7 +143,7 @@ def audit_sides(
             comparisons=comparisons,
             cohorts=cohorts(comparisons, settings.sample),
             sampled=sampled,
-            counts=aligned.counts,
+            counts=counts,
             authors=[*aligned.authors, *reading.excluded_names],
             oracles=[name for name in aligned.sources if name in oracles or name in learned],
             links=links,

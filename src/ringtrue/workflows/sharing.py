@@ -108,7 +108,7 @@ def _rival(against: str | None, sources: list[str]) -> str:
 
 def _renamed(sides: Sides, column: str, new: dict[str, str]) -> Sides:
     tables: dict[str, Any] = {}
-    for name in ("observed", "synthetic", "links", "reference"):
+    for name in ("observed", "synthetic", "links", "reference", "failures"):
         if (table := getattr(sides, name)) is not None and table.schema.get(column) == pl.String:
             tables[name] = table.with_columns(table[column].replace(new))
     return replace(sides, **tables)

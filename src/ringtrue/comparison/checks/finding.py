@@ -16,7 +16,7 @@ FLATTERING = {
     "relevance": "the replies may not answer their messages",
     "copying": "some posts repeat their message or a real post",
     "twins": "many posts have a near-copy on the other side",
-    "losses": "many posts were empty, deleted or only a link, and only the rest are judged",
+    "losses": "many posts failed, or were empty, deleted or only a link, and only the rest are judged",
 }
 
 

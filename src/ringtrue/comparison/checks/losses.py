@@ -8,18 +8,31 @@ from ringtrue.comparison import wording
 from ringtrue.comparison.checks.finding import Finding
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.comparison.findings.causes import FAILED, Fault
+from ringtrue.core.schema import POOLED
 from ringtrue.core.words import sentence
+from ringtrue.posts.text.answers import FAILURES
 from ringtrue.posts.text.prepare import DELETED, EMPTY, LINK_ONLY, REMOVED
 from ringtrue.stats.arrays import Codes
 
 # Each kind also counts alone, so that people's deleted posts excuse no empty output.
 _LOSSES = {
     "empty or silent": [EMPTY],
+    "failed, refused or cut-off answers": list(FAILURES),
     "only a link": [LINK_ONLY],
     "marked as deleted": [DELETED, REMOVED],
     "empty, deleted or only a link": [EMPTY, LINK_ONLY, DELETED, REMOVED],
 }
 _BY, _TIMES, _P_VALUE = 0.05, 2, 0.01
+
+
+def with_failures(counts: pl.DataFrame, failures: pl.DataFrame | None) -> pl.DataFrame:
+    """The table `counts`, with the answers that reading left out. Their event is unknown."""
+    if failures is None:
+        return counts
+    own = failures.group_by("source", "status", maintain_order=True).sum()
+    return pl.concat(
+        [counts, own.with_columns(event=pl.lit(POOLED), side=pl.lit("synthetic"))], how="diagonal_relaxed"
+    )
 
 
 def losses(comparison: Comparison, counts: pl.DataFrame) -> Finding:

@@ -23,7 +23,7 @@ _EARLY = 0.2  # of a run
 _COSMETIC = causes.ARTEFACTS, causes.EXPORT
 _OF_TEXTS = *COLLAPSE, *CONTENT, *STYLE
 # Whom an agent answers follows from how much each posts, but for these.
-_CHOICES = "self_replies", "cross_group_replies", "group_assortativity"
+_CHOICES = "cross_group_replies", "group_assortativity"
 
 
 class Traced(NamedTuple):
@@ -141,7 +141,9 @@ def _after_activity(found: list[Traced]) -> list[Traced]:
         return found
 
     def follows(fault: Fault) -> bool:
-        is_chosen = fault.about in _CHOICES
+        is_chosen = fault.about in _CHOICES or (
+            fault.about == "self_replies" and fault.row["mean_synthetic"] > 0.5
+        )
         return (fault.cause == causes.NETWORK and not is_chosen) or fault.about == "personal_burstiness"
 
     return [each for each in found if not follows(each.fault)]

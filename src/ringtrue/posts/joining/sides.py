@@ -26,6 +26,7 @@ from ringtrue.posts.options import Data, ReadOptions
 from ringtrue.posts.platforms.research import CHAT_FORMAT, CHAT_HUMAN, CHAT_POOL
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.runs import step_numbers
+from ringtrue.posts.text.answers import FAILURES
 
 # The name that the user gave a source, if any, and its inputs, among which replies find their parents.
 _Source = tuple[str | None, list[Part]]
@@ -38,6 +39,7 @@ class Sides:
     inputs: list[InputRecord]
     links: pl.DataFrame | None = None  # see `link_posts`; None where no post names a parent
     reference: pl.DataFrame | None = None
+    failures: pl.DataFrame | None = None  # by `source` and `status`, the `posts` that a model failed to write
 
     def with_reference(self, data: Data | None, options: ReadOptions) -> "Sides":
         if data is None or (isinstance(data, list | tuple) and not data):
@@ -95,7 +97,17 @@ def read_sides(
     inputs = [part.record for part in parts] + (
         [grouping.table.record] if grouping and grouping.table else []
     )
-    return Sides(real, in_real_threads(made, real), inputs, links)
+    return Sides(real, in_real_threads(made, real), inputs, links, failures=_failures(parts[len(first) :]))
+
+
+def _failures(parts: Sequence[Part]) -> pl.DataFrame | None:
+    rows = [
+        {"source": part.sources[0], "status": reason, "posts": count}
+        for part in parts
+        for reason, count in part.record["dropped"].items()
+        if reason in FAILURES and len(part.sources) == 1
+    ]
+    return pl.DataFrame(rows) if rows else None
 
 
 def _mark(

@@ -123,3 +123,7 @@ class Answers:
         self.thoughts += answer != text
         self.trimmed += cut_off
         return post, None
+
+
+# Why a reader leaves a model's answer out.
+FAILURES = "failed request", "filtered", "refusal", "cut off", "unfinished thinking"
