@@ -19,6 +19,7 @@ import ringtrue
 from ringtrue.comparison import runner
 from ringtrue.comparison.analyses.gaps import GAPS
 from ringtrue.comparison.checks.finding import CHECKS
+from ringtrue.comparison.detectors import running
 from ringtrue.comparison.findings.causes import CAUSES
 
 # The faults by their cause. A fault that truly has two is under both, and either counts.
@@ -80,7 +81,8 @@ def asking(questions):
     checks, population = runner.checks, runner.population
     gaps = {"population": population} if "equivalent" in questions else {}
     described = [each for each in runner.ANALYSES if {GAPS, CHECKS} & set(each.tables)]
-    with trials.only(questions), patch.multiple(runner, checks=checks, ANALYSES=described, **gaps):
+    lexical = patch.object(running, "_LEXICAL", running._LEXICAL)  # findings read the style detector
+    with trials.only(questions), lexical, patch.multiple(runner, checks=checks, ANALYSES=described, **gaps):
         yield
 
 

@@ -27,7 +27,7 @@ def test_a_difference_reads_as_a_sentence(source):
     spread = {"variance_ratio": 0.26, "variance_ratio_low": 0.2, "variance_ratio_high": 0.4}
     [found] = differences(source(gap("word_count", -0.85, **spread)))
     assert found.sentence == "Simulated posts are 8.5 words shorter, and vary less."
-    assert found.details == ["real 20.0, simulated 11.5", "d = −0.85"]
+    assert found.details == ["real 20.0, simulated 11.5"]
 
 
 def test_a_spread_within_noise_is_not_mentioned(source):

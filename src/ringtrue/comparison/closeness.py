@@ -336,4 +336,4 @@ def summary(decision: Decision, stock: Stock, extent: str, remarks: Sequence[str
     if not decision.failed:
         yield advise(decision, stock)
     if untested := decision.having(UNTESTED):
-        yield f"Not tested: {labels(untested, 2)}."
+        yield f"Not tested: {labels(untested, 8)}."

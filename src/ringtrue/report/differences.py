@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ringtrue.comparison.analyses.gaps import Gap
 from ringtrue.comparison.wording import COUNTED, values_of
-from ringtrue.core.words import counted, fixed, label, number, sentence
+from ringtrue.core.words import counted, label, number, sentence
 from ringtrue.measures.catalogue import describe
 from ringtrue.report.source import Source, measure_names
 from ringtrue.stats.significance import is_significant
@@ -147,8 +147,6 @@ def _details(row: Gap) -> list[str]:
         compared = "real {}, simulated {}".format(*values_of(row["measure"], *means))
         # Its claim is about repeats, of which a higher ratio means fewer.
         details.append(f"type–token ratio {compared}" if row["measure"] == "type_token_ratio" else compared)
-    if row["cohens_d"] is not None:
-        details.append(f"d = {fixed(row['cohens_d'], signed=True)}")
     if row["measure"] not in _LENGTH and None not in (row["adjusted_q_value"], row["adjusted_difference"]):
         if not is_significant(row["adjusted_q_value"]):
             details.append("within noise at equal length")

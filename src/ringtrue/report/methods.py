@@ -52,12 +52,12 @@ def release(record: AuditRecord) -> str:
 def _posts(findings: Findings) -> Iterator[str]:
     record, (observed, synthetic) = findings.record, kept_posts(findings)
     sources, events = len(record["sources"]), len(record["events"])
-    scope = f" from {sources:,} sources" if sources > 1 else ""
+    scope = f" from {sources:,} sources together" if sources > 1 else ""
     scope += f" in {events:,} events" if events > 1 else ""
     yield (
         f"We compared {counted(observed, 'observed post')} with {counted(synthetic, 'synthetic post')}"
         f"{scope}, using {release(record)}, which builds on the Conversational Human Authenticity Test "
-        "(Pagan et al., 2025) and on a population-level audit (Gunjan et al., 2026)."
+        "(CHAT; Pagan et al., 2025) and on a population-level audit (Gunjan et al., 2026)."
     )
     yield (
         "Both sides were prepared alike: links, markup and platform residue were removed; case, "
@@ -92,7 +92,15 @@ def language_sentences(findings: Findings) -> Iterator[str]:
 def filter_sentences(findings: Findings) -> Iterator[str]:
     record = findings.record
     if filters := list(dict.fromkeys(name for key, name in _FILTERS.items() if key in record["reading"])):
-        yield f"Posts were filtered by {listed(filters)}."
+        where = record["reading"].get("where")
+        values = (
+            f" ({listed(list(map(label, where)))})"
+            if isinstance(where, list) and record["settings"]["examples"]
+            else ""
+        )
+        yield f"Posts were filtered by {listed(filters)}.".replace(
+            _FILTERS["where"], _FILTERS["where"] + values
+        )
     if "drop_duplicates" in record["reading"]:
         yield "Duplicates were removed."
 
@@ -166,6 +174,11 @@ def question_sentences(findings: Findings) -> Iterator[str]:
     for question in QUESTIONS:
         yield from question.methods_of(findings)
     yield from _rule(findings)
+    if findings.has("changes", "q_value"):
+        yield (
+            f"The change from {label(findings.tables['changes']['against'][0])} in the size of each gap was "
+            "tested at a false discovery rate of 5%."
+        )
 
 
 def _rule(findings: Findings) -> Iterator[str]:

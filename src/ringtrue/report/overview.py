@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from ringtrue.core.record import AuditRecord, Findings, by_reason
+from ringtrue.core.schema import POOLED
 from ringtrue.core.words import counted, listed, sentence
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.posts.text.language import ENGLISH, language
@@ -65,7 +68,7 @@ def overview(findings: Findings, sources: list[Source]) -> Overview:
         else "Hardest to detect first",
         largest=[largest(source, named=several) for source in detailed],
         doubts=doubts(sources, set() if several else advised[0].checks),
-        no_doubts=f"No {'other ' if advised[0].checks and not several else ''}check was flagged.",
+        no_doubts="Nothing beyond the findings above." if advised[0].checks else "No check was flagged.",
         not_measured=not_measured(record),
     )
 
@@ -80,6 +83,9 @@ def _facts(findings: Findings, sources: list[Source]) -> list[str]:
     origin = sources[0].title if len(sources) == 1 else counted(len(sources), "source")
     origin = "" if origin == "synthetic" else f" from {origin}"
     facts = [counted(observed, "real post"), counted(synthetic, "simulated post") + origin]
+    dropped = findings.tables["counts"].filter(pl.col("status") != "kept", event=POOLED)
+    if len(sources) == 1 and (count := dropped["posts"].sum()):
+        facts.append(f"{count:,} more left out")
     if events := findings.record["events"]:
         facts.append(counted(len(events), "event"))
     if (codes := findings.record.get("languages", [ENGLISH.code])) != [ENGLISH.code]:

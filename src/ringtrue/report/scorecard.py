@@ -8,7 +8,7 @@ from ringtrue.comparison.question import ANSWERS, FAIL, MISSING, PASS, VERDICTS,
 from ringtrue.comparison.questions import QUESTIONS
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED
 from ringtrue.core.tables import cell_list
-from ringtrue.core.words import counted, label, listed
+from ringtrue.core.words import counted, listed
 from ringtrue.report.sections import OF_QUESTIONS, changes
 from ringtrue.report.source import Source
 from ringtrue.stats.equivalence import UNDECIDED
@@ -99,12 +99,10 @@ def _changes(sources: list[Source]) -> Iterator[Answer]:
     """The worst first."""
     found = [(source, row) for source in sources if (row := changes.progress(source))]
     for source, row in sorted(found, key=lambda each: list(_OF_A_CHANGE).index(each[1]["outcome"])):
-        word, baseline = (
-            row["outcome"].replace("_", " ").capitalize(),
-            f"Compared with {label(row['against'])}.",
+        word, standing = row["outcome"].replace("_", " ").capitalize(), _OF_A_CHANGE[row["outcome"]]
+        yield Answer(
+            source.title, standing, word, row["sentence"], changes.summary(source), source.named("changes")
         )
-        brief, anchor = f"{baseline} {row['sentence']}", source.named("changes")
-        yield Answer(source.title, _OF_A_CHANGE[row["outcome"]], word, brief, changes.summary(source), anchor)
 
 
 def _tally(answers: list[Answer]) -> Answer:
@@ -139,7 +137,9 @@ def _headline(sources: list[list[str]]) -> str:
         return "No question could be tested on these posts."
     if total > 1:
         if failing == total:
-            return f"{'Both' if total == 2 else f'All {total:,}'} simulations fail at least one question."
+            fewest, most = (pick(own.count(FAIL) for own in sources) for pick in (min, max))
+            extent = counted(most, "question") if fewest == most else f"{fewest} to {most} questions"
+            return f"{'Both' if total == 2 else f'All {total:,}'} simulations fail, on {extent} each."
         if failing:
             return (
                 f"{failing:,} of the {total:,} simulations {'fail' if failing > 1 else 'fails'} at least "

@@ -29,7 +29,10 @@ from ringtrue.stats.significance import is_significant
 ACCURACY, OF_RELATION, COSINE = "accuracy", "accuracy: relation", "cosine"
 _LIKE_SIZE = 0.75  # each source has its own sample of replies
 _LEAST_ACCURACY = 0.02
-_PREFIXES = {"stability": "drift"}  # of a statistic's name, where it is not the question's
+_PREFIXES = {
+    "stability": "drift: ",
+    "equivalent": "",
+}  # of a statistic's name, where it is not the question's
 
 
 class Change(Keys):
@@ -171,8 +174,12 @@ def _cosine(before: Case, after: Case) -> Iterator[Row]:
 def _distances(answered: Answered) -> dict[str, Distance]:
     """By their name in the table."""
     own = {"checks": answered.case.checks.distances}
-    own |= {_PREFIXES.get(name, name): verdict.distances for name, verdict in answered.verdicts.items()}
-    found = {f"{name}: {each.name}": each for name, distances in own.items() for each in distances}
+    own |= {name: verdict.distances for name, verdict in answered.verdicts.items()}
+    found = {
+        _PREFIXES.get(name, f"{name}: ") + each.name: each
+        for name, distances in own.items()
+        for each in distances
+    }
     return {
         name: each
         for name, each in found.items()
@@ -198,6 +205,11 @@ def _beyond_measures(before: dict[str, Distance], after: dict[str, Distance]) ->
                 "optimised": False,
                 "least": after[name].margin / 2,
             }
+
+
+def _or_apart(paired: Row, apart: Row) -> Row:
+    """A giant thread leaves the joint test no interval. Each source's own gap has one, which it borrowed."""
+    return paired | apart | {"optimised": paired["optimised"]} if paired["outcome"] == UNTESTED else paired
 
 
 def _adjusted(*families: list[Row]) -> list[Row]:
@@ -228,17 +240,22 @@ def changes(sources: Sequence[Answered]) -> Found:
     for first, second in permutations(sources, 2):
         before, after = first.case, second.case
         if (rival := before.posts.source) == after.settings.against:
+            others = {
+                row["statistic"]: row for row in _beyond_measures(_distances(first), _distances(second))
+            }
+            measures = [
+                _or_apart(row, others.pop(row["statistic"], {}))
+                for row in _measures(before.posts, after.posts)
+            ]
             own = _adjusted(
-                [*_accuracies(before, after), *_cosine(before, after)],
-                list(_measures(before.posts, after.posts)),
-                list(_beyond_measures(_distances(first), _distances(second))),
+                [*_accuracies(before, after), *_cosine(before, after)], measures, list(others.values())
             )
             own = [after.posts.row(against=rival, counts=_counts(row, after.settings), **row) for row in own]
             doubts = [FLATTERING[name] for name in after.flags if name not in before.flags]
             doubts += [SIGHTED] if after.posts.source in after.audit.oracles else []
-            answers.append(
-                after.posts.row(against=rival, **helped([row for row in own if row["counts"]], doubts))
-            )
+            untested = sum(row["outcome"] == UNTESTED for row in measures)
+            answer = helped(rival, [row for row in own if row["counts"]], doubts, untested)
+            answers.append(after.posts.row(**answer))
             rows += own
             shared = common_pairs([before.posts, after.posts])
             basis = (

@@ -29,13 +29,14 @@ from ringtrue.comparison.checks.marks import MARKS
 from ringtrue.comparison.checks.marks import marked as with_marks
 from ringtrue.comparison.checks.relevance import REPLIES, relevance
 from ringtrue.comparison.corpus.alignment import CHECKED_POSTS
+from ringtrue.comparison.corpus.samples import in_whole_threads
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.comparison.findings.causes import ARTEFACTS, COPYING, FAILED, REPETITION, Fault
 from ringtrue.comparison.rule import Distance, Shift
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import NGRAMS
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table
-from ringtrue.core.words import counted, sentence
+from ringtrue.core.words import counted, percent, sentence
 from ringtrue.measures import copies
 from ringtrue.measures.near_copies import near_copies
 from ringtrue.posts.text.chunks import release_memory
@@ -93,11 +94,17 @@ def _templates(sample: Comparison, marked: Mask, among: Mask) -> Finding:
     def flags(posts: Comparison, own: Mask) -> bool:
         return stands_out(posts, own, 1, by=0.1, times=1.5)
 
-    deed = f"share half their words with other posts, in runs of {copies.RUN_WORDS} or more"
+    deed = f"share half their words with other posts, in phrases of {copies.RUN_WORDS} words or more"
     said, culprits = wording.shares(*side_shares(sample, marked), deed), marked & sample.design.synthetic
     found = Finding(side_shares(sample, marked), flags(sample, marked), sentence(said), culprits)
     if not found.flagged:
         return found
+    if (rows := in_whole_threads(sample)) is not None and not sample.place:
+        usual = copies.templated(copies.plain_words(sample.corpus.words.take(rows))).mean()
+        if found.values[1] < max(usual + 0.1, 1.5 * usual):
+            return replace(
+                found, flagged=False, message=f"{found.message} In whole real threads, {percent(usual)} do."
+            )
     among = sample.design.both_sides(among)
     fault = Fault(
         REPETITION,
@@ -202,10 +209,10 @@ def twins(comparison: Comparison) -> Finding:
 def _distances(sample: Comparison, marks: dict[str, Mask], counts: Sequence[Counted]) -> list[Distance]:
     failures = [mark.name for mark in MARKS if FAILED in mark.causes]
     kinds = {
-        ("failed", "failed generations"): np.any([marks[name] for name in failures], axis=0),
-        ("artefacts", "marks of the pipeline"): spoilt(counts, [ARTEFACTS]),
-        ("copying", "copied posts"): marks["parent"] | marks["copied"],
-        ("templates", "repetition"): marks["templated"],
+        ("failed", "the share of failed generations"): np.any([marks[name] for name in failures], axis=0),
+        ("artefacts", "the share of posts with artefacts"): spoilt(counts, [ARTEFACTS]),
+        ("copying", "the share of copied posts"): marks["parent"] | marks["copied"],
+        ("templates", "the share of repetitive posts"): marks["templated"],
     }
     gaps = (mean_difference(sample.design, own.astype(float)) for own in kinds.values())
     return [Distance(*names, Shift.of_estimate(gap), 0.05) for names, gap in zip(kinds, gaps, strict=True)]

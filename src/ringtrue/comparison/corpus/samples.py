@@ -126,3 +126,21 @@ def sample_notes(cohorts: list[Cohort], whole: Comparison) -> list[str]:
     if long := (whole.corpus.values("char_count", rows) > MAX_CHARACTERS).sum():
         notes.append(f"The n-grams of {counted(long, 'post')} stop after {MAX_CHARACTERS:,} characters.")
     return notes
+
+
+def in_whole_threads(sample: Comparison) -> Codes | None:
+    """As many real rows as the sample has, but in whole threads. None where that makes no difference.
+
+    People quote each other. A thin sample of many threads loses what they quote, and a simulation of a few
+    whole threads keeps it, so the simulation would seem to repeat itself.
+    """
+    whole, is_made = sample.corpus.comparison(sample.source), sample.design.synthetic
+    real, size = whole.take(~whole.design.synthetic), int((~is_made).sum())
+    threads = real.column("thread_code")
+    is_threaded = all(
+        len(np.unique(own)) < len(own) for own in (threads, sample.column("thread_code")[is_made])
+    )
+    if len(real.rows) <= size or not is_threaded:
+        return None
+    # A thread's code is the row of its first post, whose lot is then the thread's.
+    return real.rows[np.argsort(sample.corpus.column("draw", threads), kind="stable")[:size]]

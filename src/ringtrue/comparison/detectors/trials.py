@@ -9,7 +9,7 @@ import polars as pl
 from sklearn.model_selection import train_test_split
 
 from ringtrue.comparison import allowances
-from ringtrue.comparison.corpus.samples import MIN_POSTS, quota
+from ringtrue.comparison.corpus.samples import MIN_POSTS, in_whole_threads, quota
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.relatives import NEAR_COPY, Relatives, best_split, inner_groups
@@ -17,6 +17,7 @@ from ringtrue.comparison.rule import beyond
 from ringtrue.core.seeds import derive_seed, generator
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.tables import Row
+from ringtrue.measures.near_copies import families, near_copies
 from ringtrue.stats.accuracy import credit, training_inflation
 from ringtrue.stats.arrays import Codes, Floats, Mask
 from ringtrue.stats.design import Design
@@ -136,9 +137,18 @@ def _trial(posts: Comparison, design: Design, settings: AuditSettings) -> Trial:
 
 def _repetition(posts: Comparison, design: Design, repeats: Mask) -> Row:
     unknown = _MORE_REPEATS if allowances.has_unnamed_writers(posts) else 0  # one of them may be a spammer
-    excess = mean_difference(design, repeats.astype(float))
+    excess, shares = mean_difference(design, repeats.astype(float)), design.means(repeats.astype(float))
     p_value = beyond(excess, _MORE_REPEATS, unknown) if excess.value.item() > 0 else 1.0
-    return dict(zip(SIDES, design.means(repeats.astype(float)), strict=True), p_value=p_value)
+    if (
+        is_significant(p_value)
+        and posts.design.synthetic.any()
+        and (rows := in_whole_threads(posts)) is not None
+    ):
+        kinds = families(near_copies(posts.corpus.texts(rows)), posts.corpus.column("text_code", rows))
+        quoted = max(1 - len(np.unique(kinds)) / len(rows) - shares[0], 0)
+        p_value = beyond(excess, _MORE_REPEATS + quoted, np.hypot(unknown, quoted / 3))
+        p_value = p_value if excess.value.item() > quoted else 1.0
+    return dict(zip(SIDES, shares, strict=True), p_value=p_value)
 
 
 def _why_no_split(relatives: Relatives, labels: Mask) -> str:

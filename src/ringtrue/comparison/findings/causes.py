@@ -39,13 +39,13 @@ FAILED = Cause(
 )
 ARTEFACTS = Cause(
     "artefacts",
-    "Marks of the pipeline",
+    "Artefacts of the pipeline",
     "Mend the step that turns the model’s answer into a post, so that only the post’s own text is kept, "
     "whole and unchanged.",
 )
 EXPORT = Cause(
     "artefacts",
-    "Marks of the export",
+    "Artefacts of the export",
     "Export the real posts again as they were written, or treat both sides in the same way.",
 )
 LANGUAGE = Cause(

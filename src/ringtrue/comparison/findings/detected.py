@@ -16,13 +16,17 @@ from ringtrue.core.words import percent, sentence, uncertainty
 _NOTABLE = 0.05
 
 
-def with_faults(verdict: Verdict, row: Row) -> Verdict:
+def with_faults(verdict: Verdict, row: Row, style: Row) -> Verdict:
     """`row` is that of the verdict’s detector, on all posts."""
     if verdict.outcome == UNTESTED:
         return verdict
     if verdict.failed:
         tests = sorted(verdict.failed, key=lambda test: (bool(test.place), test.aspect != ACCURACY))
-        return replace(verdict, faults=list(map(_fault, tests)))
+        faults = list(map(_fault, tests))
+        # Two periods of one forum differ in subject, and that is no fault of wording.
+        is_styled = style.get("accuracy_low", 1) > CHANCE
+        named = [each for each in faults if each.cause != causes.WORDING or is_styled or each.place]
+        return replace(verdict, brief=faults[0].sentence, faults=named)
     low, high = (float(row.get(f"accuracy_{end}", row["accuracy"])) for end in ("low", "high"))
     if row["optimised"]:
         doubt = "the replies were selected against this detector"

@@ -7,7 +7,7 @@ import numpy as np
 from ringtrue.comparison.case import Found
 from ringtrue.comparison.checks.artefacts import harm
 from ringtrue.comparison.checks.finding import CHECKS
-from ringtrue.comparison.findings.causes import CAUSES, OTHER, PIPELINE, Cause, Fault
+from ringtrue.comparison.findings.causes import CAUSES, OTHER, PIPELINE, STYLE, Cause, Fault
 from ringtrue.comparison.findings.symptoms import Traced, without_symptoms
 from ringtrue.comparison.question import FAIL, Answered, Review
 from ringtrue.core.tables import Count, Keys, Row, Table, Text, list_cell
@@ -33,9 +33,12 @@ FINDINGS = Table("findings", FindingRow, by_event=False)
 
 def _of_checks(answered: Answered) -> Iterator[Traced]:
     rows = answered.case.checks.rows[CHECKS]
+    is_detected = DETECTABLE in answered.verdicts and answered.verdicts[DETECTABLE].standing == FAIL
     overall = {fault.about for row in rows for fault in row["faults"] if not fault.place}
     for row in sorted(rows, key=lambda row: -np.nan_to_num(row["severity"])):
         for fault in row["faults"]:
+            if fault.cause in STYLE and not is_detected:  # a habit matters only if it gives the posts away
+                continue
             if not fault.place or (fault.about not in overall and row["severity"] >= _OF_AN_EVENT):
                 yield Traced(fault, DETECTABLE, row["check"])
 

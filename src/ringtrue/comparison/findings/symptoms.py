@@ -19,6 +19,7 @@ from ringtrue.stats.arrays import Mask, recode
 
 _ENOUGH = 100  # posts a side, to ask again
 _MANY = 0.1  # of the simulated posts: so many spoilt ones move whatever reads the text
+_LONGER = 1.3  # times
 _EARLY = 0.2  # of a run
 _COSMETIC = causes.ARTEFACTS, causes.EXPORT
 _OF_TEXTS = *COLLAPSE, *CONTENT, *STYLE
@@ -173,6 +174,16 @@ def _is_of_length(fault: Fault) -> bool:
 
 
 def _after_length(found: list[Traced]) -> list[Traced]:
-    if not _having(found, causes.LENGTH):
+    if not (lengths := _having(found, causes.LENGTH)):
         return found
-    return [each for each in found if each.fault.cause == causes.LENGTH or not _is_of_length(each.fault)]
+    is_longer = any(each.row["mean_synthetic"] > _LONGER * each.row["mean_observed"] for each in lengths)
+
+    def follows(fault: Fault) -> bool:
+        if fault.cause == causes.ECHO:  # a longer reply takes up more of its message, without restating it
+            return (
+                is_longer
+                and fault.row.get("restating_synthetic", 0) < fault.row.get("restating_observed", 0) + _MANY
+            )
+        return _is_of_length(fault)
+
+    return [each for each in found if not follows(each.fault)]

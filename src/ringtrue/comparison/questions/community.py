@@ -12,7 +12,7 @@ from ringtrue.comparison.rule import UNTESTED, Distance, Test, mark_different
 from ringtrue.comparison.society import pictures
 from ringtrue.comparison.society.activity import Activity
 from ringtrue.comparison.society.community import Community
-from ringtrue.comparison.society.traits import ACTIVITY, NETWORK, THREADS, TRAITS
+from ringtrue.comparison.society.traits import ACTIVITY, CYCLES, NETWORK, THREADS, TRAITS
 from ringtrue.comparison.society.windows import DEGREES
 from ringtrue.core.record import Findings
 from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
@@ -89,7 +89,7 @@ def _decide(case: Case) -> Verdict:
         said.append(f"It cannot pass while its {listed(community.unseen)} cannot be compared with the real.")
     brief = said[-1] if outcome == UNDECIDED and not open_ else ""
     if rest := [TRAITS[name].label for name in TRAITS if name not in tested]:
-        said.append(f"Not tested: {listed(rest, 3)}.")
+        said.append(f"Not tested: {listed(rest, 8)}.")
     distances = [
         Distance(name, TRAITS[name].label, community.shift(name), TRAITS[name].margin) for name in tested
     ]
@@ -144,6 +144,11 @@ def _levels(name: str, row: Row) -> str:
     return wording.levels(TRAITS[name].label, shown(name, row["observed"]), shown(name, row["synthetic"]))
 
 
+def _windows(row: Row) -> str:
+    """A cycle is taken over whole runs."""
+    return "" if row["statistic"] in CYCLES else f", in stretches of {row['posts']:,} posts"
+
+
 def _faults(failed: list[Test]) -> list[Fault]:
     def size(test: Test) -> tuple[bool, float]:
         return bool(test.place), -abs(test.row["synthetic"] - test.row["observed"])
@@ -151,7 +156,7 @@ def _faults(failed: list[Test]) -> list[Fault]:
     return [
         Fault(
             _CAUSES[test.aspect],
-            wording.placed(test.place, _levels(test.aspect, test.row)),
+            wording.placed(test.place, _levels(test.aspect, test.row) + _windows(test.row["of"])),
             test.aspect,
             test.place,
             test.q_value,
@@ -166,8 +171,6 @@ def _on_failures(faults: list[Fault], tested: int) -> Iterator[str]:
     yield from (each.sentence for each in faults[:_SAID])
     if rest := [TRAITS[each.about].label for each in faults[_SAID:]]:
         yield f"It also differs in {listed(rest, 4)}."
-    if size := faults[0].row.get("posts"):
-        yield f"Both sides’ figures are of stretches of {size:,} posts."
 
 
 def _on_the_rest(rows: dict[str, Row], tested: list[str], open_: list[str], size: int) -> Iterator[str]:

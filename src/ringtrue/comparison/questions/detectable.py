@@ -81,7 +81,7 @@ def _decide(case: Case) -> Verdict:
     outcome = YES if row["failed"] else row["outcome"]
     flags = [RELATION] if stronger_relation(row, relation) else []
     verdict = Verdict(outcome, said, row["failed"], flags=flags, is_optimised=row["optimised"], found=found)
-    return with_faults(verdict, row)
+    return with_faults(verdict, row, style)
 
 
 def _relation(row: Row, *, is_shown: bool) -> Iterator[str]:

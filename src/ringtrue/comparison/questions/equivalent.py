@@ -5,7 +5,16 @@ from dataclasses import replace
 
 from ringtrue.comparison.analyses.gaps import GAPS
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.closeness import Decision, Stock, advise, brief, decide, faults_of, labels
+from ringtrue.comparison.closeness import (
+    Decision,
+    Stock,
+    advise,
+    brief,
+    decide,
+    distances_of,
+    faults_of,
+    labels,
+)
 from ringtrue.comparison.corpus.sides import MAX_RUNS, MIN_RUN_POSTS, Comparison
 from ringtrue.comparison.findings.style import cause_of, with_aim
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict
@@ -79,6 +88,7 @@ def _decide(case: Case) -> Verdict:
         is_optimised=any(row["optimised"] for row in decision.rows),
         found=Found({EQUIVALENCE: compared.rows}, list(_run_notes(posts))),
         brief=_brief(decision),
+        distances=[*distances_of(decision), *distances_of(others)],
         faults=sorted(faults, key=lambda each: (bool(each.place), each.about != "word_count")),
     )
 
@@ -121,8 +131,13 @@ def _sentences(decision: Decision, advice: str, settings: AuditSettings) -> Iter
         beyond = "further away" if inside else f"further than {margin} from the real one"
         parts.append(f"{beyond}{where} for {len(outside):,} ({labels(outside)})")
     if open_:
-        parts.append(f"undecided for {len(open_):,}" if parts else f"not shown to be within {margin} for any")
+        parts.append(
+            f"undecided for {len(open_):,} ({labels(open_)})"
+            if parts
+            else f"not shown to be within {margin} for any"
+        )
     yield f"Of {counted(len(tested), 'measure')} tested against a margin, the mean is {listed(parts)}."
+    yield from (each.sentence for each in faults_of(decision, cause_of)[:2] if not each.place)
     yield from decision.details()
     yield advice
     unknown = sum(row["spread_outcome"] != EQUIVALENT for row in inside)
@@ -130,14 +145,16 @@ def _sentences(decision: Decision, advice: str, settings: AuditSettings) -> Iter
         yield f"For {unknown:,} of them, an equal spread was not shown."
     absent = [name for name in settings.focus if not any(is_meant(name, row["measure"]) for row in rows)]
     if names := [*(row["label"] for row in decision.having(UNTESTED)), *map(in_a_sentence, absent)]:
-        yield f"Not tested: {listed(names, 3)}."
+        yield f"Not tested: {listed(names, 8)}."
 
 
 def _methods(findings: Findings) -> Iterator[str]:
     tested = findings.tables["equivalence"].filter("focus", IS_TESTED)
+    names = list(map(in_a_sentence, tested["measure"].unique(maintain_order=True)))
+    focus = f" in {listed(names, 20)}" if findings.record["settings"].get("focus") else ""
     if margins := list(map(plain, tested["margin"].drop_nulls().unique().sort())):
         yield (
-            f"Equivalence of means was tested by two one-sided tests at 5%, within "
+            f"Equivalence of means{focus} was tested by two one-sided tests at 5%, within "
             f"{listed(margins, conjunction='or')} standard deviations of the observed posts (Lakens, 2017)."
         )
     if not findings.predates_rule and (tested["spread_outcome"] != UNTESTED).any():

@@ -14,8 +14,9 @@ from ringtrue.comparison.society.activity import Activity
 from ringtrue.comparison.society.course import FEWEST, REPETITION, STOCK_PHRASE, Course, mean_of, words_for
 from ringtrue.comparison.society.drift import BREAK, DRIFT, TREND, Series, series_of
 from ringtrue.comparison.society.runs import RUNS, standing_out
+from ringtrue.comparison.wording import COUNTED, placed
 from ringtrue.core.record import Findings
-from ringtrue.core.words import alike, counted, fixed, listed, sentence
+from ringtrue.core.words import alike, counted, fixed, listed
 from ringtrue.stats.significance import is_significant
 
 UNSTABLE = "unstable"
@@ -146,19 +147,22 @@ def _on_drift(failed: list[Test], series: list[Series]) -> Iterator[str]:
         yield f"So did {listed(rest, 5)}."
 
 
+def _followed(measure: str) -> str:
+    if measure == REPETITION:
+        return "the share of simulated posts that repeat an earlier one"
+    if measure in COUNTED and " a " not in COUNTED[measure]:
+        return f"the mean number of {COUNTED[measure]} in a simulated post"
+    return f"the simulated mean for {words_for(measure)}"
+
+
 def _described(test: Test) -> str:
-    row, where = test.row, f"in {test.place}, " if test.place else ""
+    row = test.row
     (before, after), start = alike(row["before"], row["after"]), row["series"].starts[row["since"] - 1]
-    moved = (
-        f"{where}the simulated mean for {words_for(row['measure'])} "
-        f"{'rose' if row['after'] > row['before'] else 'fell'} from "
-        f"{before}"
-    )
+    moved = f"{_followed(row['measure'])} {'rose' if row['after'] > row['before'] else 'fell'} from {before}"
     if row["shape"] == TREND:
-        return sentence(f"{moved} at the start to {after} at the end, mostly from about {start} on")
-    return sentence(
-        f"{moved} to {after}{'' if row['shape'] == BREAK else ' for a while,'} from about {start} on"
-    )
+        return placed(test.place, f"{moved} at the start to {after} at the end, mostly from about {start} on")
+    lasting = "" if row["shape"] == BREAK else " for a while,"
+    return placed(test.place, f"{moved} to {after}{lasting} from about {start} on")
 
 
 def _on_runs(failed: list[Test], course: Course) -> Iterator[str]:

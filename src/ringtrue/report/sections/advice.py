@@ -40,7 +40,7 @@ def advice(source: Source, *, named: bool = False) -> Advice:
             "again."
         )
     elif FAIL in standings:
-        remark = "No finding: what failed could be chance, once all the questions are allowed for."
+        remark = "No finding: a question failed, but no cause is clear enough to name. See its figures."
     else:
         remark = "No finding: nothing was shown to be wrong."
     return Advice(

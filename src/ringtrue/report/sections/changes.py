@@ -59,7 +59,7 @@ def progress(source: Source) -> Mapping[str, Any] | None:
         if row["difference"]
         and (row["outcome"] == FARTHER or (row["outcome"] == CLOSER and not row["optimised"]))
     ]
-    return helped(moved) | {"against": rows[0]["against"]}
+    return helped(rows[0]["against"], moved)
 
 
 def _measures(rows: list[Change]) -> list[Change]:
@@ -71,7 +71,7 @@ def summary(source: Source) -> str:
     rows, answer = _rows(source), progress(source)
     if not (rows and answer):
         return ""
-    parts = [f"Compared with {label(answer['against'])}. {answer['sentence']}"]
+    parts = [answer["sentence"]]
     for row in (row for row in rows if row["statistic"] in _TITLES):
         before, after = (
             percent(row[end]) if row["statistic"] in (ACCURACY, OF_RELATION) else fixed(row[end])

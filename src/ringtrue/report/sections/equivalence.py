@@ -103,7 +103,7 @@ def _margin_figure(
     ends += [end for end in bounds if abs(end or 0) <= 1]  # a wider interval must not shrink the margin
     axis = Axis(ticks(ends, 10), "Gap, in observed standard deviations", 0)
     caption = "Synthetic less observed, with 90% intervals. The band is the margin."
-    caption += left_out([title for title, outcome, _ in far if outcome != UNTESTED])
+    caption += left_out([title for title, outcome, _ in far if outcome != UNTESTED], name)
     return Figure(name, title, RowChart(axis, lines, "Gap") if lines else None, caption)
 
 

@@ -116,7 +116,7 @@ def _contrasts(rows: list[GroupContrast], far: list[str]) -> Figure:
     chart = RowChart(Axis(ticks(ends, 7), "Contrast, in observed standard deviations", 0), lines, BOTH_SIDES)
     caption = "Rings differ by no more than noise. The table has the contrasts in each measure’s own units."
     caption += f" Shown are the {_DRAWN} furthest apart." if rows[_DRAWN:] else ""
-    caption += left_out(far)
+    caption += left_out(far, "groups")
     return Figure("groups", "Real and simulated contrasts", chart if lines else None, caption, SIDES)
 
 

@@ -14,10 +14,14 @@ def hardly_varies(deviation: float | None, *gaps: float | None) -> bool:
     return known(deviation) and any(known(gap) and abs(gap) > FAR * deviation for gap in gaps)
 
 
-def left_out(titles: list[str]) -> str:
+def left_out(titles: list[str], name: str) -> str:
     """For the caption of the figure in standard deviations, which may stand alone in a paper."""
     names = listed(list(dict.fromkeys(titles)))
-    return f" Too far off for this scale, and drawn in their own units instead: {names}." if titles else ""
+    return (
+        f" Too far off for this scale, and drawn in their own units in the figure {name}-own-units: {names}."
+        if titles
+        else ""
+    )
 
 
 def own_units_figure(
