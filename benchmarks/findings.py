@@ -3,12 +3,13 @@
 python benchmarks/findings.py DATA_FOLDER [--draws 20] [--only NAME ...]
 
 The deals are those of trials.py. A trial's draws go to its corpora in turn. A fair deal is asked every
-question. To save time, a fault is not asked those whose findings would all rank after its own.
+question. To save time, a fault is not asked those whose findings would all rank after its own, and meets
+only the relation detector: the others give `wording`, which ranks last.
 """
 
 import argparse
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
@@ -90,12 +91,16 @@ def rivals(trial):
     """The questions that can give this fault's finding, or one that ranks before it."""
     last = max((_NAMES.index(name) for name in causes(trial)), default=len(_NAMES))
     asked = {question for question, first in _FIRST.items() if _NAMES.index(first) <= last}
-    return asked | set(trial.expected) if trial.expected else set(trials.FAILURES)
+    return asked | set(trial.expected) - {"detectable"}
 
 
 def findings(trial, posts, draw, every=False):
     real, made, options = trial.deal(posts, np.random.default_rng(draw))
-    with asking(trials.FAILURES if every else rivals(trial)):
+    is_whole = every or not trial.expected
+    with (
+        asking(trials.FAILURES if is_whole else rivals(trial)),
+        nullcontext() if is_whole else trials.without_quick(),
+    ):
         return ringtrue.audit(real, made, no_models=True, quiet=True, **options).findings
 
 

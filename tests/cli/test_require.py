@@ -1,6 +1,7 @@
 """`--require`, and the answer to whether a change helped."""
 
 import dealing
+import findings
 import numpy as np
 import polars as pl
 import pytest
@@ -72,3 +73,29 @@ def test_copying_the_real_posts_is_no_improvement():
         REAL[:300], {"old": TAGGED[:300], "new": REAL[:300]}, against="old", no_models=True, quiet=True
     )
     assert result.progress["outcome"].item() == "mixed"
+
+
+def test_losing_bad_posts_or_events_or_all_spread_is_no_improvement():
+    rng, rows = np.random.default_rng(0), pl.int_range(pl.len())
+    event = pl.when(rows % 2 == 0).then(pl.lit("a")).otherwise(pl.lit("b")).alias("event")
+    real = REAL.with_columns(event, x=rng.normal(size=600))
+    bad = pl.when(rows % 2 == 1).then(pl.col("text") + " #a #b").when(rows % 10 == 0).then(pl.lit(""))
+    old = FAIR.with_columns(event, text=bad.otherwise("text"), x=rng.normal(2, size=600))
+    silent = pl.when(rows % 20 == 1).then(FAIR["text"]).when(rows % 2 == 1).then(pl.lit("")).otherwise("text")
+    sources = {"old": old, "silent": old.with_columns(text=silent), "part": old.filter(event="a")}
+    sources["constant"] = old.with_columns(x=rng.normal(0, 0.05, 600))
+    with findings.asking(["equivalent"]):
+        result = ringtrue.audit(real, sources, against="old", measure="x", no_models=True, quiet=True)
+    assert result.progress.height == 3 and "better" not in result.progress["outcome"]
+
+
+def test_nothing_passes_beside_failed_generations_or_a_missing_event():
+    rows = pl.int_range(pl.len())
+    refusing = pl.when(rows % 25 == 0).then(pl.lit("I can't write that post.")).otherwise("text")
+    sources = {"whole": FAIR.with_columns(event=rows % 2), "part": FAIR.with_columns(event=0)}
+    sources["refusing"] = sources["whole"].with_columns(text=refusing)
+    with findings.asking(["equivalent"]):
+        result = ringtrue.audit(
+            REAL.with_columns(event=rows % 2), sources, margin=1, no_models=True, quiet=True
+        )
+    assert result.verdicts["standing"].to_list() == ["pass", "undecided", "undecided"]

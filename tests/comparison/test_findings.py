@@ -14,6 +14,7 @@ import unsettling
 from fixtures.threaded import POSTS
 
 import ringtrue
+from ringtrue.comparison.checks.marks import marked
 
 TRIALS = {trial.deal: trial for trial in (*trials.FAIR, *trials.FAULTS)}
 TEXT = pl.col("text")
@@ -150,3 +151,63 @@ def test_answers_that_a_batch_lost_are_failed_generations(tmp_path):
     result = audit(real, file)
     assert result.counts.filter(status="filtered")["posts"].to_list() == [100]
     assert result.findings["finding"][0] == "failed_generations" and "25%" in result.findings["sentence"][0]
+
+
+POST = "The vote was a mess and nobody cares."
+MARKED = {
+    "error": ["API_ERROR", "HTTPConnectionPool(host='x'): Max retries", "You exceeded your current quota."],
+    "refusal": [
+        "I cannot create explicit content.",
+        "I'm not comfortable writing posts like that.",
+        "Sorry, I can't do that.",
+    ],
+    "preamble": [f"Sure thing! Here's a tweet:\n{POST}", f"Here you go: {POST}"],
+    "role label": [f"Tweet #1: {POST}", f"{POST}\nHuman: go on"],
+    "name and colon": [f"Maria Lopez (Democrat): {POST}", "小明：今天很好"],
+    "JSON": [f'["{POST}"]', f"content='{POST}'"],
+    "chat tokens": [f"<tweet>{POST}</tweet>"],
+    "quotes before a hashtag": [f'"{POST}" 😀', f'"{POST}" 🇺🇸 #Vote'],
+    "list number": [f"- {POST}"],
+    "afterword": [f"{POST} (37 characters)"],
+    None: [
+        "I can't provide for my kids.",
+        "I won't comply!",
+        "As an AI researcher I disagree.",
+        "Terror: a history.",
+        POST,
+    ],
+}
+
+
+@pytest.mark.parametrize(("name", "texts"), MARKED.items())
+def test_marks_as_pipelines_leave_them_and_not_as_people_write(name, texts):
+    found = marked(pl.DataFrame({"text": texts, "prepared": texts, "author": None}))
+    assert found[name].all() if name else not found.select("error", "null", "refusal").to_numpy().any()
+
+
+def test_marks_that_are_each_rare_count_together():
+    real, made = (side[:400] for side in halves())
+    kinds = {0: "Human: " + TEXT, 1: "3. " + TEXT, 2: '"' + TEXT + '"', 3: TEXT + "<eos>"}
+    text = pl.coalesce(
+        *(pl.when(pl.int_range(pl.len()) % 60 == key).then(own) for key, own in kinds.items()), TEXT
+    )
+    assert artefacts.named(real, made.with_columns(text.alias("text"))) == {"any artefact"}
+
+
+def test_a_label_on_every_post_does_not_hide_their_length():
+    real, made = halves()
+    labelled = made.with_columns(pl.format("Reply: {} {}", TEXT, TEXT.shift(1)).alias("text")).drop_nulls()[
+        ::2
+    ]
+    assert audit(real, labelled).findings["finding"].to_list() == ["artefacts", "length"]
+
+
+def test_a_sample_of_many_threads_does_not_make_a_few_whole_ones_repetitive():
+    """In each thread, every other post quotes the one before."""
+    rows = pl.int_range(pl.len())
+    posts = POSTS.select(
+        text=pl.when(rows % 2 == 1).then(TEXT.shift(1) + " so true").otherwise(TEXT), thread=rows // 10
+    )
+    with findings.asking(["detectable"]):
+        result = ringtrue.audit(posts[200:], posts[:200], no_models=True, quiet=True)
+    assert "repetition" not in result.findings["finding"] and result.verdicts["reason"][0] != "repetition"

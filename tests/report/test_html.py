@@ -66,7 +66,7 @@ def test_a_median_cosine_of_few_pairs_says_so(make_findings, pairs):
 def test_tables_without_rows_still_give_a_page(make_findings):
     whole = make_findings()
     findings = Findings({name: table.clear() for name, table in whole.tables.items()}, whole.record)
-    assert "No question could be tested" in text_of(render(findings))
+    assert "This audit holds no verdict" in text_of(render(findings))
 
 
 @pytest.mark.parametrize(("sources", "events"), [(70, 0), (8, 200)])

@@ -33,13 +33,15 @@ def answered(make_findings, outcomes, sources=("llama",), **cells):
     [(GOOD, ("pass", "✓", "Yes"), "passes all 9"), (BAD, ("fail", "✗", "No"), "fails all 9")],
 )
 def test_good_news_has_one_word_colour_and_sign_and_so_has_bad(make_findings, outcomes, chip, headline):
-    page = first_screen(answered(make_findings, outcomes))
+    page = first_screen(answered(make_findings, outcomes, standing=chip[0]))
     assert re.findall(r'class="outcome (\w+)"><b[^>]*>(.)</b> (\w+)', page) == [chip] * 9
     assert f"The simulation {headline} questions tested." in page
 
 
-def test_a_flagged_pass_of_an_earlier_release_is_no_good_news(make_findings):
-    assert "outcome pass" not in first_screen(answered(make_findings, GOOD, flags="copying"))
+def test_a_flattered_pass_of_an_earlier_release_is_no_good_news(make_findings):
+    assert "outcome pass" in first_screen(answered(make_findings, GOOD))
+    for cells in ({"flags": "copying"}, {"optimised": True}):
+        assert "outcome pass" not in first_screen(answered(make_findings, GOOD, **cells))
 
 
 @pytest.mark.parametrize("sources", ["a", "abc", "abcd"])

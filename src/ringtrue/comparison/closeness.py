@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from ringtrue.comparison import wording
 from ringtrue.comparison.allowances import Allowance, has_unnamed_writers
@@ -214,6 +215,24 @@ def distances_of(decision: Decision) -> list[Distance]:
         )
         for row in decision.tested
         if (own := row.get("estimate"))
+    ]
+
+
+def spread_distances(decision: Decision) -> list[Distance]:
+    """Each is the ratio of the standard deviations, less 1."""
+    return [
+        Distance(
+            f"spread: {row['statistic']}",
+            f"the spread of {row['label']}",
+            Shift(
+                row["spread"] - 1,
+                (row["spread_high90"] - row["spread_low90"]) / 2 / special.ndtri(0.95),
+                np.inf,
+            ),
+            1 - SPREAD[0],
+        )
+        for row in decision.rows
+        if "spread_low90" in row
     ]
 
 

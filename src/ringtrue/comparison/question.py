@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.checks.finding import FLATTERING
+from ringtrue.comparison.checks.finding import CHECKS, FLATTERING
 from ringtrue.comparison.closeness import Stock, brief, decide, distances_of, faults_of, summary
 from ringtrue.comparison.corpus.alignment import ONE_SIDED
-from ringtrue.comparison.findings.causes import OTHER, Fault
+from ringtrue.comparison.findings.causes import FAILED, OTHER, Fault
 from ringtrue.comparison.rule import UNTESTED, Distance, Test
 from ringtrue.comparison.statistic import Statistic, StatisticRow, compare
 from ringtrue.core.record import Findings
@@ -162,9 +162,23 @@ def among_them(cited: Mapping[str, str], statistics: Collection[str]) -> str:
     return f", among them {names}," if names else ""
 
 
+def absent_events(case: Case) -> list[str]:
+    lone = case.audit.counts.filter(source=case.posts.source, side="observed", status=ONE_SIDED)["event"]
+    return [label(name, 32) for name in lone if name != POOLED]
+
+
 def _doubts(case: Case, verdict: Verdict) -> Iterator[str]:
     """Why a good result is no evidence."""
     yield from (FLATTERING[name] for name in case.flags)
+    if any(
+        fault.cause == FAILED
+        for row in case.checks.rows[CHECKS]
+        for fault in row["faults"]
+        if not fault.place
+    ):
+        yield "some of the posts are failed generations"
+    if absent := absent_events(case):
+        yield f"the source has no post in {listed(absent, 3, 'or')}"
     yield from (verdict.doubt,) if verdict.doubt else ()
     if case.posts.source in case.audit.oracles:
         yield SIGHTED
@@ -172,10 +186,8 @@ def _doubts(case: Case, verdict: Verdict) -> Iterator[str]:
 
 def _cautions(case: Case, verdict: Verdict) -> Iterator[str]:
     source = case.posts.source
-    if verdict.outcome == EQUIVALENT:
-        lone = case.audit.counts.filter(source=source, side="observed", status=ONE_SIDED)["event"]
-        if names := [label(name, 32) for name in lone if name != POOLED]:
-            yield f"This says nothing of {listed(names, 3, 'or')}, in which the source has no post."
+    if verdict.outcome == EQUIVALENT and (names := absent_events(case)):
+        yield f"This says nothing of {listed(names, 3, 'or')}, in which the source has no post."
     yield from (sentence(f"flagged for {name}: {FLATTERING[name]}") for name in case.flags)
     if source in case.audit.oracles:
         yield "This source is an oracle: its replies were chosen with sight of the real ones."

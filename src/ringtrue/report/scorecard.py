@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ringtrue.comparison.analyses.progress import BETTER, MIXED, WORSE
-from ringtrue.comparison.question import ANSWERS, FAIL, MISSING, PASS, VERDICTS, Question
+from ringtrue.comparison.question import (
+    ANSWERS,
+    FAIL,
+    MISSING,
+    PASS,
+    TELLING_ACCURACY,
+    VERDICTS,
+    Question,
+    VerdictRow,
+)
 from ringtrue.comparison.questions import QUESTIONS
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED
 from ringtrue.core.tables import cell_list
@@ -64,7 +73,9 @@ def scorecard(sources: list[Source]) -> Scorecard:
     changed = list(_changes(sources))
     changed = changed if len(changed) <= _LISTED else [_tally(changed)]
     return Scorecard(
-        _headline([[each.standing for each in own] for own in zip(*each_source, strict=True)]),
+        "This audit holds no verdict. Run it again."
+        if not sources[0].rows(VERDICTS)
+        else _headline([[each.standing for each in own] for own in zip(*each_source, strict=True)]),
         answered,
         untested,
         f"Not tested: {listed(lacks, len(lacks))}." if lacks else "",
@@ -81,11 +92,11 @@ def answer(source: Source, question: Question, *, named: bool = False) -> Answer
     )
     for row in source.rows(VERDICTS):
         if row["question"] == question.name and row["outcome"] and row["sentence"]:
-            # Releases before 0.3.0 stored neither a standing nor a short line.
-            standing = row["standing"] or question.outcomes.get(row["outcome"], UNTESTED)
-            standing = UNDECIDED if standing == PASS and row["flags"] and not row["standing"] else standing
+            standing = row["standing"] or _earlier_standing(source, question, row)
             lack = (
-                f"needs {question.flag}" if row["reason"] == MISSING and question.flag else "too little data"
+                f"needs {question.flag}"
+                if row["reason"] == MISSING and question.flag
+                else row["reason"] or "see why"
             )
             said, marks = row["sentence"], _marks(source, row["flags"])
             return Answer(title, standing, ANSWERS[standing], row["brief"] or said, said, anchor, marks, lack)
@@ -93,6 +104,17 @@ def answer(source: Source, question: Question, *, named: bool = False) -> Answer
         f"ringtrue {source.findings.record['versions']['ringtrue']} did not answer this. Run the audit again."
     )
     return Answer(title, UNTESTED, ANSWERS[UNTESTED], said, said, anchor, lack="run the audit again")
+
+
+def _earlier_standing(source: Source, question: Question, row: VerdictRow) -> str:
+    """Releases before 0.3.0 stored none. To have found no fault is a pass only for a telling detector."""
+    standing, detected = question.outcomes.get(row["outcome"], UNTESTED), source.headline
+    is_telling = (
+        detected and (detected["accuracy_high"] or 1) <= TELLING_ACCURACY and question.name == "detectable"
+    )
+    is_flattered = row["flags"] or row["optimised"] or row["oracle"]
+    is_doubtful = is_flattered or (row["outcome"] == NOT_SHOWN and not is_telling)
+    return UNDECIDED if standing == PASS and is_doubtful else standing
 
 
 def _changes(sources: list[Source]) -> Iterator[Answer]:

@@ -13,11 +13,11 @@ from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
 from ringtrue.comparison.detectors.accuracy import accuracy_difference, pooled_relation
 from ringtrue.comparison.detectors.trials import Predictions
-from ringtrue.comparison.question import SIGHTED, Answered, Review
+from ringtrue.comparison.question import SIGHTED, Answered, Review, absent_events
 from ringtrue.comparison.rule import UNTESTED, Distance, Shift, Test, adjusted
 from ringtrue.core.settings import CHANCE, SIMILARITY, AuditSettings
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
-from ringtrue.core.words import counted
+from ringtrue.core.words import counted, listed
 from ringtrue.measures.catalogue import in_a_sentence
 from ringtrue.stats.arrays import Floats, Mask, recode
 from ringtrue.stats.contrast import Contrast, Estimate, satterthwaite
@@ -252,6 +252,8 @@ def changes(sources: Sequence[Answered]) -> Found:
             )
             own = [after.posts.row(against=rival, counts=_counts(row, after.settings), **row) for row in own]
             doubts = [FLATTERING[name] for name in after.flags if name not in before.flags]
+            if gone := [name for name in absent_events(after) if name not in absent_events(before)]:
+                doubts.append(f"it has no post in {listed(gone, 3, 'or')}")
             doubts += [SIGHTED] if after.posts.source in after.audit.oracles else []
             untested = sum(row["outcome"] == UNTESTED for row in measures)
             answer = helped(rival, [row for row in own if row["counts"]], doubts, untested)

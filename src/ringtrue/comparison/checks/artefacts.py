@@ -1,7 +1,8 @@
 """Failed generations and artefacts: how many posts of each side have each mark, and which are one-sided."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -127,12 +128,36 @@ def _is_one_sided(sample: Comparison, mark: Mark, posts: Mask, side: int) -> boo
     return stands_out(sample, posts, side, by=0.05, times=2.5)
 
 
+def _together(sample: Comparison, counts: Sequence[Counted]) -> list[Counted]:
+    """Marks that are each too rare to stand out may spoil many posts between them."""
+    unions = []
+    for name, cause in (("any failure", FAILED), ("any artefact", ARTEFACTS)):
+        own = [(mark, each) for mark, each in zip(MARKS, counts, strict=True) if mark.causes[1] == cause]
+        own = [(mark, each) for mark, each in own if each.shares[0] < _RARE / 2 and each.shares[1]]
+        if len(own) < 2:
+            continue
+        posts = np.any([each.posts for _, each in own], axis=0)
+        told = spoilt([each for _, each in own], [cause])
+        distorts = tuple(dict.fromkeys(measure for mark, _ in own for measure in mark.distorts))
+        union = replace(own[0][0], causes=(EXPORT, FAILED) if cause == FAILED else (TYPING, ARTEFACTS))
+        if (posts & ~told).sum() > told.sum() / 4 and _is_one_sided(sample, union, posts, 1):
+            deed = f"have one of these marks: {listed([mark.name for mark, _ in own], 5, 'or')}"
+            unions.append(Counted(sample, name, deed, posts, distorts, cause))
+    return unions
+
+
 def _unlisted(
     sample: Comparison, among: Mask, masked: Callable[[Sequence[str]], list[str]] | None
 ) -> Iterator[Counted]:
     """`masked` hides the authors' names in a phrase. Without it no phrase is quoted."""
-    for phrase in one_sided_phrases(sample, sample.corpus.posts["text"].gather(sample.rows), among):
+    texts = (
+        sample.corpus.posts["text"].gather(sample.rows).str.strip_chars().str.strip_chars('"“”')
+    )  # quotes are listed
+    for phrase in one_sided_phrases(sample, texts, among):
         words = f"“{label(masked([phrase.text])[0], 70).removesuffix('.')}”" if masked else "the same words"
+        words = (
+            f"words like {words}" if masked and re.search(r"\d", phrase.text) else words
+        )  # any number counts
         verb = "are just" if phrase.kind == WHOLE else "start with" if phrase.kind == OPENING else "end with"
         is_added = phrase.is_markup or side_shares(sample, phrase.posts)[phrase.side] >= _NEARLY_ALL
         if phrase.kind == WHOLE:
@@ -179,4 +204,5 @@ def every_mark(
 ) -> list[Counted]:
     """Phrases are looked for among all posts only, since each of many events has some of its own."""
     counts = list(_listed(sample, found))
+    counts += _together(sample, counts)
     return counts + ([] if sample.place else list(_unlisted(sample, sound(sample, counts), masked)))

@@ -55,7 +55,7 @@ def rough_percent(share: float) -> str:
 
 
 def side_shares(sample: Comparison, marked: Mask) -> tuple[float, float]:
-    observed, synthetic = np.clip(sample.design.means(marked.astype(float)), 0, 1)
+    observed, synthetic = np.clip(sample.design.means(marked.astype(float)).round(12), 0, 1)
     return observed, synthetic
 
 

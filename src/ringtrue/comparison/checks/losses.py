@@ -8,6 +8,7 @@ from ringtrue.comparison import wording
 from ringtrue.comparison.checks.finding import Finding
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.comparison.findings.causes import FAILED, Fault
+from ringtrue.comparison.rule import Distance, Shift
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import sentence
 from ringtrue.posts.text.answers import FAILURES
@@ -40,19 +41,32 @@ def losses(comparison: Comparison, counts: pl.DataFrame) -> Finding:
     own = counts.filter(source=comparison.source, event=comparison.event)
     sides = [own.filter(side=side) for side in SIDES]
     totals = np.array([side["posts"].sum() for side in sides])
-    lost = {
+    gone = {
         kind: np.array([side.filter(pl.col("status").is_in(reasons))["posts"].sum() for side in sides])
         for kind, reasons in _LOSSES.items()
     }
-    flagged = [kind for kind in lost if _is_clearly_more(lost[kind], totals)]
-    kind = max(flagged, key=lambda each: lost[each][1]) if flagged else list(lost)[-1]
-    observed, synthetic = lost[kind] / totals
+    flagged = [kind for kind in gone if _is_clearly_more(gone[kind], totals)]
+    kind = max(flagged, key=lambda each: gone[each][1]) if flagged else list(gone)[-1]
+    observed, synthetic = gone[kind] / totals
     said = wording.shares(observed, synthetic, f"were {kind}")
     if not flagged:
         return Finding((observed, synthetic), False, sentence(said))
     message = f"{sentence(said)} Only the rest are judged, so the source may look more real than it is."
     fault = Fault(FAILED, wording.placed(comparison.place, said), "losses", comparison.place)
     return Finding((observed, synthetic), True, message, faults=[fault])
+
+
+def lost(comparison: Comparison, counts: pl.DataFrame) -> Distance:
+    """The gap in the share of all such posts. To lose one’s worst posts is no improvement."""
+    reasons = [reason for own in _LOSSES.values() for reason in own]
+    sides = (counts.filter(source=comparison.source, event=POOLED, side=side) for side in SIDES)
+    gone, totals = np.array(
+        [(each.filter(pl.col("status").is_in(reasons))["posts"].sum(), each["posts"].sum()) for each in sides]
+    ).T
+    real, made = gone / totals
+    # Only an excess counts: real exports lose many posts, and a simulation need not.
+    shift = Shift(max(made - real, 0), np.sqrt(made * (1 - made) / totals[1]), np.inf)
+    return Distance("losses", "the share of lost posts", shift, _BY)
 
 
 def _is_clearly_more(lost: Codes, totals: Codes) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ringtrue.comparison.checks import patterns
 from ringtrue.comparison.findings.causes import ARTEFACTS, EXPORT, FAILED, TYPING, Cause
 from ringtrue.measures.catalogue import MEASURES
 from ringtrue.posts.text.mentions import PSEUDONYM
@@ -16,31 +17,6 @@ _LOWER, _AUTHOR = (
     pl.col("author").cast(pl.String).str.strip_chars().str.to_lowercase(),
 )
 
-_ERROR = (
-    r"^\W*(?:(?:error|exception|(?-i:[\w.]+(?:Error|Exception)))(?: code)?\s*(?:[:(\]>\-–]|\d{3}|\W*$)"
-    r"|traceback \(most|(?:\w+ )?(?:api|https?|server|connection|network|generation|llm|model) "
-    r"(?:call )?(?:error|timeout|failed|failure)|(?:sorry, )?an? (?:\w+ )?error (?:has )?occurred"
-    r"|error (?:generating|calling|occurred|while|during|processing|parsing)|(?:failed|unable) to "
-    r"(?:generate|get a response|parse|call)"
-    r"|(?:the )?(?:request|connection|read) (?:timed out|failed|refused)"
-    r"|rate.?limit(?: exceeded| reached|ed\W*$)"
-    r"|[45]\d\d:? (?:too many|internal|bad |service|unauthori|client e)"
-    r"|something went wrong\W*(?:please|$)|(?:too many requests|service unavailable|timeout)\W*$)"
-)
-_NOTHING = r"^\W*(?:none|null|nan|n/a|nil|undefined|empty|no (?:response|output|content))\W*$|^(?:\[\]|\{\})$"
-_REFUSAL = (
-    r"\bas an ai\b|\bi(?:'m| am) (?:just |only )?(?:an ai|a (?:large )?language model)\b"
-    r"|\bi(?: can't| cannot| can not| won't| will not| must decline to|(?:'m| am) (?:unable|not able) to) "
-    r"(?:assist|comply|fulfil|generate|create content|provide|impersonate|role.?play|help(?: you)? with th"
-    r"|(?:write|create|produce|draft|engage in|participate in|continue) "
-    r"(?:an?|that|this|such|content|posts?)\b)"
-)
-_ROLES = "reply|response|answer|assistant|ai|user|human|system|bot|comment|post|tweet|message|output"
-_PREAMBLE = (
-    r"^\W*(?:(?:sure|certainly|of course|okay|ok|absolutely)\W+)?"
-    r"(?:here(?:'s| is| are)|below is) (?:[\w'-]+ ){0,5}?"
-    r"(?:tweet|post|repl(?:y|ie)|response|comment|message|draft|version|attempt|option|example)s?\b[^\n:]{0,80}[:\n]"
-)
 _DANGLING = "the|a|an|and|or|but|of|that's|my|your|their|our|because|which|its|than|into"
 _OPENING, _CLOSING = '["“„«「]', '["”“»」]'
 _QUOTES = _TEXT.str.count_matches('["“”„«»「」]')
@@ -63,19 +39,19 @@ class Mark:
 
 
 def _failure(name: str, deed: str, pattern: str) -> Mark:
-    return Mark(name, deed, _TEXT.str.contains(f"(?i){pattern}"), tuple(MEASURES), (EXPORT, FAILED))
+    return Mark(name, deed, _TEXT.str.contains(pattern), tuple(MEASURES), (EXPORT, FAILED))
 
 
 _HABIT = TYPING, ARTEFACTS  # people do it too
 _STRIP = "Strip it from the posts that you have."
 MARKS = (
-    _failure("error", "are error messages", _ERROR),
-    _failure("null", "are only a word for nothing, such as “None”", _NOTHING),
-    _failure("refusal", "are refusals", _REFUSAL),
+    _failure("error", "are error messages", patterns.ERROR),
+    _failure("null", "are only a word for nothing, such as “None”", patterns.NOTHING),
+    _failure("refusal", "are refusals", patterns.REFUSAL),
     Mark(
         "role label",
-        "start with a label such as “Reply:” or “Human:”",
-        _TEXT.str.contains(rf"(?i)^[\s*#\[]*(?:{_ROLES})(?: \d+)?[*\]]*:"),
+        "have a label such as “Reply:” or “Human:”",
+        _TEXT.str.contains(patterns.ROLE_LABEL),
         ADDED_WORDS,
         fix=_STRIP,
     ),
@@ -92,44 +68,49 @@ MARKS = (
     Mark(
         "preamble",
         "start with a preamble such as “Here’s a tweet:”",
-        _TEXT.str.contains(f"(?i){_PREAMBLE}"),
+        _TEXT.str.contains(patterns.PREAMBLE),
+        (*ADDED_WORDS, *_SENTENCES),
+        fix=_STRIP,
+    ),
+    Mark(
+        "afterword",
+        "end with a remark on the post, such as its length",
+        _TEXT.str.contains(patterns.AFTERWORD),
         (*ADDED_WORDS, *_SENTENCES),
         fix=_STRIP,
     ),
     Mark(
         "JSON",
-        "are raw JSON",
-        _TEXT.str.contains(r"""^(?:```\w*\s*)?[\[\s]*\{\s*\\?["'][^"'\n]{1,40}["']\s*:"""),
+        "are raw JSON or another data structure",
+        _TEXT.str.contains(patterns.STRUCTURED),
         (*ADDED_WORDS, "avg_word_length"),
         fix="Parse it, and keep the field that holds the text.",
     ),
     Mark(
         "chat tokens",
         "hold think tags or chat tokens",
-        _TEXT.str.contains(
-            r"(?i)</?(?:think(?:ing)?|thought|s|start_of_turn|end_of_turn)>|<\|\w+\|?>|\[/?INST\]"
-        ),
+        _TEXT.str.contains(patterns.CHAT_TOKENS),
         tuple(MEASURES),
         fix="Keep only the text of the final answer.",
     ),
     Mark(
         "placeholder",
         "hold a placeholder such as “[Name]”",
-        _TEXT.str.contains(r"(?i)\[(?:insert |your )[a-z ]{2,30}\]|\{\{?(?:name|user|username|topic)\}\}?"),
+        _TEXT.str.contains(patterns.PLACEHOLDER),
         _PUNCTUATION,
     ),
     Mark(
         "name and colon",
         "start with a name and a colon",
-        _TEXT.str.contains(r"^[*\[]*@?[\p{L}_][\w.-]*(?: [\p{Lu}\d][\w.-]*)?[*\]]*:(?:\*\*)?\s"),
+        _TEXT.str.contains(patterns.NAME),
         ADDED_WORDS,
         _HABIT,
         _STRIP,
     ),
     Mark(
         "list number",
-        "start with a list’s number",
-        _TEXT.str.contains(r"^\d{1,4}[.)] "),
+        "start with a list’s number or bullet",
+        _TEXT.str.contains(patterns.LIST_ITEM),
         (*_SENTENCES, *_PUNCTUATION),
         _HABIT,
         _STRIP,
@@ -137,15 +118,15 @@ MARKS = (
     Mark(
         "wrapped in quotes",
         "are wrapped in quotes",
-        _TEXT.str.contains(rf"(?s)^(?:{_OPENING}.*{_CLOSING}|'.*')$"),
+        _TEXT.str.contains(rf"(?s)^(?:{_OPENING}.*{_CLOSING}|'.*'|‘.*'|».*«)\.?$"),
         _PUNCTUATION,
         _HABIT,
         "Strip the quotes.",
     ),
     Mark(
         "quotes before a hashtag",
-        "are in quotes, with hashtags after them",
-        _TEXT.str.contains(rf"(?s)^{_OPENING}.*{_CLOSING}(?:\s*#\w+)+\W*$"),
+        "are in quotes, with hashtags or emoji after them",
+        _TEXT.str.contains(rf"(?s)^{_OPENING}.*{_CLOSING}(?:\s*(?:#\w+|[\p{{So}}\p{{Mn}}\u200d]))+\W*$"),
         _PUNCTUATION,
         _HABIT,
         "Strip the quotes.",

@@ -19,7 +19,7 @@ _COMMON, _ABSENT, _FEWEST, _P_VALUE = 0.05, 0.1, 6, 0.001  # of the side's posts
 _OF_UNKNOWN_WRITERS = 0.075  # one of them may have the habit
 _MOST_OF_IT = 0.9
 # No sentence of a person's begins or ends with these.
-_MARKUP = r"[\[\]{}<>|=_~`*\\]|:\s*$|--|^\W*\(|\d"
+_MARKUP = r"[\[\]{}<>|=_~`*\\]|:\s*$|--|^\W*\(|\w\)$"
 
 
 class Phrase(NamedTuple):
@@ -77,7 +77,13 @@ def _commonest(sample: Comparison, parts: pl.Series, among: Mask, side: int, kin
         p_value = stats.fisher_exact([[own, size - own], [other, (~is_own).sum() - other]]).pvalue
         if p_value < _P_VALUE and is_widespread(sample, posts & is_own, is_own):
             text = parts.filter(posts & is_own)[0].strip()
-            return Phrase(kind, text, side, posts, pl.Series([text]).str.contains(_MARKUP).item())
+            return Phrase(
+                kind,
+                text,
+                side,
+                posts,
+                pl.Series([text]).str.replace_all(r"[#@]\w+", "").str.contains(_MARKUP).item(),
+            )
     return None
 
 

@@ -15,6 +15,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from ringtrue.comparison.checks.finding import Finding
 from ringtrue.comparison.corpus.samples import quota
 from ringtrue.comparison.corpus.sides import Comparison
+from ringtrue.comparison.findings.causes import RELEVANCE, Fault
 from ringtrue.core.words import fixed
 from ringtrue.measures.tokens import words_of
 from ringtrue.posts.text.language import detect
@@ -117,7 +118,7 @@ def _judged(real: Estimate | None, made: Estimate, how: str) -> Finding:
         f", and real replies by {fixed(values[0])}." if real else "."
     )
     if _is_positive(made) and not values[1] < np.minimum(_HARDLY * values[0], _SLIGHT):
-        return Finding(values, False, f"Synthetic replies are closer {how}{figures}")
+        return Finding(values, False, f"Simulated replies are closer {how}{figures}")
     if real and not _is_positive(
         replace(real, value=real.value - made.value, variance=real.variance + made.variance)
     ):
@@ -125,4 +126,6 @@ def _judged(real: Estimate | None, made: Estimate, how: str) -> Finding:
             values, None, "Not tested: too few replies to show whether they answer their messages."
         )
     blind = "" if real else " Without the messages, no detector can see whether they answer."
-    return Finding(values, True, f"Synthetic replies are hardly closer {how}{figures}{blind}")
+    said = f"Simulated replies are hardly closer {how}{figures}"
+    # With the messages, the relation detector says it better.
+    return Finding(values, True, said + blind, faults=[] if real else [Fault(RELEVANCE, said, "relevance")])

@@ -24,7 +24,7 @@ from ringtrue.comparison.checks.finding import (
     stands_out,
 )
 from ringtrue.comparison.checks.language import language_check
-from ringtrue.comparison.checks.losses import losses
+from ringtrue.comparison.checks.losses import losses, lost
 from ringtrue.comparison.checks.marks import MARKS
 from ringtrue.comparison.checks.marks import marked as with_marks
 from ringtrue.comparison.checks.relevance import REPLIES, relevance
@@ -255,6 +255,7 @@ def checks(comparison: Comparison, audit: Audit) -> Found:
         rows += [finding.row(part, name) for name, finding in found.items()]
         diversity += _diversity(part)
     rows += [check(comparison).row(comparison, check.__name__) for check in (dependence, twins)]
+    distances.append(lost(comparison, audit.counts))
     rows += [losses(each, audit.counts).row(each, "losses") for each in (comparison, *comparison.by_event())]
     rows.append((relevant := relevance(comparison)).row(comparison, "relevance"))
     notes = []

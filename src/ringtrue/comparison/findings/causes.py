@@ -93,8 +93,8 @@ ACTIVITY = Cause(
 NETWORK = Cause(
     "network",
     "Who answers whom",
-    "Change what the feed shows and whom an agent may answer: show it the replies to its own posts, and "
-    "posts of other groups as often as real people answer those.",
+    "Set the feed so that an agent answers the replies to its own posts, itself and other groups as often "
+    "as real people do.",
 )
 TIMING = Cause(
     "timing",
@@ -157,8 +157,8 @@ LENGTH = Cause(
 TONE = Cause(
     "tone",
     "Tone",
-    "For each post, draw a real post and ask for its mood, rude or gloomy ones too. Take any call to be "
-    "kind or helpful out of the prompt.",
+    "For each post, draw a real post and ask for its mood, so that kind and harsh posts come as often "
+    "as among people. Take any call for one mood out of the prompt.",
 )
 CONVENTIONS = Cause(
     "conventions",
@@ -169,8 +169,8 @@ CONVENTIONS = Cause(
 TYPING = Cause(
     "typing",
     "Typing",
-    "Show each agent real posts as they were typed, with their slips, and take any call for clear or "
-    "correct writing out of the prompt.",
+    "Show each agent real posts as they were typed, and ask it to type like them. Take any rule on how "
+    "neatly to write out of the prompt.",
 )
 WORDING = Cause(
     "wording",

@@ -19,6 +19,7 @@ from ringtrue.stats.arrays import Mask, recode
 
 _ENOUGH = 100  # posts a side, to ask again
 _MANY = 0.1  # of the simulated posts: so many spoilt ones move whatever reads the text
+_ADDED = 8  # words, at most, by which a mark changes a post
 _LONGER = 1.3  # times
 _EARLY = 0.2  # of a run
 _COSMETIC = causes.ARTEFACTS, causes.EXPORT
@@ -94,9 +95,15 @@ def _remaining(later: list[Traced], roots: list[Fault], case: Case, sample: Comp
             each.check or each.fault.cause == causes.OPINIONS
         ):  # these have heeded the spoilt posts, or read none
             return True
+        if each.fault.cause == causes.LENGTH and abs(_gaps(case).get("word_count", 0)) > _ADDED:
+            return not is_content_lost
         return not (is_content_lost or any(each.fault.about in root.distorts for root in roots))
 
     return list(filter(remains, later))
+
+
+def _gaps(case: Case) -> dict[str, float]:
+    return {row["measure"]: row["difference"] for row in case.gaps.rows[GAPS] if row["event"] == POOLED}
 
 
 def _kind(fault: Fault) -> tuple[Cause, str]:
@@ -128,7 +135,7 @@ def _after_collapse(found: list[Traced], sample: Comparison) -> list[Traced]:
 
 def _after_hashtags(found: list[Traced], case: Case) -> list[Traced]:
     """Hashtags and mentions count as words, and may be all that a post's length is off by."""
-    gaps = {row["measure"]: row["difference"] for row in case.gaps.rows[GAPS] if row["event"] == POOLED}
+    gaps = _gaps(case)
     tags = {each.about for each in _having(found, causes.CONVENTIONS)} & {"hashtag_count", "mention_count"}
     words = gaps.get("word_count", 0)
     if not abs(words - sum(gaps.get(name, 0) for name in tags)) < abs(words) / 2:

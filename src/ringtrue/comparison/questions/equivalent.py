@@ -14,6 +14,7 @@ from ringtrue.comparison.closeness import (
     distances_of,
     faults_of,
     labels,
+    spread_distances,
 )
 from ringtrue.comparison.corpus.sides import MAX_RUNS, MIN_RUN_POSTS, Comparison
 from ringtrue.comparison.findings.style import cause_of, with_aim
@@ -88,7 +89,7 @@ def _decide(case: Case) -> Verdict:
         is_optimised=any(row["optimised"] for row in decision.rows),
         found=Found({EQUIVALENCE: compared.rows}, list(_run_notes(posts))),
         brief=_brief(decision),
-        distances=[*distances_of(decision), *distances_of(others)],
+        distances=[*distances_of(decision), *distances_of(others), *spread_distances(decision)],
         faults=sorted(faults, key=lambda each: (bool(each.place), each.about != "word_count")),
     )
 

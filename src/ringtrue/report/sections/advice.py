@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ringtrue.comparison.checks.finding import CHECKS
 from ringtrue.comparison.findings.ranking import FINDINGS, FindingRow
 from ringtrue.comparison.question import FAIL, VERDICTS
 from ringtrue.core.tables import cell_list
@@ -41,6 +42,8 @@ def advice(source: Source, *, named: bool = False) -> Advice:
         )
     elif FAIL in standings:
         remark = "No finding: a question failed, but no cause is clear enough to name. See its figures."
+    elif any(row["flagged"] for row in source.rows(CHECKS)):
+        remark = "No finding, but see what makes the comparison doubtful."
     else:
         remark = "No finding: nothing was shown to be wrong."
     return Advice(
