@@ -56,7 +56,7 @@ SUBJECTS = Table("subjects", SubjectRow, by_event=False)
 def _decide(case: Case) -> Verdict:
     if isinstance(found := Subjects.of(case), str):
         return (
-            Verdict(DIFFERENT, [found], cause=MISSING, faults=[Fault(causes.SUBJECTS, found)])
+            Verdict(DIFFERENT, [found], cause="no content", faults=[Fault(causes.SUBJECTS, found)])
             if found == ABOUT_NOTHING
             else Verdict(UNTESTED, [found])
         )
