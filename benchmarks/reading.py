@@ -8,11 +8,13 @@ new ids, and exports/x/flat.jsonl. Each case runs in a process of its own. Unix 
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 from xopen import xopen
@@ -111,9 +113,18 @@ def limits(_: Path, folder: Path) -> None:
         "long.txt.zst": endless,
         "long.jsonl.zst": ['{"text": "', *endless, '"}\n'],
         "deep.json": ["[" * 1_000_000],
+        "posts.xml.zst": ["<posts>", *['<row Body="a short post" />\n' * 1000] * 10_001, "</posts>"],
+        "long.xml.zst": ['<posts><row Body="', *endless, '" /></posts>'],
+        "entities.xml": ['<?xml version="1.0"?><!DOCTYPE p [<!ENTITY a "aa">]><p><row Body="&a;" /></p>'],
     }
     for name, pieces in cases.items():
         convert(name, write(folder / name, pieces))
+    with closing(sqlite3.connect(folder / "posts.db")) as database:
+        database.execute(
+            "CREATE TABLE posts AS WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n) "
+            "SELECT 'a post' AS text FROM n LIMIT 10001000"
+        )
+    convert("posts.db", folder / "posts.db")
 
 
 if __name__ == "__main__":

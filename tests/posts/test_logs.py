@@ -309,3 +309,10 @@ def test_bluesky_as_its_python_library_saves_it(saved):
     feed = [item("ann", reason=None), item("bo", reason={"py_type": "app.bsky.feed.defs#reasonRepost"})]
     posts = ringtrue.read(saved("feed.json", {"feed": feed}))
     assert posts.select("text", "time").rows() == [("By ann", "2024-05-02T08:00:00Z")]
+
+
+def test_a_column_that_is_named_like_a_pattern(saved):
+    for name in ("^a$", "*"):
+        assert (
+            read(saved("a.csv", table(id=range(6), **{name: NAMES}).write_csv()))[0][f"{name} "].count() == 6
+        )

@@ -61,10 +61,12 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+", name))
 
 
+@lru_cache(1 << 14)
 def says(name: str, some: str) -> bool:
     return not set(words(name)).isdisjoint(some.split())
 
 
+@lru_cache(4096)
 def kind_of(name: str) -> str | None:
     """What a table or a list of this name holds."""
     spelled = re.sub(r"^(?:all|sim|simulated|generated|forum|social) ", "", " ".join(words(name)))

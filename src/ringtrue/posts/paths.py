@@ -152,21 +152,28 @@ def items_at(value: Any, steps: Steps) -> Iterator[Any]:
 
 def last_list(value: Any, steps: Steps) -> int:
     """How many of the steps lead to the innermost list that they pass through whole; 0 if there is none."""
-    for count in range(len(steps), 0, -1):
-        if count == len(steps) or not is_choice(steps[count]):
-            holders = items_at(value, steps[: count - 1])
-            for inner in (dig(holder, steps[count - 1 : count]) for holder in holders):
-                is_named = type(inner) is dict and count < len(steps) and steps[count] in inner
-                if not is_named and type(as_list(inner, str(steps[count - 1]))) is list:
-                    return count
-    return 0
+    holders, last = [value], 0
+    for count, step in enumerate(steps, 1):
+        following, found = steps[count : count + 1], list[Any]()
+        for inner in (dig(holder, (step,)) for holder in holders):
+            if following and (is_choice(following[0]) or (type(inner) is dict and following[0] in inner)):
+                found.append(inner)
+            elif type(inner := as_list(inner, str(step))) is list:
+                found += items_at(inner, ())
+                last = count
+            else:
+                found.append(inner)
+        holders = found
+    return last
 
 
 def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
     """The path to each plain value, with `[]` for a list, of which the first few items are looked at."""
     if type(value) is str and path and type(inner := parsed(value)) in (dict, list):
         value = inner
-    if type(value := as_list(value, path.rpartition(".")[2])) is dict:
+    if type(value) in (dict, list):
+        value = as_list(value, path.rpartition(".")[2])
+    if type(value) is dict:
         for name, inner in list(value.items())[: 200 if depth < _MAX_DEPTH else 0]:
             yield from leaves(inner, f"{path}.{name}" if path else str(name), depth + 1)
     elif type(value) is list:

@@ -40,6 +40,7 @@ from ringtrue.posts.request import Request
 Record = tuple[int, Any, int, bool]
 
 _SAMPLE, _SMALL = 50, 50_000  # records, and characters
+_THREAD, _PARENT = given(THREAD), given("parent_id")
 _MARKS = [path for drop in REPOSTS for path in drop.fields.split() if len(steps_of(path)) > 1]
 
 
@@ -112,8 +113,8 @@ def scan_records(records: Iterator[Record], name: str, unit: str, request: Reque
         inherited=reader.inherited,
         tables=tables,
         piece="record" if tables and not file else None,
-        nested=_paths(samples[0]),
-        whole=_paths(raw or samples[0]),
+        nested=(nested := _paths(samples[0])),
+        whole=nested if samples[0][:_SAMPLE] == raw else _paths(raw or samples[0]),
     )
 
 
@@ -157,7 +158,7 @@ def _paths(records: Sequence[Row]) -> dict[str, pl.Series]:
     for path, value in islice((leaf for record in records for leaf in leaves(record)), 20_000):
         if not path.startswith("\0") and (path in values or len(values) < 300):
             values.setdefault(path, []).append(cell(value))
-    return {path: pl.Series(path, found, pl.String) for path, found in values.items()}
+    return {path: pl.Series(found, dtype=pl.String) for path, found in values.items()}
 
 
 def _declared(records: Sequence[Row], formats: Sequence[Declared]) -> Declared | None:
@@ -292,6 +293,7 @@ class _Reader:
             items = self._items(record, number, trees)
         except (AttributeError, KeyError, TypeError) as error:
             raise _unreadable(f"{where} {place or 1:,}", "conversation", error) from error
+        before: Row | None = None
         for count, (item, shared) in enumerate(items, 1):
             if type(item) is str:
                 item = {self._named_text or "text": item}
@@ -300,13 +302,14 @@ class _Reader:
                     f"{where} {place or count:,}: this is neither an object nor a string. Give one a post."
                 )
             share = size // len(items)
-            self.inherited |= shared.keys() - item.keys()
+            if shared is not before:
+                self.inherited |= shared.keys() - item.keys()
+                before, thread = shared, {_THREAD: shared[_THREAD]} if _THREAD in shared else {}
             for post in trees.posts(item):
-                if given("parent_id") in post:
-                    post[given("parent_text")] = None  # it answers a post, and not the title
-                # A thread that holds whole trees is still one.
-                thread = {given(THREAD): shared[given(THREAD)]} if given(THREAD) in shared else {}
-                yield place or count, shared | post | thread if shared else post, value, share
+                if _PARENT in post:
+                    # It answers a post, and not the title. A thread that holds whole trees is still one.
+                    post |= {given("parent_text"): None} if given("parent_text") in shared else {}
+                yield place or count, {**shared, **post, **thread} if shared else post, value, share
                 share = 0
 
     def _items(self, record: Record, number: int, trees: Trees) -> Sequence[tuple[Any, Row]]:
@@ -388,6 +391,7 @@ class _Reader:
         request, paths = self._request, self._paths.items()
         wanted, is_declared = EVERY_USUAL | set(map(key, request.asked)), bool(self._declared)
         is_wanted = lru_cache(4096)(lambda outer, name: key(f"{outer}.{name}") in wanted)
+        is_asked = not set(request.asked) <= self._paths.keys()
         # An object may be a mark, or be asked for whole.
         marks = [drop.fields for drop in (*REPOSTS, *(self._declared.drops if self._declared else ()))]
         needed = {*" ".join(marks).split(), *ERRORS, *request.asked}
@@ -395,14 +399,15 @@ class _Reader:
         def row_of(post: Row, holder: Row) -> Row:
             row = post
             if dict in map(type, post.values()):
-                row = post | {
-                    f"{outer}.{name}": inner
-                    for outer, value in post.items()
-                    if type(value) is dict
-                    for name, inner in value.items()
-                    if is_wanted(outer, name)
-                }
-                row |= {} if is_declared else flattened(post)
+                row = post | ({} if is_declared else flattened(post))
+                if is_declared or is_asked:
+                    row |= {
+                        f"{outer}.{name}": inner
+                        for outer, value in post.items()
+                        if type(value) is dict
+                        for name, inner in value.items()
+                        if is_wanted(outer, name)
+                    }
             if not self._keeps_objects:
                 row = {n: value for n, value in row.items() if type(value) not in (dict, list) or n in needed}
             for column, (is_holders, steps) in paths:

@@ -29,7 +29,7 @@ from ringtrue.posts.fields import (
 )
 from ringtrue.posts.formats.scan import cell
 from ringtrue.posts.formats.trees import has_replies, is_replies, opening_post, shape_of
-from ringtrue.posts.names import SIMULATED, Row, given, key
+from ringtrue.posts.names import EVERY_USUAL, SIMULATED, Row, given, key
 from ringtrue.posts.paths import Steps, as_list, dig, is_choice
 
 Way = tuple[str, ...]  # the fields that lead to a list, through any lists on the way
@@ -44,13 +44,21 @@ _MAX_DEPTH, _MAX_INHERITED = 6, 500
 def flattened(record: Row, path: str = "") -> Row:
     """The plain fields in its objects that could fill a role, by their paths."""
     found: Row = {}
-    for name, value in record.items():
-        if type(value) is dict:
-            if _is_opened(path + name):
-                found |= flattened(value, f"{path}{name}.")
-        elif path and type(value) is not list and _is_wanted(path + name):
-            found[path + name] = value
+    for name, column, is_opened, is_wanted in _useful(path, tuple(record)):
+        if type(value := record[name]) is dict:
+            if is_opened:
+                found |= flattened(value, f"{column}.")
+        elif is_wanted and type(value) is not list:
+            found[column] = value
     return found
+
+
+@lru_cache(4096)
+def _useful(path: str, names: tuple[str, ...]) -> list[tuple[str, str, bool, bool]]:
+    fields = [
+        (name, path + name, _is_opened(path + name), bool(path) and _is_wanted(path + name)) for name in names
+    ]
+    return [field for field in fields if field[2] or field[3]]
 
 
 @lru_cache(1 << 14)
@@ -64,7 +72,9 @@ def _is_opened(path: str) -> bool:
 def _is_wanted(path: str) -> bool:
     inner, home = unwrapped(path), path.partition(".")[0]
     home = home if kind_of(home) in (POSTS, COMMENTS, MESSAGES) else ""
-    if any(rank(role, path, home) is not None for role in (*_OF_A_POST, "parent_text", THREAD)):
+    if key(path) in EVERY_USUAL or any(
+        rank(role, path, home) is not None for role in (*_OF_A_POST, "parent_text", THREAD)
+    ):
         return True
     is_clock = any(key(inner) in names for names in SIMULATED.values())
     is_link = says(inner, LINK) and not says(inner, "count url")
@@ -171,6 +181,7 @@ class Holders:
         """`asked` are the paths that options name. `file` is the file's name, if it is one record."""
         self._way, self._asked, self._file = way, asked, file
         self._count = 0
+        self._judged: dict[object, tuple[dict[str, str], bool]] = {}  # by the fields of holder and items
 
     def items(self, record: Row) -> Iterator[tuple[Any, Row]]:
         return self._within(record, 0, {})
@@ -201,54 +212,67 @@ class Holders:
     def _inherited(self, holder: Row, start: int, end: int, items: list[Any], above: Row) -> Row:
         if type(holder) is not dict:
             return {}
-        name, listed = str(self._way[start - 1]) if start else "record", str(self._way[end - 1])
         fields = {
             field: value
             for field, value in (holder | flattened(holder)).items()
             if value is not None and type(value) not in (dict, list)
         }
-        roles = shape_of(tuple(fields)).fields
-        theirs = {
-            field for item in items[:SAMPLE] if type(item) is dict for field in (*item, *flattened(item))
+        shape = start, tuple(fields), frozenset(tuple(item) for item in items[:SAMPLE] if type(item) is dict)
+        if shape not in self._judged:
+            self._judged = {} if len(self._judged) > 4096 else self._judged
+            self._judged[shape] = self._judge(tuple(fields), start, end, items)
+        columns, is_thread = self._judged[shape]
+        shared = {
+            columns[field]: value
+            for field, value in fields.items()
+            if type(value) is not str or len(value) <= _MAX_INHERITED or field == "title"
         }
-        lacks_authors = all(rank("author", field) is None for field in theirs)
-        is_answered = is_replies(listed)
-        is_person = kind_of(name) == PEOPLE or ("author" in roles and lacks_authors and not is_answered)
-        clocks = {role for role in SIMULATED for field in fields if key(field) in SIMULATED[role]}
-        is_round = says(name, "rounds steps ticks timesteps days") or (STEP in clocks and "id" not in roles)
-        shared = {}
-        for field, value in fields.items():
-            role = next((role for role in _OF_A_POST if rank(role, field) is not None), None)
-            if is_person and role in ("id", "author"):
-                field = field if role == "author" and key(field) != "name" else f"agent_{key(field)}"
-            elif says(name, "runs") and role == "id":
-                field = RUN
-            elif role and not (is_round and role == "time"):
-                field = f"{name}_{field}"  # a thread's id or date is not that of its posts
-            if len(str(value)) <= _MAX_INHERITED or field == "title":
-                shared[field] = value
         for path, steps in self._asked:
             if steps[:start] == self._way[:start] and steps[start:end] != self._way[start:end]:
                 value = dig(holder, steps[start:])
                 if value is not None and type(value) not in (dict, list):
                     shared[path] = value
-        is_file = not start and self._file is not None
-        if THREAD in roles or kind_of(name) == THREADS:
-            is_thread = True
-        elif is_person or is_round or kind_of(listed) == PEOPLE:
-            is_thread = False
-        else:
-            is_run = RUN in clocks or RUN in shared
-            listed = str(self._way[-1]) if says(listed, "rounds") and is_file else listed
-            is_thread = _is_thread(
-                listed, items, theirs, is_titled="title" in fields, is_one_of_many=not (is_file or is_run)
-            )
-            is_thread |= is_answered and "id" in roles
         if is_thread:
-            shared |= self._thread({role: fields[field] for role, field in roles.items()}, above, is_file)
-            if is_answered and "title" in fields:
+            roles = {role: fields[field] for role, field in shape_of(shape[1]).fields.items()}
+            shared |= self._thread(roles, above, is_file=not start and self._file is not None)
+            if "title" in fields and is_replies(str(self._way[end - 1])):
                 shared[given("parent_text")] = fields["title"]
         return shared
+
+    def _judge(
+        self, fields: tuple[str, ...], start: int, end: int, items: list[Any]
+    ) -> tuple[dict[str, str], bool]:
+        """The column for each field of a holder, and whether it is a thread and no person, round or run."""
+        name, listed = str(self._way[start - 1]) if start else "record", str(self._way[end - 1])
+        roles, is_file = shape_of(fields).fields, not start and self._file is not None
+        theirs = {
+            field for item in items[:SAMPLE] if type(item) is dict for field in (*item, *flattened(item))
+        }
+        is_writer = "author" in roles and not named_for("author", theirs) and not is_replies(listed)
+        is_person = is_writer or kind_of(name) == PEOPLE
+        clocks = {role for role in SIMULATED for field in fields if key(field) in SIMULATED[role]}
+        is_round = says(name, "rounds steps ticks timesteps days") or (STEP in clocks and "id" not in roles)
+
+        def column(field: str) -> str:
+            role = next((role for role in _OF_A_POST if rank(role, field) is not None), None)
+            if is_person and role in ("id", "author"):
+                return field if role == "author" and key(field) != "name" else f"agent_{key(field)}"
+            if role == "id" and says(name, "runs"):
+                return RUN
+            # A thread's id or date is not that of its posts.
+            return f"{name}_{field}" if role and not (is_round and role == "time") else field
+
+        columns = {field: column(field) for field in fields}
+        if THREAD in roles or kind_of(name) == THREADS:
+            return columns, True
+        if is_person or is_round or kind_of(listed) == PEOPLE:
+            return columns, False
+        is_one_of_many = not (is_file or RUN in clocks or RUN in columns.values())
+        listed = str(self._way[-1]) if is_file and says(listed, "rounds") else listed
+        is_thread = _is_thread(
+            listed, items, theirs, is_titled="title" in fields, is_one_of_many=is_one_of_many
+        )
+        return columns, is_thread or (is_replies(listed) and "id" in roles)
 
     def _thread(self, roles: Row, above: Row, is_file: bool = False) -> Row:
         self._count += 1

@@ -45,7 +45,13 @@ class Scan:
 
 def unescaped(scan: Scan) -> Scan:
     """Our own CSV file with its text restored, in whichever format it has been saved since."""
-    return replace(scan, batches=map(unescaped_posts, scan.batches))
+    return replace(scan, batches=(unescaped_posts(_plainly_named(batch)) for batch in scan.batches))
+
+
+def _plainly_named(batch: pl.DataFrame) -> pl.DataFrame:
+    """Polars would take `*` and `^...$` for patterns."""
+    names = [f"{name} " if name == "*" or name[:1] + name[-1:] == "^$" else name for name in batch.columns]
+    return batch if names == batch.columns else pl.DataFrame(list(map(pl.Series.alias, batch, names)))
 
 
 def too_long(where: str) -> InputError:
@@ -71,7 +77,7 @@ def whole(batches: Iterable[pl.DataFrame], name: str) -> pl.DataFrame:
                 f"{name} is over the limit of {MAX_POSTS:,} rows or {MAX_WHOLE / 1e6:,.0f} MB for tables and "
                 "files that are read as one. Name files of posts, which are filtered as they are read."
             )
-        kept.append(batch.cast({PLACE: pl.Int64}))
+        kept.append(_plainly_named(batch).cast({PLACE: pl.Int64}))
     return pl.concat(kept, how="diagonal")
 
 

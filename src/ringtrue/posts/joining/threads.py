@@ -44,7 +44,6 @@ def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
     links = posts.select(
         *scope,
         id=pl.when(has_own_id).then("id"),
-        is_lost=is_lost(pl.col("parent_id")),
         parent=_PARENT,
         given=thread_of(posts),
     )
@@ -66,8 +65,12 @@ def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
     root = pl.when(pl.col("up").is_null()).then(pl.coalesce("given", "parent", "id"))
     # Replies that answer each other in a circle have no root.
     name = pl.coalesce(root.min().over("tree"), pl.col("id").min().over("tree"))
-    is_alone = pl.col("is_lost") & pl.col("given").is_null() & (pl.len().over("tree") == 1)
-    return posts.with_columns(links.select(pl.when(~is_alone).then(name).alias(THREAD)))
+    threads = links.select(name.alias(THREAD)).to_series()
+    unnamed = posts["parent_id"].set(links["parent"].is_not_null() | links["given"].is_not_null(), None)
+    if unnamed.count():  # a comment whose parent is missing opens no thread
+        is_alone = pl.select(is_lost(pl.lit(unnamed))).to_series() & links["tree"].is_unique()
+        threads = threads.set(is_alone, None)
+    return posts.with_columns(threads)
 
 
 def _parent_rows(links: pl.DataFrame, scope: list[str]) -> pl.Series:

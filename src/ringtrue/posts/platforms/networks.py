@@ -33,10 +33,14 @@ def from_html(text: str) -> str:
 def _discourse_posts(topic: Row, number: int) -> Iterator[Row]:
     """A reply names its parent by its number in the topic, which is not its id."""
     posts = topic["post_stream"]["posts"]
-    ids = {post.get("post_number"): post["id"] for post in posts}
+    ids = {str(post.get("post_number")): post["id"] for post in posts}
     for post in posts:
-        parent = post.get("reply_to_post_number") or 1
-        parent = ids.get(parent, f"{post.get('topic_id')}/{parent}") if post.get("post_number") != 1 else None
+        answered = str(post.get("reply_to_post_number") or 1)
+        parent = (
+            ids.get(answered, f"{post.get('topic_id')}/{answered}")
+            if str(post.get("post_number")) != "1"
+            else None
+        )
         yield (
             {"topic_title": topic.get("title")}
             | post

@@ -31,13 +31,13 @@ _MARKS = {
 _REPOST = "(?i)^(?:retweet|repost|reblog)(?:ed)?$"  # under any name
 
 
-def hints(unused: Mapping[str, pl.Series], empty: Collection[str], ids: pl.Series | None) -> Iterator[str]:
-    """`empty` are the roles that no column fills, and `ids` those of the posts, if they have their own."""
+def hints(unused: Mapping[str, pl.Series], empty: Collection[str]) -> Iterator[str]:
+    """`empty` are the roles that no column fills."""
     samples = {name: values for name, cells in unused.items() if (values := sample_of(cells))}
     looks: dict[str, Callable[[str, list[str]], bool]] = {
         "author": _is_author,
         "time": _is_time,
-        "parent_id": lambda name, values: _is_parent(name, values, unused[name], ids),
+        "parent_id": _is_parent,
         "id": _is_id,
     }
     for role, is_like in looks.items():
@@ -133,16 +133,11 @@ def _is_time(name: str, values: list[str]) -> bool:
     return any(certain_times(pl.Series(values[:5]), order).count() for order in ORDERS)
 
 
-def _is_parent(name: str, values: list[str], cells: pl.Series, ids: pl.Series | None) -> bool:
+def _is_parent(name: str, values: list[str]) -> bool:
+    """Of a column whose values are not this table's ids."""
     if says(name, "count total num user author name username screen conversation thread root quoted"):
         return False
-    if says(name, LINK) and says(name, "id ids sid to") and share_of(values, r"^\S*\d\S*$") > 0.9:
-        return True
-    # Small numbers are among the ids by chance.
-    long = [value for value in values if len(value) > 5 and " " not in value]
-    if ids is None or not long or int(pl.Series(long).is_in(ids.implode()).sum()) <= len(long) / 3:
-        return False
-    return not (cells[: ids.len()] == ids[: cells.len()]).any()
+    return says(name, LINK) and says(name, "id ids sid to") and share_of(values, r"^\S*\d\S*$") > 0.9
 
 
 def _is_id(name: str, values: list[str]) -> bool:

@@ -262,8 +262,7 @@ class Shaper:
         empty = [role for role in ROLE_COLUMNS if role not in (*self.roles, *off, *request.stamps)]
         if declared:
             empty = [role for role in empty if role in ("author", "time") and role in declared.fields]
-        ids = self._cells_of("id", batch) if "id" in self.roles else None
-        notes += hints({path: each for path, each in inner.items() if path not in used} | unused, empty, ids)
+        notes += hints({path: each for path, each in inner.items() if path not in used} | unused, empty)
         if not declared:
             notes += unread_lists(self._scan.nested or in_cells, request.options.text)
 
@@ -292,8 +291,7 @@ class Shaper:
         name = column
         while name in ROLE_COLUMNS or (name != column and name in cells):
             name = f"original_{name}"
-        # Polars would take such a name for a pattern.
-        return f"{name} " if name == "*" or (name.startswith("^") and name.endswith("$")) else name
+        return name
 
     def _filled(self, role: str, cells: pl.Series) -> pl.Series:
         if role == "text":
