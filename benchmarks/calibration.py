@@ -13,7 +13,6 @@ import polars as pl
 
 import ringtrue
 from ringtrue.comparison.allowances import Allowance
-from ringtrue.comparison.analyses.changes import Rivals, accuracy_change, outcome_of
 from ringtrue.comparison.closeness import closeness
 from ringtrue.comparison.corpus.alignment import align
 from ringtrue.comparison.corpus.samples import cohorts
@@ -23,6 +22,7 @@ from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.quick import QuickDetector
 from ringtrue.comparison.detectors.running import run_quick
 from ringtrue.comparison.detectors.trials import Predictions, against_synthetic
+from ringtrue.comparison.reviews.changes import Rivals, accuracy_change, outcome_of
 from ringtrue.comparison.statistic import level_of_posts
 from ringtrue.core.settings import DEFAULT_MARGIN, AuditSettings
 from ringtrue.measures.measuring import measure

@@ -19,9 +19,9 @@ import trials
 import ringtrue
 from ringtrue.comparison import runner
 from ringtrue.comparison.analyses.gaps import GAPS
-from ringtrue.comparison.checks.finding import CHECKS
+from ringtrue.comparison.causes import CAUSES
+from ringtrue.comparison.checks.check import CHECKS
 from ringtrue.comparison.detectors import running
-from ringtrue.comparison.findings.causes import CAUSES
 
 # The faults by their cause. A fault that truly has two is under both, and either counts.
 _FAULTS = {

@@ -29,7 +29,7 @@ import ringtrue
 from ringtrue.comparison import runner
 from ringtrue.comparison.analyses.gaps import GAPS
 from ringtrue.comparison.case import Found
-from ringtrue.comparison.checks.finding import CHECKS
+from ringtrue.comparison.checks.check import CHECKS
 from ringtrue.comparison.detectors import running, trials
 from ringtrue.comparison.detectors.trials import Predictions
 

@@ -89,7 +89,7 @@ def test_the_tutorial_finds_what_it_says(tutorial):
     text = " ".join(TUTORIAL.split())
     for name in re.findall(r"`((?:first|second|judges)/[^`*]+)`", TUTORIAL):
         assert (tutorial / name).exists(), name
-    cards = [scorecard(sources_of(each._findings)) for each in (first, second)]
+    cards = [scorecard(sources_of(each._results)) for each in (first, second)]
     answers = [[question, own[0].word] for question, own in cards[0].answered.items()]
     said = [line.split(" | ")[:2] for line in re.findall(r"^\| (.*\? \| .*)", TUTORIAL, re.MULTILINE)]
     assert said == [*answers, ["Did the change help?", cards[1].changes[0].word]]

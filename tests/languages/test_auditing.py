@@ -35,7 +35,7 @@ def test_chinese_through_a_saved_folder(tmp_path):
     terms = {word for term in result.markers["term"] for word in term.split()}
     assert "总体" in terms and not terms & stopwordsiso.stopwords("zh")
     assert check(result)["flagged"] is False
-    paragraph = methods(result._findings).paragraph
+    paragraph = methods(result._results).paragraph
     assert "in Chinese" in paragraph and "jieba" in paragraph
     assert "VADER" not in paragraph and "Empath" not in paragraph
 
@@ -50,7 +50,7 @@ def test_a_mixed_corpus_has_sentiment_of_its_english_posts_and_a_source_in_one_l
     assert gap["mean_observed"] == pytest.approx(expected)
     assert set(result.topics["source"]) == {"alike"} and "German" in unmeasured(result)["sentiment of german"]
     assert (check(result, "alike")["flagged"], check(result, "german")["flagged"]) == (False, True)
-    assert "Only posts in English counted towards" in methods(result._findings).paragraph
+    assert "Only posts in English counted towards" in methods(result._results).paragraph
     assert "sentiment of german" in " ".join(str(result).split())
 
 

@@ -1,4 +1,4 @@
-"""Made-up findings of any shape, so that the report can be tested on more than an audit would give it."""
+"""Made-up results of any shape, so that the report can be tested on more than an audit would give it."""
 
 import random
 
@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from ringtrue.comparison.tables import AUDIT_TABLES
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.settings import AuditSettings
 from ringtrue.measures.catalogue import MEASURES
 
@@ -135,9 +135,9 @@ def _make(
         "notes": [],
         "notice": None,
     }
-    return Findings(tables, defaults | record)
+    return Results(tables, defaults | record)
 
 
 @pytest.fixture(scope="session")
-def make_findings():
+def make_results():
     return _make

@@ -107,7 +107,7 @@ def test_the_notebook_view_styles_nothing_outside_itself(page, result):
     assert page.locator("#planted, img").count() == 0
 
 
-def show_scorecard(page, findings, outcomes, width):
+def show_scorecard(page, results, outcomes, width):
     sentence = (
         "The accuracy of the quick detector on unseen posts is 97% (96% to 98%), and 95% by style alone. "
     )
@@ -119,16 +119,16 @@ def show_scorecard(page, findings, outcomes, width):
         ]
         for number, outcome in enumerate(outcomes)
     }
-    report = compose(findings)
+    report = compose(results)
     first = replace(report.overview, scorecard=Scorecard("The posts can be told apart.", answers, ""))
     page.set_viewport_size({"width": width, "height": 800})
     page.set_content(replace(report, overview=first).html())
 
 
 @pytest.mark.parametrize("width", [390, 1366])
-def test_five_answers_fit_one_screen_and_only_a_finding_is_coloured(page, make_findings, width):
+def test_five_answers_fit_one_screen_and_only_a_finding_is_coloured(page, make_results, width):
     outcomes = ["yes", "distorted", "equivalent", "recognisable", "not_shown"]
-    show_scorecard(page, make_findings(), outcomes, width)
+    show_scorecard(page, make_results(), outcomes, width)
     box = page.locator(".scorecard").bounding_box()
     assert box["y"] + box["height"] < 800
     fills = page.locator(".outcome").evaluate_all("all => all.map(a => getComputedStyle(a).backgroundColor)")
@@ -136,7 +136,7 @@ def test_five_answers_fit_one_screen_and_only_a_finding_is_coloured(page, make_f
 
 
 @pytest.mark.parametrize("width", [390, 1366])
-def test_several_sources_fit_one_screen_and_keep_their_flags_in_sight(page, make_findings, width):
+def test_several_sources_fit_one_screen_and_keep_their_flags_in_sight(page, make_results, width):
     questions = ["detectable", "equivalent", "conversations", "persons", "groups"]
     rows = [
         {"source": source, "question": question, "outcome": "not_shown", "sentence": f"{source}, so. " * 25}
@@ -145,7 +145,7 @@ def test_several_sources_fit_one_screen_and_keep_their_flags_in_sight(page, make
         for question in questions
     ]
     page.set_viewport_size({"width": width, "height": 800})
-    page.set_content(compose(make_findings(list("abc"), rows={"verdicts": rows})).html())
+    page.set_content(compose(make_results(list("abc"), rows={"verdicts": rows})).html())
     assert page.locator(".reasons").first.bounding_box()["y"] < 600
     lines = page.locator(".answers > div")
     sources = lines.first.locator("strong").all_inner_texts()
@@ -156,8 +156,8 @@ def test_several_sources_fit_one_screen_and_keep_their_flags_in_sight(page, make
     assert page.inner_text("header").count("c, so.") == 5 * 25
 
 
-def test_untested_questions_share_one_line_and_link_nowhere(page, make_findings):
-    show_scorecard(page, make_findings(), ["yes", "untested", "untested"], 1366)
+def test_untested_questions_share_one_line_and_link_nowhere(page, make_results):
+    show_scorecard(page, make_results(), ["yes", "untested", "untested"], 1366)
     assert page.locator(".lacking").bounding_box()["height"] < 32
     page.click(".lacking summary")
     assert page.inner_text(".lacking").count("Give --group.") == 2

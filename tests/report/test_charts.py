@@ -14,8 +14,8 @@ from ringtrue.report.page import blocks_of
 VALUES = st.lists(st.floats(-1e5, 1e5).map(lambda value: round(value, 5)), min_size=1, max_size=4)
 
 
-def figure_of(findings, name):
-    return next(each for each in blocks_of(compose(findings).sections, Figure) if each.name == name)
+def figure_of(results, name):
+    return next(each for each in blocks_of(compose(results).sections, Figure) if each.name == name)
 
 
 @given(VALUES, st.sampled_from([POSITIVE, SHARE, (-1, 1)]), st.integers(3, 10))
@@ -50,26 +50,26 @@ def test_what_lies_beyond_the_axis_is_marked_and_explained(estimate, dots, arrow
     assert any("arrowhead" in each.text for each in shapes if isinstance(each, Text)) == bool(arrows)
 
 
-def test_breadth_is_never_negative_and_its_intervals_lie_on_no_other_line(make_findings):
+def test_breadth_is_never_negative_and_its_intervals_lie_on_no_other_line(make_results):
     means = {"": 9.0, "_low": -20.0, "_high": 38.0}
     cells = {f"mean_{side}{end}": means[end] for side in ("observed", "synthetic") for end in means}
     rows = [{"statistic": "breadth", "low": low} | cells for low in (2, 4)]
-    chart = figure_of(make_findings(rows={"conversation_sizes": rows}), "thread-sizes").chart.panels[0].chart
+    chart = figure_of(make_results(rows={"conversation_sizes": rows}), "thread-sizes").chart.panels[0].chart
     assert chart.up.ticks[0] == 0
     lines = (each for each in chart.strip().shapes if isinstance(each, Line))
     upright = [each.x for each in lines if each.x == each.x2 and abs(each.y - each.y2) > 10]
     assert len(set(upright)) == len(upright) == 4
 
 
-def test_a_contrast_is_printed_in_the_units_of_its_axis(make_findings):
+def test_a_contrast_is_printed_in_the_units_of_its_axis(make_results):
     names = {"group": "anti", "versus": "pro", "measure": "word_count", "outcome": "exaggerated"}
     row = names | {"contrast_observed": 10.0, "contrast_synthetic": 30.0, "excess": 20.0, "sd_observed": 20.0}
-    chart = figure_of(make_findings(rows={"groups": [row]}), "groups").chart
+    chart = figure_of(make_results(rows={"groups": [row]}), "groups").chart
     assert [(each.label, each.value) for each in chart.rows] == [
         ("The mean of “anti” minus that of “pro”", ""),
         ("Word count", "+0.50 → +1.50"),
     ]
-    far = make_findings(rows={"groups": [row | {"sd_observed": 0.1}]})
+    far = make_results(rows={"groups": [row | {"sd_observed": 0.1}]})
     assert [each.value for each in figure_of(far, "groups-own-units").chart.panels[0].chart.rows] == [
         "10.0",
         "30.0",

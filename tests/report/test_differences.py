@@ -19,8 +19,8 @@ def gap(measure, d, *, remains=1.0, **more):
 
 
 @pytest.fixture
-def source(make_findings):
-    return lambda *gaps: sources_of(make_findings(rows={"gaps": gaps}))[0]
+def source(make_results):
+    return lambda *gaps: sources_of(make_results(rows={"gaps": gaps}))[0]
 
 
 def test_a_difference_reads_as_a_sentence(source):

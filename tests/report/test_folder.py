@@ -16,14 +16,14 @@ def files(folder):
 
 
 @pytest.fixture(scope="module")
-def findings(make_findings):
-    return make_findings(SOURCES, ["[1] $a$", "*é ą"], text=NAME, classifiers=["<i>$_"])
+def results(make_results):
+    return make_results(SOURCES, ["[1] $a$", "*é ą"], text=NAME, classifiers=["<i>$_"])
 
 
 @pytest.fixture(scope="module")
-def folder(findings, tmp_path_factory):
+def folder(results, tmp_path_factory):
     path = tmp_path_factory.mktemp("report")
-    write_report(findings, path, latex=True)
+    write_report(results, path, latex=True)
     return path
 
 
@@ -40,8 +40,8 @@ def test_each_figure_that_the_page_names_is_saved(folder):
     assert sorted(named) == sorted(path.name for path in folder.glob("figures/*.svg"))
 
 
-def test_the_same_findings_give_the_same_bytes(findings, folder, tmp_path):
-    write_report(findings, tmp_path, latex=False)
+def test_the_same_findings_give_the_same_bytes(results, folder, tmp_path):
+    write_report(results, tmp_path, latex=False)
     assert files(tmp_path) == {
         name: data for name, data in files(folder).items() if not name.endswith(".tex")
     }

@@ -48,11 +48,11 @@ def names(*cells):
     return [PageTable("names", "Names", [{"Name": cell} for cell in cells], subject=cells[0])]
 
 
-def test_every_table_of_a_report_compiles_and_stays_within_the_line(make_findings, tmp_path):
+def test_every_table_of_a_report_compiles_and_stays_within_the_line(make_results, tmp_path):
     need("pdflatex", "booktabs.sty")
     sources = [SPECIAL + " ~^_", "justification_finetune_argument/" + "W" * 40]
-    findings = make_findings(sources, ["[1] $a$", "*é ą"], text=SPECIAL, classifiers=["<i>$_"])
-    tables = blocks_of(compose(findings).sections, PageTable)
+    results = make_results(sources, ["[1] $a$", "*é ą"], text=SPECIAL, classifiers=["<i>$_"])
+    tables = blocks_of(compose(results).sections, PageTable)
     text, log = compiled(tables, tmp_path)
     assert "Overfull \\hbox" not in log and "Missing character" not in log and "U+" not in text
     assert len(re.findall(r"Table \d+:", text)) == len(tables) + text.count("Further columns")

@@ -59,7 +59,7 @@ def folders(tmp_path_factory):
             archive.extractall(root / "stored", filter="data")
     stored = {name: next(root.rglob(f"{name}.json")).parent for name in ("audit", "study", "judges")}
     (study := root / "study").mkdir()
-    write_study(with_cosines(ringtrue.load(stored.pop("study"))._findings), study, latex=False)
+    write_study(with_cosines(ringtrue.load(stored.pop("study"))._results), study, latex=False)
     results = {"society": society()} | {name: ringtrue.load(path) for name, path in stored.items()}
     return {name: result.save(root / name).parent for name, result in results.items()} | {"study": study}
 

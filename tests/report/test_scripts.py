@@ -119,9 +119,9 @@ def test_a_name_from_the_right_leaves_our_figures_in_place():
     assert not reads_from_right(f"In {ARABIC}")
 
 
-def test_a_quoted_post_is_verbatim_with_its_language_and_direction(make_findings):
+def test_a_quoted_post_is_verbatim_with_its_language_and_direction(make_results):
     post = {"kind": "copying", "side": "observed", "text": f"@user {ARABIC}: <3", "language": "ar"}
-    first_screen = notebook_html(make_findings(rows={"examples": [post]}))
+    first_screen = notebook_html(make_results(rows={"examples": [post]}))
     assert f'<span lang="ar" dir="rtl">@user {ARABIC}: &lt;3</span>' in first_screen
 
 

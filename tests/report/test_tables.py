@@ -50,8 +50,8 @@ def test_a_changed_or_missing_table_is_named(tmp_path, content):
         read_tables(tmp_path, {"t": SCHEMA}, {"files": ["tables/t.csv"], "rows": {"t": len(rows)}})
 
 
-def test_oracles_are_marked_in_every_figure(tmp_path, make_findings):
-    write_report(make_findings(["first", "cosine"], oracles=["cosine"]), tmp_path, latex=True)
+def test_oracles_are_marked_in_every_figure(tmp_path, make_results):
+    write_report(make_results(["first", "cosine"], oracles=["cosine"]), tmp_path, latex=True)
     named = [
         *tmp_path.glob("*/*-cosine.svg"),
         *tmp_path.glob("*/*-cosine.tex"),

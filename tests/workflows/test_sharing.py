@@ -135,7 +135,7 @@ def test_an_audit_holds_no_canary_even_over_one_that_did(shared, plain, tmp_path
 
 
 def test_no_number_changes_and_no_sentence_is_lost(shared, plain):
-    for name, table in plain._findings.tables.items():
+    for name, table in plain._results.tables.items():
         if name not in ("examples", "markers"):
             given, own = (each.select(pl.exclude(pl.String)) for each in (table, getattr(shared, name)))
             given.columns = own.columns  # `scores` has one for each label of a category
@@ -168,17 +168,17 @@ def test_markers_are_ordinary_words_with_the_figures_of_any_audit(shared, plain)
 
 
 def test_a_new_note_column_table_or_setting_is_withheld_unless_its_words_are_known(shared):
-    findings = shared._findings
-    inputs = [each | {"notes": ["Its mood was call me later."]} for each in findings.record["inputs"]]
-    record = findings.record | {
+    results = shared._results
+    inputs = [each | {"notes": ["Its mood was call me later."]} for each in results.record["inputs"]]
+    record = results.record | {
         "notes": ["The busiest author is zqzqwriter1.", "The worst of 1,204 groups is Tories."],
         "busiest": {"zqzqwriter1": ["/home/data/posts.csv"]},
-        "settings": findings.record["settings"] | {"telephone": "5550123"},
+        "settings": results.record["settings"] | {"telephone": "5550123"},
         "reading": {"subject": "call me later"},
         "inputs": inputs,
     }
     table = pl.DataFrame({"post": ["call me later", "ask zqzqjolanta"], "said": "It fails in flood.", "n": 3})
-    result = shareable(replace(findings, tables={"new": table}, record=record), ["Tories", "flood"])
+    result = shareable(replace(results, tables={"new": table}, record=record), ["Tories", "flood"])
     assert canaries_in(str(result.record)) == set()
     assert result.record["busiest"] == {"[withheld]": ["[withheld]"]}
     assert result.tables["new"].rows() == [("[withheld]", "It fails in flood.", 3)] * 2

@@ -9,8 +9,8 @@ from scipy import special
 
 from ringtrue.comparison import wording
 from ringtrue.comparison.allowances import Allowance, has_unnamed_writers
+from ringtrue.comparison.causes import Cause, Fault
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, Place
-from ringtrue.comparison.findings.causes import Cause, Fault
 from ringtrue.comparison.rule import UNTESTED, Distance, Shift, Test, beyond, failures, together
 from ringtrue.core.settings import SIGNIFICANT
 from ringtrue.core.tables import Row

@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.checks.finding import CHECKS, FLATTERING
+from ringtrue.comparison.causes import FAILED, OTHER, Fault
+from ringtrue.comparison.checks.check import CHECKS, FLATTERING
 from ringtrue.comparison.closeness import Stock, brief, decide, distances_of, faults_of, summary
 from ringtrue.comparison.corpus.alignment import ONE_SIDED
-from ringtrue.comparison.findings.causes import FAILED, OTHER, Fault
 from ringtrue.comparison.rule import UNTESTED, Distance, Test
 from ringtrue.comparison.statistic import Statistic, StatisticRow, compare
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.schema import POOLED
 from ringtrue.core.tables import Keys, Mark, Table, Text, list_cell
 from ringtrue.core.words import counted, label, listed, sentence
@@ -82,7 +82,7 @@ class Question:
     decide: Callable[[Case], Verdict] | None = None  # in their place: code of its own, which fills `tables`
     tables: tuple[Table[Any], ...] = ()
     margins: Collection[str] = ()  # the statistics that `--margin` may name
-    methods: str | Callable[[Findings], Iterable[str]] = ""  # a text is used only if a source was tested
+    methods: str | Callable[[Results], Iterable[str]] = ""  # a text is used only if a source was tested
     cites: Mapping[str, str] = field(default_factory=dict)  # the words that cite a work -> its entry
     outcomes: Mapping[str, str] = field(default_factory=CLOSENESS.copy)  # each with its usual standing
     flattered: tuple[str, ...] = (EQUIVALENT,)  # the outcomes that a flagged check puts in doubt
@@ -130,10 +130,10 @@ class Question:
             distances=distances_of(decision),
         )
 
-    def methods_of(self, findings: Findings) -> Iterable[str]:
+    def methods_of(self, results: Results) -> Iterable[str]:
         if not isinstance(self.methods, str):
-            return self.methods(findings)
-        return [self.methods] if self.methods and was_tested(findings, self.name) else []
+            return self.methods(results)
+        return [self.methods] if self.methods and was_tested(results, self.name) else []
 
 
 @dataclass(frozen=True)
@@ -152,8 +152,8 @@ class Review:
     compute: Callable[[Sequence[Answered]], Found]
 
 
-def was_tested(findings: Findings, question: str) -> bool:
-    return not findings.tables[VERDICTS.name].filter(IS_TESTED, question=question).is_empty()
+def was_tested(results: Results, question: str) -> bool:
+    return not results.tables[VERDICTS.name].filter(IS_TESTED, question=question).is_empty()
 
 
 def among_them(cited: Mapping[str, str], statistics: Collection[str]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from ringtrue.comparison.analyses import ANALYSES, REVIEWS
+from ringtrue.comparison.analyses import ANALYSES
 from ringtrue.comparison.analyses.gaps import population
 from ringtrue.comparison.analyses.similarity import cosines, coupled_texts
 from ringtrue.comparison.case import Audit, Case, Found, JointAnalysis
@@ -23,6 +23,7 @@ from ringtrue.comparison.corpus.threads import reply_trees
 from ringtrue.comparison.detectors.running import Detected, Related, detect, fine_tuned, related, trials_of
 from ringtrue.comparison.question import Answered
 from ringtrue.comparison.questions import QUESTIONS
+from ringtrue.comparison.reviews import REVIEWS
 from ringtrue.comparison.tables import COUNTS, TABLES, scores
 from ringtrue.core.errors import InputError
 from ringtrue.core.progress import bar

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.analyses import ANALYSES, REVIEWS
+from ringtrue.comparison.analyses import ANALYSES
 from ringtrue.comparison.case import Case
 from ringtrue.comparison.question import VERDICTS
 from ringtrue.comparison.questions import QUESTIONS
+from ringtrue.comparison.reviews import REVIEWS
 from ringtrue.core.schema import POOLED, SCORES, column_for
 from ringtrue.core.tables import Count, Keys, Mark, Number, Table, Text
 

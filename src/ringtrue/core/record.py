@@ -83,7 +83,7 @@ class AuditRecord(TypedDict):
 
 
 @dataclass(frozen=True)
-class Findings:
+class Results:
     """All that a report is made from."""
 
     tables: Mapping[str, pl.DataFrame]
@@ -134,6 +134,6 @@ class StudyRecord(TypedDict):
 
 
 @dataclass(frozen=True)
-class StudyFindings:
+class StudyResults:
     tables: Mapping[str, pl.DataFrame]
     record: StudyRecord

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ringtrue.core.progress import warn
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.words import listed
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.charts.rendering import scripts_of, to_pdf, without_font
@@ -60,25 +60,25 @@ class Report:
         return replace(self, chapters=self.chapters[: max(fitting, 1)]).html(template, **context)
 
 
-def compose(findings: Findings) -> Report:
-    sources = sources_of(findings)
-    detailed = _DETAILED_WITH_EVENTS if len(findings.record["events"]) > 1 else _DETAILED
+def compose(results: Results) -> Report:
+    sources = sources_of(results)
+    detailed = _DETAILED_WITH_EVENTS if len(results.record["events"]) > 1 else _DETAILED
     named = [(source.title, source) for source in sources]
     blocks = [*ranking.blocks(sources), *ranking.side_by_side(named)] if len(sources) > 1 else []
     compared = section("ranking", "Sources compared", blocks)
     return Report(
-        overview=overview(findings, sources),
+        overview=overview(results, sources),
         ranking=[compared] if compared else [],
         chapters=[chapter(source) for source in sources[:detailed]],
         source_count=len(sources),
-        inputs=section("inputs", "What was read", inputs.blocks(findings, sources)),
-        methods=methods(findings),
-        version=findings.record["versions"]["ringtrue"],
+        inputs=section("inputs", "What was read", inputs.blocks(results, sources)),
+        methods=methods(results),
+        version=results.record["versions"]["ringtrue"],
     )
 
 
-def write_report(findings: Findings, folder: Path, *, latex: bool) -> None:
-    report = compose(findings)
+def write_report(results: Results, folder: Path, *, latex: bool) -> None:
+    report = compose(results)
     write_page(report.html(), report.sections, folder, latex=latex)
 
 
@@ -90,11 +90,9 @@ def write_page(page: str, sections: Sequence[Section], folder: Path, *, latex: b
         write_latex(blocks_of(sections, PageTable), folder)
 
 
-def notebook_html(findings: Findings, *, savable: bool = True) -> str:
+def notebook_html(results: Results, *, savable: bool = True) -> str:
     """The first screen, as a fragment whose styles touch nothing outside it."""
-    return render_template(
-        "notebook.html", overview=overview(findings, sources_of(findings)), savable=savable
-    )
+    return render_template("notebook.html", overview=overview(results, sources_of(results)), savable=savable)
 
 
 def chapter(source: Source) -> Chapter:

@@ -8,7 +8,7 @@ import polars as pl
 
 from ringtrue.comparison.question import IS_TESTED
 from ringtrue.comparison.questions import QUESTIONS
-from ringtrue.core.record import AuditRecord, Findings
+from ringtrue.core.record import AuditRecord, Results
 from ringtrue.core.settings import CHANCE, SIMILARITY
 from ringtrue.core.words import counted, label, listed
 from ringtrue.measures.catalogue import MEASURES, describe, in_a_sentence
@@ -31,9 +31,9 @@ class Methods:
     references: list[str]
 
 
-def methods(findings: Findings) -> Methods:
+def methods(results: Results) -> Methods:
     parts = _posts, _measures, _gaps, _errors, _vocabulary, question_sentences, similarity_sentences, _marks
-    return with_references(" ".join(sentence for part in parts for sentence in part(findings)))
+    return with_references(" ".join(sentence for part in parts for sentence in part(results)))
 
 
 def with_references(paragraph: str) -> Methods:
@@ -49,8 +49,8 @@ def release(record: AuditRecord) -> str:
     return f"ringtrue {record['versions']['ringtrue']} ({protocol} protocol, seed {seed})"
 
 
-def _posts(findings: Findings) -> Iterator[str]:
-    record, (observed, synthetic) = findings.record, kept_posts(findings)
+def _posts(results: Results) -> Iterator[str]:
+    record, (observed, synthetic) = results.record, kept_posts(results)
     sources, events = len(record["sources"]), len(record["events"])
     scope = f" from {sources:,} sources together" if sources > 1 else ""
     scope += f" in {events:,} events" if events > 1 else ""
@@ -65,12 +65,12 @@ def _posts(findings: Findings) -> Iterator[str]:
     )
     if any(each["dropped"].keys() & {"retweet", "repost"} for each in record["inputs"]):
         yield "Retweets were left out."
-    yield from filter_sentences(findings)
-    yield from language_sentences(findings)
+    yield from filter_sentences(results)
+    yield from language_sentences(results)
 
 
-def language_sentences(findings: Findings) -> Iterator[str]:
-    record = findings.record
+def language_sentences(results: Results) -> Iterator[str]:
+    record = results.record
     found = [language(code) for code in record.get("languages", [])]
     if all(one.is_english for one in found):
         return
@@ -89,8 +89,8 @@ def language_sentences(findings: Findings) -> Iterator[str]:
         yield f"Only posts {where} counted towards {listed(names, 10)}."
 
 
-def filter_sentences(findings: Findings) -> Iterator[str]:
-    record = findings.record
+def filter_sentences(results: Results) -> Iterator[str]:
+    record = results.record
     if filters := list(dict.fromkeys(name for key, name in _FILTERS.items() if key in record["reading"])):
         where = record["reading"].get("where")
         values = (
@@ -105,8 +105,8 @@ def filter_sentences(findings: Findings) -> Iterator[str]:
         yield "Duplicates were removed."
 
 
-def _measures(findings: Findings) -> Iterator[str]:
-    record = findings.record
+def _measures(results: Results) -> Iterator[str]:
+    record = results.record
     models = {model["role"]: model["name"] for model in record["models"]}
     scored = [f"{label(name)} with {models[name]}" for name in record["measures"] if name in models]
     own = [label(name) for name in record["measures"] if name not in models and name not in MEASURES]
@@ -121,27 +121,27 @@ def _measures(findings: Findings) -> Iterator[str]:
     if further:
         yield f"We also measured {listed(further, 20)}."
     if scored:
-        yield f"We also scored {listed(scored, 20)}{findings.on_a_sample}."
+        yield f"We also scored {listed(scored, 20)}{results.on_a_sample}."
     if own:
         yield f"Our own measures were {listed(own, 20)}."
 
 
-def _gaps(findings: Findings) -> Iterator[str]:
-    size = findings.record["settings"]["event_sample"]
-    if size and max(kept_posts(findings)) > size:
+def _gaps(results: Results) -> Iterator[str]:
+    size = results.record["settings"]["event_sample"]
+    if size and max(kept_posts(results)) > size:
         yield f"For these measures we drew at most {counted(size, 'post')} a side from each event."
     yield (
         "We report differences of means (synthetic less observed), also between posts of equal length; "
         "Cohen’s d, scaled by the root of the mean of the two variances; and variance ratios."
     )
-    if len(findings.record["events"]) > 1:
+    if len(results.record["events"]) > 1:
         yield "Pooled figures weigh events equally on both sides."
 
 
-def _errors(findings: Findings) -> Iterator[str]:
-    if not findings.has("gaps", "difference_low"):
+def _errors(results: Results) -> Iterator[str]:
+    if not results.has("gaps", "difference_low"):
         return
-    record = findings.record
+    record = results.record
     clusterings = {tuple(names) for names in record["clustered_by"].values()}
     clusters = sorted({name for names in clusterings for name in names})
     if record["settings"]["intervals"] == "bootstrap":
@@ -157,33 +157,33 @@ def _errors(findings: Findings) -> Iterator[str]:
     yield "The q-values of these differences are for a false discovery rate (Benjamini and Hochberg, 1995)."
 
 
-def _vocabulary(findings: Findings) -> Iterator[str]:
-    settings = findings.record["settings"]
-    if findings.has("topics", "q_value"):
+def _vocabulary(results: Results) -> Iterator[str]:
+    settings = results.record["settings"]
+    if results.has("topics", "q_value"):
         tokens = "lower-cased words" if settings["topic_tokens"] == "words" else "the package’s own tokens"
         test = "their mean rates" if settings["topic_test"] == "mean" else "rank-sum tests"
         yield f"Empath’s topics (Fast et al., 2016) were counted on {tokens} and compared by {test}."
-    if findings.has("markers", "z"):
+    if results.has("markers", "z"):
         yield (
             "Distinctive words and bigrams were ranked by their difference in mean TF-IDF, beside log-odds "
             "z-scores with an informative prior (Monroe et al., 2008)."
         )
 
 
-def question_sentences(findings: Findings) -> Iterator[str]:
+def question_sentences(results: Results) -> Iterator[str]:
     for question in QUESTIONS:
-        yield from question.methods_of(findings)
-    yield from _rule(findings)
-    if findings.has("changes", "q_value"):
+        yield from question.methods_of(results)
+    yield from _rule(results)
+    if results.has("changes", "q_value"):
         yield (
-            f"The change from {label(findings.tables['changes']['against'][0])} in the size of each gap was "
+            f"The change from {label(results.tables['changes']['against'][0])} in the size of each gap was "
             "tested at a false discovery rate of 5%."
         )
 
 
-def _rule(findings: Findings) -> Iterator[str]:
-    record = findings.record
-    if findings.predates_rule or not len(findings.tables["verdicts"].filter(IS_TESTED)):
+def _rule(results: Results) -> Iterator[str]:
+    record = results.record
+    if results.predates_rule or not len(results.tables["verdicts"].filter(IS_TESTED)):
         return
     has_runs = any("run" in kinds for kinds in record["clustered_by"].values())
     parts = [*(["event"] if len(record["events"]) > 1 else []), *(["run"] if has_runs else [])]
@@ -192,23 +192,23 @@ def _rule(findings: Findings) -> Iterator[str]:
         f"A question was failed only where one of its tests{where} stood out at a false discovery rate of 5% "
         "over all of them (Benjamini and Hochberg, 1995)."
     )
-    thresholds = findings.tables["detection"].filter(comparison="synthetic")["threshold"]
+    thresholds = results.tables["detection"].filter(comparison="synthetic")["threshold"]
     if (thresholds > CHANCE).any():
         yield "Where related posts could not be held out, a failure had to exceed what they could explain."
 
 
-def similarity_sentences(findings: Findings) -> Iterator[str]:
-    names = [model["name"] for model in findings.record["models"] if model["role"] == SIMILARITY]
-    if names and findings.has("similarity", "median"):
+def similarity_sentences(results: Results) -> Iterator[str]:
+    names = [model["name"] for model in results.record["models"] if model["role"] == SIMILARITY]
+    if names and results.has("similarity", "median"):
         encoders = listed(list(dict.fromkeys(names)), conjunction="or")
         yield f"Similarity is the cosine between embeddings by {encoders} (Reimers and Gurevych, 2019)."
 
 
-def _marks(findings: Findings) -> Iterator[str]:
-    record = findings.record
+def _marks(results: Results) -> Iterator[str]:
+    record = results.record
     if oracles := [label(name) for name in record["oracles"]]:
         yield f"The replies of {listed(oracles)} were selected with sight of the real ones (an oracle)."
-    aimed = [findings.tables[name].filter("optimised")["source"] for name in ("gaps", "similarity")]
+    aimed = [results.tables[name].filter("optimised")["source"] for name in ("gaps", "similarity")]
     if optimised := [label(name) for name in dict.fromkeys(pl.concat(aimed))]:
         yield (
             f"The selection of {listed(optimised)} optimised some of the measures and detectors that "

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ringtrue.core.record import AuditRecord, Findings, by_reason
+from ringtrue.core.record import AuditRecord, Results, by_reason
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import counted, listed, sentence
 from ringtrue.measures.catalogue import in_a_sentence
@@ -48,15 +48,15 @@ class Overview:
     not_measured: list[tuple[str, str]]
 
 
-def overview(findings: Findings, sources: list[Source]) -> Overview:
-    first, record = sources[0], findings.record
+def overview(results: Results, sources: list[Source]) -> Overview:
+    first, record = sources[0], results.record
     several = len(sources) > 1
     # The baseline of a change is the simulation as it was.
     current = [each for each in sources if each.name != record["settings"].get("against")] or sources
     detailed = current if len(current) <= _DETAILED else current[:1]
     advised = [advice(source, named=several) for source in detailed]
     return Overview(
-        facts=_facts(findings, sources),
+        facts=_facts(results, sources),
         notice=record["notice"],
         scorecard=scorecard(sources),
         advice=advised,
@@ -78,19 +78,19 @@ def largest(source: Source, *, named: bool = False) -> LargestDifferences:
     return LargestDifferences((source.title if named else ""), differences(source), drawn, remarks(source))
 
 
-def _facts(findings: Findings, sources: list[Source]) -> list[str]:
-    observed, synthetic = kept_posts(findings)
+def _facts(results: Results, sources: list[Source]) -> list[str]:
+    observed, synthetic = kept_posts(results)
     origin = sources[0].title if len(sources) == 1 else counted(len(sources), "source")
     origin = "" if origin == "synthetic" else f" from {origin}"
     facts = [counted(observed, "real post"), counted(synthetic, "simulated post") + origin]
-    dropped = findings.tables["counts"].filter(pl.col("status") != "kept", event=POOLED)
+    dropped = results.tables["counts"].filter(pl.col("status") != "kept", event=POOLED)
     if len(sources) == 1 and (count := dropped["posts"].sum()):
         facts.append(f"{count:,} more left out")
-    if events := findings.record["events"]:
+    if events := results.record["events"]:
         facts.append(counted(len(events), "event"))
-    if (codes := findings.record.get("languages", [ENGLISH.code])) != [ENGLISH.code]:
+    if (codes := results.record.get("languages", [ENGLISH.code])) != [ENGLISH.code]:
         facts.append(f"in {listed([language(code).name for code in codes], 4)}")
-    if findings.record["settings"]["protocol"] == "paper":
+    if results.record["settings"]["protocol"] == "paper":
         facts.append("paper protocol")
     return facts
 

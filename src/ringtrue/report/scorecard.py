@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ringtrue.comparison.analyses.progress import BETTER, MIXED, WORSE
 from ringtrue.comparison.question import (
     ANSWERS,
     FAIL,
@@ -15,6 +14,7 @@ from ringtrue.comparison.question import (
     VerdictRow,
 )
 from ringtrue.comparison.questions import QUESTIONS
+from ringtrue.comparison.reviews.progress import BETTER, MIXED, WORSE
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED
 from ringtrue.core.tables import cell_list
 from ringtrue.core.words import counted, listed
@@ -101,7 +101,7 @@ def answer(source: Source, question: Question, *, named: bool = False) -> Answer
             said, marks = row["sentence"], _marks(source, row["flags"])
             return Answer(title, standing, ANSWERS[standing], row["brief"] or said, said, anchor, marks, lack)
     said = (
-        f"ringtrue {source.findings.record['versions']['ringtrue']} did not answer this. Run the audit again."
+        f"ringtrue {source.results.record['versions']['ringtrue']} did not answer this. Run the audit again."
     )
     return Answer(title, UNTESTED, ANSWERS[UNTESTED], said, said, anchor, lack="run the audit again")
 
@@ -147,7 +147,7 @@ def _tally(answers: list[Answer]) -> Answer:
 
 def _marks(source: Source, flags: str | None) -> tuple[str, ...]:
     marks = [f"Flagged for {flag}" for flag in cell_list(flags)]
-    if source.name in source.findings.record["oracles"]:
+    if source.name in source.results.record["oracles"]:
         marks.append("Chosen with sight of the real replies")
     return tuple(marks)
 

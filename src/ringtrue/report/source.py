@@ -1,4 +1,4 @@
-"""One source's part of the findings."""
+"""One source's part of the results."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import polars as pl
 from ringtrue.comparison.analyses.gaps import GAPS, Gap
 from ringtrue.comparison.detectors.accuracy import DETECTION, Detection, headline_detector
 from ringtrue.comparison.question import VERDICTS
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import LENGTH, QUICK, RELATION, STYLE
 from ringtrue.core.tables import AnyRow, Keys, Mark, Number, Table, cell_list
@@ -41,15 +41,15 @@ class WithAccuracy(Marked):
 
 @dataclass(frozen=True)
 class Source:
-    findings: Findings
+    results: Results
     name: str
     stem: str = ""  # of its files and anchors, where one page holds several audits
     scope: str = ""  # ends its title there
 
     @cached_property
     def title(self) -> str:
-        name = distinct_labels(self.findings.record["sources"], 48)[self.name] + self.scope
-        return f"{name} (oracle)" if self.name in self.findings.record["oracles"] else name
+        name = distinct_labels(self.results.record["sources"], 48)[self.name] + self.scope
+        return f"{name} (oracle)" if self.name in self.results.record["oracles"] else name
 
     @property
     def marked_title(self) -> str:
@@ -62,14 +62,14 @@ class Source:
 
     @cached_property
     def _event_titles(self) -> dict[str, str]:
-        return distinct_labels([POOLED, *self.findings.record["events"]], 32)
+        return distinct_labels([POOLED, *self.results.record["events"]], 32)
 
     @property
     def subject(self) -> str:
         return f"Synthetic posts: {self.title}"
 
     def named(self, stem: str) -> str:
-        return file_stem(self.stem + stem, self.name, self.findings.record["sources"])
+        return file_stem(self.stem + stem, self.name, self.results.record["sources"])
 
     def rows(self, table: Table[AnyRow], event: str = POOLED) -> list[AnyRow]:
         return self.event_rows(table, [event])
@@ -87,7 +87,7 @@ class Source:
     def events(self) -> list[str]:
         """The events in which both sides have posts."""
         present = set(self._tables["gaps"]["event"])
-        return [event for event in self.findings.record["events"] if event in present and event != POOLED]
+        return [event for event in self.results.record["events"] if event in present and event != POOLED]
 
     @cached_property
     def detections(self) -> dict[tuple[str, str], Detection]:
@@ -95,7 +95,7 @@ class Source:
 
     @property
     def detector(self) -> str:
-        return headline_detector(self._tables[DETECTION.name], self.findings.record["settings"])
+        return headline_detector(self._tables[DETECTION.name], self.results.record["settings"])
 
     @property
     def headline(self) -> Detection | None:
@@ -106,9 +106,9 @@ class Source:
         floats = pl.col(pl.Float64)
         tables = {
             name: table.filter(source=self.name).with_columns(pl.when(floats.is_finite()).then(floats))
-            for name, table in self.findings.tables.items()
+            for name, table in self.results.tables.items()
         }
-        if self.findings.record["settings"]["split"] != "row":
+        if self.results.record["settings"]["split"] != "row":
             # The spread over folds must not pass for the spread over seeds where an interval is missing.
             for name in ("detection", "ranking"):
                 tables[name] = tables[name].with_columns(accuracy_sd=None)
@@ -122,18 +122,18 @@ def file_stem(stem: str, name: str, names: list[str]) -> str:
     return "-".join([stem, str(names.index(name) + 1), *re.findall("[a-z0-9]+", name.lower()[:40])])
 
 
-def sources_of(findings: Findings, stem: str = "", scope: str = "") -> list[Source]:
+def sources_of(results: Results, stem: str = "", scope: str = "") -> list[Source]:
     """The hardest to detect first, where they are ranked."""
-    ranking = findings.tables["ranking"].filter(event=POOLED).drop_nulls("rank")
+    ranking = results.tables["ranking"].filter(event=POOLED).drop_nulls("rank")
     ranked = ranking.sort("rank", maintain_order=True)["source"]
     return [
-        Source(findings, name, stem, scope) for name in dict.fromkeys([*ranked, *findings.record["sources"]])
+        Source(results, name, stem, scope) for name in dict.fromkeys([*ranked, *results.record["sources"]])
     ]
 
 
-def kept_posts(findings: Findings) -> tuple[int, int]:
+def kept_posts(results: Results) -> tuple[int, int]:
     """The observed posts, and the synthetic posts of all sources."""
-    kept = findings.tables["counts"].filter(event=POOLED, status="kept").drop_nulls("posts")
+    kept = results.tables["counts"].filter(event=POOLED, status="kept").drop_nulls("posts")
     return max(kept.filter(side="observed")["posts"], default=0), sum(kept.filter(side="synthetic")["posts"])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
 
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.words import printable
 from ringtrue.report.overview import overview
 from ringtrue.report.scorecard import CHANGE, Scorecard
@@ -16,9 +16,9 @@ from ringtrue.report.source import sources_of
 _WIDTH, _ANSWER = 100, 11
 
 
-def summary(findings: Findings) -> str:
+def summary(results: Results) -> str:
     """Print it as it is: it holds users' text, so it must not be read as Rich markup."""
-    first = overview(findings, sources_of(findings))
+    first = overview(results, sources_of(results))
     card = first.scorecard
     blocks = [wrapped(first.notice or ""), card.headline]
     blocks += ["\n".join(_lines(card)), wrapped(card.quiet_line), *map(advice_lines, first.advice)]

@@ -16,9 +16,9 @@ from ringtrue.core.record import (
     GENERATION_FILE,
     SIMULATION_FILE,
     AuditRecord,
-    Findings,
-    StudyFindings,
+    Results,
     StudyRecord,
+    StudyResults,
 )
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import RELATION
@@ -33,7 +33,7 @@ from ringtrue.studies.plan import CellPlan
 from ringtrue.studies.schedule import Schedule
 from ringtrue.studies.sharing import shareable
 from ringtrue.studies.sides import stored_posts, stored_table
-from ringtrue.workflows.results import load_findings
+from ringtrue.workflows.results import load_results
 from ringtrue.workflows.simulation_results import describe_counts
 
 _JOINT = (
@@ -43,18 +43,18 @@ _JOINT = (
 )  # where publics are audited apart, one more audit of them all gives these
 
 
-def collect(plan: CellPlan, schedule: Schedule) -> StudyFindings:
+def collect(plan: CellPlan, schedule: Schedule) -> StudyResults:
     store = plan.store
     done = [cell for cell in plan.cells if store.is_done(cell.key)]
-    audits = [(cell, load_findings(store.folder(cell.key))) for cell in done if cell.kind == "audit"]
-    judged = [one for cell, findings in audits if (one := _judged(store, cell, findings))]
+    audits = [(cell, load_results(store.folder(cell.key))) for cell in done if cell.kind == "audit"]
+    judged = [one for cell, results in audits if (one := _judged(store, cell, results))]
     rows = {
         "steps": contrasts.steps(judged),
         "held_out": contrasts.held_out(judged),
         "ranking": contrasts.ranking(judged),
         "overlap": _overlaps(store, done),
         "cells": (_status(store, schedule, cell) for cell in plan.cells if cell.kind != "score"),
-        "typology": (row for cell, findings in audits for row in _typology(plan, cell.place, findings)),
+        "typology": (row for cell, results in audits for row in _typology(plan, cell.place, results)),
     }
     if joint := next((cell for cell in done if cell.kind == "rank"), None):
         for name in _JOINT:
@@ -62,8 +62,8 @@ def collect(plan: CellPlan, schedule: Schedule) -> StudyFindings:
     tables = {}
     for name, schema in STUDY_TABLES.items():
         parts = [
-            _placed(findings.tables[name], cell.place)
-            for cell, findings in audits
+            _placed(results.tables[name], cell.place)
+            for cell, results in audits
             if name in AUDIT_TABLES and not (joint and name in _JOINT)
         ]
         table = pl.concat([table_of(list(rows.get(name, ())), schema), *parts], how="diagonal")
@@ -77,27 +77,27 @@ def collect(plan: CellPlan, schedule: Schedule) -> StudyFindings:
         design=plan.design.study.model_dump(mode="json"),
         versions={"ringtrue": VERSION},
         events=[event.record for event in plan.events],
-        publics=_joined(plan, [findings.record for cell, findings in audits if not cell.place.selection]),
-        users=_joined(plan, [findings.record for cell, findings in audits if cell.place.selection]),
+        publics=_joined(plan, [results.record for cell, results in audits if not cell.place.selection]),
+        users=_joined(plan, [results.record for cell, results in audits if cell.place.selection]),
         notes=list(dict.fromkeys([*plan.notes, *(note for cell in done for note in _notes(store, cell))])),
     )
     if plan.audit_settings.keep_scores:
-        parts = [_placed(findings.tables["scores"], cell.place) for cell, findings in audits]
+        parts = [_placed(results.tables["scores"], cell.place) for cell, results in audits]
         tables["scores"] = pl.concat(
             [pl.DataFrame(schema=study_scores_schema(record)), *parts], how="diagonal"
         )
-    findings = StudyFindings(tables, record)
-    return shareable(findings, plan.design) if plan.design.study.audit.no_examples else findings
+    results = StudyResults(tables, record)
+    return shareable(results, plan.design) if plan.design.study.audit.no_examples else results
 
 
-def _of_publics(store: Cells, joint: Cell, audits: list[tuple[Cell, Findings]], name: str) -> Iterator[Row]:
+def _of_publics(store: Cells, joint: Cell, audits: list[tuple[Cell, Results]], name: str) -> Iterator[Row]:
     models = {cell.place.source: cell.place.model for cell, _ in audits}
-    for row in load_findings(store.folder(joint.key)).tables[name].to_dicts():
+    for row in load_results(store.folder(joint.key)).tables[name].to_dicts():
         yield row | {"model": models.get(row["source"])}
 
 
-def _oracles(plan: CellPlan, audits: list[tuple[Cell, Findings]]) -> pl.Expr:
-    names = [name for _, findings in audits for name in findings.record["oracles"]]
+def _oracles(plan: CellPlan, audits: list[tuple[Cell, Results]]) -> pl.Expr:
+    names = [name for _, results in audits for name in results.record["oracles"]]
     methods = [each.name for each in METHODS if each.sees_answers(plan.design.study.protocol)]
     return (pl.col("source").is_in(names) | pl.col("selection").is_in(methods)).fill_null(False)
 
@@ -111,15 +111,15 @@ def _placed(table: pl.DataFrame, place: CellPlace) -> pl.DataFrame:
     return table.with_columns(pl.lit(getattr(place, name), pl.String).alias(name) for name in names)
 
 
-def _judged(store: Cells, cell: Cell, findings: Findings) -> Judged | None:
+def _judged(store: Cells, cell: Cell, results: Results) -> Judged | None:
     if not (store.folder(cell.key) / "answers.parquet").is_file():
         return None
-    rows = findings.tables["detection"].filter(event=POOLED, comparison="synthetic")
-    detection = rows.filter(detector=headline_detector(rows, findings.record["settings"])).row(0, named=True)
+    rows = results.tables["detection"].filter(event=POOLED, comparison="synthetic")
+    detection = rows.filter(detector=headline_detector(rows, results.record["settings"])).row(0, named=True)
     detection[RELATION] = stronger_relation(detection, pooled_relation(rows.to_dicts()))
     messages = stored_table(store, cell.key, "messages")
     answers = stored_table(store, cell.key, "answers").join(messages, on="pair", maintain_order="left")
-    flags, by_row = findings.tables["verdicts"]["flags"][0], findings.record["settings"]["split"] == "row"
+    flags, by_row = results.tables["verdicts"]["flags"][0], results.record["settings"]["split"] == "row"
     return (
         Judged(cell.place, detection, messages, answers, flags, by_row)
         if detection["accuracy"] is not None
@@ -151,10 +151,10 @@ def _status(store: Cells, schedule: Schedule, cell: Cell) -> Row:
     return row | {"status": "skipped", "message": "A cell that it needs failed."}
 
 
-def _typology(plan: CellPlan, place: CellPlace, findings: Findings) -> Iterator[Row]:
+def _typology(plan: CellPlan, place: CellPlace, results: Results) -> Iterator[Row]:
     if place.selection:
         return
-    gaps = findings.tables["gaps"].drop_nulls("difference")
+    gaps = results.tables["gaps"].drop_nulls("difference")
     groups: dict[tuple[str, str], list[str]] = {}
     for event in plan.design.study.event:
         for kind in event.typology.items():

@@ -8,11 +8,11 @@ from itertools import compress, pairwise
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison.analyses.changes import accuracy_change, outcome_of
 from ringtrue.comparison.analyses.ranking import ranked
 from ringtrue.comparison.analyses.similarity import summary
 from ringtrue.comparison.corpus.samples import is_tiny
 from ringtrue.comparison.corpus.sides import interval_cells
+from ringtrue.comparison.reviews.changes import accuracy_change, outcome_of
 from ringtrue.comparison.rule import UNTESTED
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.tables import Row

@@ -10,7 +10,7 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.files import disk_errors
 from ringtrue.core.progress import note
-from ringtrue.core.record import AuditRecord, EventRecord, InputRecord, StudyFindings, StudyRecord
+from ringtrue.core.record import AuditRecord, EventRecord, InputRecord, StudyRecord, StudyResults
 from ringtrue.core.sharing import PLAIN_READING, WITHHELD, Vocabulary, only, shared_inputs
 from ringtrue.measures.topics import topic_names
 from ringtrue.studies.design import StudyDesign
@@ -55,8 +55,8 @@ def work_folder(out: Path, *, is_shared: bool, moves: bool) -> Path:
     return beside
 
 
-def shareable(findings: StudyFindings, design: StudyDesign) -> StudyFindings:
-    record, study = findings.record, design.study
+def shareable(results: StudyResults, design: StudyDesign) -> StudyResults:
+    record, study = results.record, design.study
     audits = [each for each in (record["publics"], record["users"]) if each]
     name = "study" if study.name == design.path.stem else study.name
     given = (each for writer in design.writers() for each in (writer.name, writer.options.persona_model))
@@ -66,14 +66,14 @@ def shareable(findings: StudyFindings, design: StudyDesign) -> StudyFindings:
     # An audit of simulated users knew its source by the model's whole path.
     labels = [each for each in labels if all(model not in each for model in models if models[model] != model)]
     measures = [each for audit in audits for each in audit["measures"]]
-    vocabulary = Vocabulary([*labels, *measures, *topic_names(), *_hashes(findings)], models)
+    vocabulary = Vocabulary([*labels, *measures, *topic_names(), *_hashes(results)], models)
     # A failure's message may quote a file, a post or a server's answer.
     is_failed, is_done = pl.col("status") == "failed", pl.col("status") == "done"
-    cells = findings.tables["cells"].with_columns(
+    cells = results.tables["cells"].with_columns(
         message=pl.when(is_failed).then(pl.lit(WITHHELD)).otherwise("message"),
         folder=pl.when(is_done).then(pl.lit(WITHHELD)),
     )
-    tables, notes = vocabulary.tables({**findings.tables, "cells": cells}, CHECKED)
+    tables, notes = vocabulary.tables({**results.tables, "cells": cells}, CHECKED)
     events = list(_events(record["events"]))
     inputs = [each for event in events for each in event["inputs"]]
     plain = _plain(record["design"]) | {"name": name}
@@ -88,7 +88,7 @@ def shareable(findings: StudyFindings, design: StudyDesign) -> StudyFindings:
         notes=[*vocabulary.notes(record["notes"]), *notes],
         labels=sorted(set(labels) - {""}),
     )
-    return StudyFindings(tables, shared)
+    return StudyResults(tables, shared)
 
 
 def _typed(design: StudyDesign) -> Iterator[str]:
@@ -99,9 +99,9 @@ def _typed(design: StudyDesign) -> Iterator[str]:
         yield from (model.label or "", *model.variants)
 
 
-def _hashes(findings: StudyFindings) -> Iterator[str]:
+def _hashes(results: StudyResults) -> Iterator[str]:
     """Of the models and dictionaries that notes name."""
-    record = findings.record
+    record = results.record
     for notes in (record["notes"], *(each["notes"] for each in (record["publics"], record["users"]) if each)):
         yield from _HASH.findall(" ".join(notes))
 

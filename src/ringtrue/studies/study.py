@@ -84,10 +84,10 @@ def study(
             Cluster(schedule).run()
         else:
             run_here(schedule)
-        findings = collect(plan, schedule)
-        with saving(folder, findings) as stage:
-            write_study(findings, stage, latex=latex)
-    return StudyResult(findings)
+        results = collect(plan, schedule)
+        with saving(folder, results) as stage:
+            write_study(results, stage, latex=latex)
+    return StudyResult(results)
 
 
 def _store_posts(plan: CellPlan) -> None:

@@ -114,9 +114,9 @@ def _audit(store: Cells, task: Task, folder: Path) -> None:
     reading = ReadOptions.of(task["reading"], settings.protocol)
     models = [task["source"]] if "simulation" in task else [source for *_, source in task["parts"]]
     typed = [*models, *sides.observed["event"].unique()]
-    findings, cases = audit_sides(sides, settings, reading, OwnMeasures.of(settings, reading.encoding), typed)
-    findings.record["reading"] = {}  # each event has its own
-    with saving(Folder(folder, AUDIT_FILE), findings):
+    results, cases = audit_sides(sides, settings, reading, OwnMeasures.of(settings, reading.encoding), typed)
+    results.record["reading"] = {}  # each event has its own
+    with saving(Folder(folder, AUDIT_FILE), results):
         pass  # a cell needs no report
     if "simulation" in task:
         _messages(sides, cases[0].audit).write_parquet(folder / "messages.parquet")

@@ -20,7 +20,7 @@ from ringtrue.core import options as option
 from ringtrue.core.errors import InputError
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import quietly
-from ringtrue.core.record import AuditRecord, Findings, InputRecord
+from ringtrue.core.record import AuditRecord, InputRecord, Results
 from ringtrue.core.schema import REFERENCE, RUN
 from ringtrue.core.settings import AUDIT_OPTIONS, AuditSettings
 from ringtrue.core.version import VERSION
@@ -75,10 +75,10 @@ def audit(
     with quietly(quiet):
         settings = checked(settings)
         own = OwnMeasures.of(settings, reading.encoding)
-        findings, _ = audit_sides(
+        results, _ = audit_sides(
             read_audited(posts, synthetic, settings, reading, own), settings, reading, own
         )
-    return AuditResult(findings, [file.absolute() for file in files])
+    return AuditResult(results, [file.absolute() for file in files])
 
 
 def input_files(posts: Data, synthetic: Any, options: Mapping[str, Any]) -> list[Path]:
@@ -108,7 +108,7 @@ def read_audited(
 
 def audit_sides(
     sides: Sides, settings: AuditSettings, reading: ReadOptions, own: OwnMeasures, named: Sequence[str] = ()
-) -> tuple[Findings, list[Case]]:
+) -> tuple[Results, list[Case]]:
     """The audit of posts that are already read. `named` are the events and models of a study file."""
     labels, labelling = list[str](), ""
     if settings.labels:
@@ -153,8 +153,8 @@ def audit_sides(
         )
     )
     found = [Found(notes=aligned.notes), *analyse(cases), Found(notes=[*learned.values(), *own.notes])]
-    findings = Findings(tables_of(found, cases), _record(cases, found, reading, inputs))
-    return findings if settings.examples else shareable(findings, labels, own.dictionaries), cases
+    results = Results(tables_of(found, cases), _record(cases, found, reading, inputs))
+    return results if settings.examples else shareable(results, labels, own.dictionaries), cases
 
 
 def _yardsticks(

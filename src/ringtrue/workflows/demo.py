@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ringtrue.core import options as option
 from ringtrue.core.progress import quietly
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.settings import AuditSettings
 from ringtrue.measures.own import OwnMeasures
 from ringtrue.posts.options import ReadOptions
@@ -40,14 +40,14 @@ def demo(*, no_models: bool = True, seed: int = option.SEED.default, quiet: bool
     settings = AuditSettings.of({"seed": seed, "no_models": no_models, "group": _GROUP})
     with quietly(quiet):
         reading, own = ReadOptions(), OwnMeasures.of(settings)
-        findings, _ = audit_sides(
+        results, _ = audit_sides(
             read_audited(observed, synthetic, settings, reading, own), settings, reading, own
         )
-    record = findings.record.copy()
+    record = results.record.copy()
     record["notice"] = _NOTICE
     if no_models:
         record["not_measured"] = [
             {"measure": entry["measure"], "reason": _NO_MODELS} for entry in record["not_measured"]
         ]
     copies = [(f"posts/{name}", _FOLDER / file) for name, file in _COPIES.items()]
-    return AuditResult(Findings(findings.tables, record), _copies=copies)
+    return AuditResult(Results(results.tables, record), _copies=copies)

@@ -6,7 +6,7 @@ from ringtrue.core.files import expanded
 from ringtrue.core.folders import owner
 from ringtrue.core.record import AUDIT_FILE, JUDGES_FILE, SHEETS_FILE, STUDY_FILE
 from ringtrue.workflows.rating_results import RatingResult, RatingSheets, load_ratings, load_sheets
-from ringtrue.workflows.results import AuditResult, StudyResult, load_findings, load_study
+from ringtrue.workflows.results import AuditResult, StudyResult, load_results, load_study
 
 
 def load(folder: str | os.PathLike[str]) -> AuditResult | StudyResult | RatingResult | RatingSheets:
@@ -19,4 +19,4 @@ def load(folder: str | os.PathLike[str]) -> AuditResult | StudyResult | RatingRe
         return StudyResult(load_study(path))
     if record.name == JUDGES_FILE:
         return load_ratings(path)
-    return load_sheets(path) if record.name == SHEETS_FILE else AuditResult(load_findings(path))
+    return load_sheets(path) if record.name == SHEETS_FILE else AuditResult(load_results(path))

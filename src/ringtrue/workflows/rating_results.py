@@ -84,27 +84,27 @@ class RatingSheets:
 class RatingResult(Tabled, tables=RATING_TABLES):
     """The judges' tables, as Polars frames. It prints as a summary, and shows its report in a notebook."""
 
-    _findings: Ratings
+    _results: Ratings
     _inputs: Sequence[Path] = ()
 
     def save(self, folder: str | os.PathLike[str], *, latex: bool = False) -> Path:
         """Write the report, figures and tables, beside the sheets if you like. Returns the report's path."""
         place = Folder(expanded(folder), JUDGES_FILE)
-        if self._findings.record.get("shareable") and (place.path / SHEETS_FILE).exists():
+        if self._results.record.get("shareable") and (place.path / SHEETS_FILE).exists():
             raise InputError(
                 f"{place.path} holds the sheets and their key, which quote posts, so it cannot be shared. "
                 "With --no-examples, give --out another folder."
             )
         place.claim(file_names(RATING_TABLES), self._inputs)
-        with saving(place, self._findings, wait=False) as stage:
-            judges.write_report(self._findings, stage, latex=latex)
+        with saving(place, self._results, wait=False) as stage:
+            judges.write_report(self._results, stage, latex=latex)
         return place.path / "report.html"
 
     def __repr__(self) -> str:
-        return judges.summary(self._findings)
+        return judges.summary(self._results)
 
     def _repr_html_(self) -> str:
-        return judges.notebook_html(self._findings)
+        return judges.notebook_html(self._results)
 
 
 def saved(result: RatingSheets | RatingResult, folder: str | os.PathLike[str]) -> RatingSheets | RatingResult:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ringtrue.comparison.analyses.progress import BETTER, CHANGE, PROGRESS
 from ringtrue.comparison.question import ANSWERS, PASS, VERDICTS
 from ringtrue.comparison.questions import QUESTIONS
+from ringtrue.comparison.reviews.progress import BETTER, CHANGE, PROGRESS
 from ringtrue.core.errors import InputError
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.settings import AuditSettings
 from ringtrue.core.words import label
 
@@ -20,14 +20,14 @@ def check_required(settings: AuditSettings) -> None:
         raise InputError(f"--require {CHANGE} needs a baseline. Name it with --against.")
 
 
-def unmet(findings: Findings) -> Iterator[str]:
+def unmet(results: Results) -> Iterator[str]:
     """A sentence for each source and required question without a pass. The baseline of a change is exempt."""
-    settings = findings.record["settings"]
+    settings = results.record["settings"]
     required, baseline = settings.get("require", ()), settings.get("against")
-    for row in findings.tables[VERDICTS.name].to_dicts():
+    for row in results.tables[VERDICTS.name].to_dicts():
         if row["question"] in required and row["source"] != baseline and row["standing"] != PASS:
             yield f"{label(row['source'])}, {row['question']}: {ANSWERS[row['standing']]}. {row['brief']}"
-    for row in findings.tables[PROGRESS.name].to_dicts() if CHANGE in required else ():
+    for row in results.tables[PROGRESS.name].to_dicts() if CHANGE in required else ():
         if row["outcome"] != BETTER:
             answer = row["outcome"].replace("_", " ").capitalize()
             yield f"{label(row['source'])}, {CHANGE}: {answer}. {row['sentence']}"

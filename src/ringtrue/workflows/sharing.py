@@ -12,7 +12,7 @@ import polars as pl
 from ringtrue.comparison.analyses.markers import MARKERS
 from ringtrue.core.files import file_digest
 from ringtrue.core.progress import note
-from ringtrue.core.record import AuditRecord, Findings
+from ringtrue.core.record import AuditRecord, Results
 from ringtrue.core.schema import CATEGORY, GROUP, POOLED, RUN, STANCE, SUBJECT
 from ringtrue.core.settings import BERT, EMBEDDING_MODEL, MULTILINGUAL_MODEL, QUICK, TOXICITY, AuditSettings
 from ringtrue.core.sharing import PLAIN_READING, Vocabulary, only, shared_inputs
@@ -144,9 +144,9 @@ def _typed(record: AuditRecord, models: dict[str, str]) -> Iterator[str]:
         yield from () if classifier.is_default else (classifier.name, classifier.label)
 
 
-def shareable(findings: Findings, labels: Sequence[str], dictionaries: Collection[Path] = ()) -> Findings:
+def shareable(results: Results, labels: Sequence[str], dictionaries: Collection[Path] = ()) -> Results:
     """Of an audit of sides `with_safe_labels`, which gave `labels`."""
-    record = findings.record
+    record = results.record
     models = model_names(_models(record))
     labels = sorted({*labels, *_typed(record, models)} - {POOLED, ""})
     # A sentence shortens a long name.
@@ -154,13 +154,13 @@ def shareable(findings: Findings, labels: Sequence[str], dictionaries: Collectio
     renamed |= {f"dictionary {path.name}": "dictionary" for path in dictionaries}
     digests = [file_digest(path)[:12] for path in dictionaries]
     vocabulary = Vocabulary([*labels, *record["measures"], *topic_names(), *digests], renamed)
-    tables, notes = vocabulary.tables(findings.tables, CHECKED)
+    tables, notes = vocabulary.tables(results.tables, CHECKED)
     reading = only(record["reading"], (*PLAIN_READING, *ROLES, "language"))
     shared = shared_record(record | {"reading": reading}, vocabulary)
     shared["notes"] += notes
     shared["labels"] = labels
     shared["inputs"] = shared_inputs(record["inputs"])
-    return Findings(tables, shared)
+    return Results(tables, shared)
 
 
 def shared_record(record: AuditRecord, vocabulary: Vocabulary) -> AuditRecord:

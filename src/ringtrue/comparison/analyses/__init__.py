@@ -1,7 +1,6 @@
 """Every analysis that answers no question. The runner, `save`, `load` and a study all read this tuple."""
 
 from ringtrue.comparison.analyses import (
-    changes,
     examples,
     gaps,
     importance,
@@ -14,7 +13,6 @@ from ringtrue.comparison.analyses import (
 )
 from ringtrue.comparison.case import Analysis, JointAnalysis
 from ringtrue.comparison.checks import running as checks
-from ringtrue.comparison.findings import ranking as findings
 from ringtrue.comparison.question import Review
 
 # The longest come first, so that no core waits for them at the end.
@@ -30,6 +28,3 @@ ANALYSES: tuple[Analysis | JointAnalysis, ...] = (
     ranking.ANALYSIS,
     examples.ANALYSIS,
 )
-
-
-REVIEWS: tuple[Review, ...] = (findings.REVIEW, changes.REVIEW)

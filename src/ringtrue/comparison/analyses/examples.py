@@ -3,7 +3,7 @@
 import numpy as np
 
 from ringtrue.comparison.case import Analysis, Case, Found
-from ringtrue.comparison.checks.finding import CHECKS
+from ringtrue.comparison.checks.check import CHECKS
 from ringtrue.comparison.corpus.sides import SIDES
 from ringtrue.comparison.detectors.trials import Predictions
 from ringtrue.core.schema import POOLED

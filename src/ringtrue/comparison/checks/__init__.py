@@ -1,1 +1,1 @@
-"""Checks on the comparison itself: findings that would make the other figures misleading."""
+"""Checks on the comparison itself: faults that would make the other figures misleading."""

@@ -7,11 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ringtrue.comparison import wording
-from ringtrue.comparison.checks.finding import Finding, side_shares, stands_out
-from ringtrue.comparison.checks.marks import ADDED_WORDS, MARKS, Mark
-from ringtrue.comparison.checks.phrases import OPENING, WHOLE, is_widespread, one_sided_phrases
-from ringtrue.comparison.corpus.sides import SIDES, Comparison
-from ringtrue.comparison.findings.causes import (
+from ringtrue.comparison.causes import (
     ARTEFACTS,
     EXPORT,
     FAILED,
@@ -22,6 +18,10 @@ from ringtrue.comparison.findings.causes import (
     Cause,
     Fault,
 )
+from ringtrue.comparison.checks.check import Checked, side_shares, stands_out
+from ringtrue.comparison.checks.marks import ADDED_WORDS, MARKS, Mark
+from ringtrue.comparison.checks.phrases import OPENING, WHOLE, is_widespread, one_sided_phrases
+from ringtrue.comparison.corpus.sides import SIDES, Comparison
 from ringtrue.core import tables
 from ringtrue.core.tables import Keys, Number, Row, Table, Text, list_cell
 from ringtrue.core.words import label, listed, sentence
@@ -179,14 +179,14 @@ def spoilt(counted: Sequence[Counted], causes: Sequence[Cause] = PIPELINE) -> Ma
     return np.any([none, *(each.posts for each in counted if each.cause in causes)], axis=0)
 
 
-def one_sided(counted: Sequence[Counted]) -> Finding:
+def one_sided(counted: Sequence[Counted]) -> Checked:
     counted = sorted(counted, key=lambda each: -np.ptp(each.shares))
     if not (flagged := [each for each in counted if each.cause]):
-        return Finding(counted[0].shares, False, "No artefact of formatting is confined to one side.")
+        return Checked(counted[0].shares, False, "No artefact of formatting is confined to one side.")
     distorted = harm([name for each in flagged for name in each.distorts])
     said = [sentence(wording.shares(*each.shares, each.deed)) for each in flagged]
     message = f"{' '.join(said)} {distorted} If the pipeline caused it, detectors are finding the pipeline."
-    return Finding(
+    return Checked(
         flagged[0].shares, True, message, flagged[0].culprits, faults=[each.fault() for each in flagged]
     )
 

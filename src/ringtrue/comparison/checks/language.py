@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ringtrue.comparison import wording
-from ringtrue.comparison.checks.finding import Finding, rough_percent, side_shares, stands_out
+from ringtrue.comparison.causes import ARTEFACTS, LANGUAGE, Fault
+from ringtrue.comparison.checks.check import Checked, rough_percent, side_shares, stands_out
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
-from ringtrue.comparison.findings.causes import ARTEFACTS, LANGUAGE, Fault
 from ringtrue.core.words import sentence
 from ringtrue.posts.text.language import Languages, detect, languages, read_as_english
 from ringtrue.posts.text.language.scripts import SIMPLIFIED, TRADITIONAL, chinese_forms
@@ -17,7 +17,7 @@ _JUDGED = 150  # posts a side and event
 _FIX = "If that is wrong, name their language with --written-in."
 
 
-def language_check(sample: Comparison, written_in: Sequence[str]) -> Callable[[Comparison, Mask], Finding]:
+def language_check(sample: Comparison, written_in: Sequence[str]) -> Callable[[Comparison, Mask], Checked]:
     """Looks at the sample once. The result checks any part of it, given with its mask."""
     corpus = sample.corpus
     texts = corpus.posts["prepared"].gather(sample.rows)
@@ -40,7 +40,7 @@ def language_check(sample: Comparison, written_in: Sequence[str]) -> Callable[[C
     return lambda part, inside: _english(part, judged[inside], foreign[inside])
 
 
-def _english(sample: Comparison, judged: Mask, foreign: Mask) -> Finding:
+def _english(sample: Comparison, judged: Mask, foreign: Mask) -> Checked:
     totals, others = sample.design.means(judged.astype(float)), sample.design.means(foreign.astype(float))
     english = [1 - other / total if total else np.nan for total, other in zip(totals, others, strict=True)]
     flagged = any(share < 0.5 for share in english)
@@ -61,7 +61,7 @@ def _english(sample: Comparison, judged: Mask, foreign: Mask) -> Finding:
     faults = (
         [_fault(sample, real, made, "are in English", foreign)] if flagged and abs(real - made) > 0.25 else []
     )
-    return Finding((real, made), flagged, message, foreign, 1 - np.fmin(real, made), faults)
+    return Checked((real, made), flagged, message, foreign, 1 - np.fmin(real, made), faults)
 
 
 def _fault(sample: Comparison, real: float, made: float, deed: str, culprits: Mask) -> Fault:
@@ -69,7 +69,7 @@ def _fault(sample: Comparison, real: float, made: float, deed: str, culprits: Ma
     return Fault(LANGUAGE, said, "language", sample.place, culprits=sample.rows[culprits])
 
 
-def _mix(sample: Comparison, told: Languages, written_in: Sequence[str]) -> Finding:
+def _mix(sample: Comparison, told: Languages, written_in: Sequence[str]) -> Checked:
     """The values are each side's share of posts in the observed side's commonest language."""
     real, made = (told.take(sample.design.synthetic == side) for side in (0, 1))
     is_in = {one: told.of_post == place for place, one in enumerate(told.found)}
@@ -89,18 +89,18 @@ def _mix(sample: Comparison, told: Languages, written_in: Sequence[str]) -> Find
         fault = _fault(
             sample, *side_shares(sample, is_in[furthest]), f"are in {furthest.name}", ~is_in[usual]
         )
-        return Finding(values, True, message, ~is_in[usual], distance, [fault])
+        return Checked(values, True, message, ~is_in[usual], distance, [fault])
     measured = sample.corpus.languages
     # Close relatives, such as Croatian and Bosnian, are for the user to tell apart.
     kinds = {(one.script, one.is_english) for one in measured.found}
     if (usual.script, usual.is_english) not in kinds and "und" not in written_in:
-        return Finding(
+        return Checked(
             values, True, f"{message} They were measured as {measured}, as --written-in says.", severity=1
         )
-    return _chinese_forms(sample, told, message) or Finding(values, False, message)
+    return _chinese_forms(sample, told, message) or Checked(values, False, message)
 
 
-def _chinese_forms(sample: Comparison, told: Languages, message: str) -> Finding | None:
+def _chinese_forms(sample: Comparison, told: Languages, message: str) -> Checked | None:
     """Only if the sides differ. The values are the shares in traditional characters."""
     is_chinese = np.array([one.code == "zh" for one in told.found])[told.of_post]
     forms = np.zeros(len(is_chinese), dtype=np.intp)
@@ -118,4 +118,4 @@ def _chinese_forms(sample: Comparison, told: Languages, message: str) -> Finding
     overused = TRADITIONAL if synthetic > observed else SIMPLIFIED
     fault = Fault(ARTEFACTS, said, "language", sample.place, aim=fix)
     culprits = (forms == overused) & sample.design.synthetic
-    return Finding((observed, synthetic), True, f"{message} {said} {fix}", culprits, faults=[fault])
+    return Checked((observed, synthetic), True, f"{message} {said} {fix}", culprits, faults=[fault])

@@ -5,9 +5,9 @@ import polars as pl
 from scipy import stats
 
 from ringtrue.comparison import wording
-from ringtrue.comparison.checks.finding import Finding
+from ringtrue.comparison.causes import FAILED, Fault
+from ringtrue.comparison.checks.check import Checked
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
-from ringtrue.comparison.findings.causes import FAILED, Fault
 from ringtrue.comparison.rule import Distance, Shift
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import sentence
@@ -36,7 +36,7 @@ def with_failures(counts: pl.DataFrame, failures: pl.DataFrame | None) -> pl.Dat
     )
 
 
-def losses(comparison: Comparison, counts: pl.DataFrame) -> Finding:
+def losses(comparison: Comparison, counts: pl.DataFrame) -> Checked:
     """`counts` is the audit's table of that name. The values are each side's share of lost posts."""
     own = counts.filter(source=comparison.source, event=comparison.event)
     sides = [own.filter(side=side) for side in SIDES]
@@ -50,10 +50,10 @@ def losses(comparison: Comparison, counts: pl.DataFrame) -> Finding:
     observed, synthetic = gone[kind] / totals
     said = wording.shares(observed, synthetic, f"were {kind}")
     if not flagged:
-        return Finding((observed, synthetic), False, sentence(said))
+        return Checked((observed, synthetic), False, sentence(said))
     message = f"{sentence(said)} Only the rest are judged, so the source may look more real than it is."
     fault = Fault(FAILED, wording.placed(comparison.place, said), "losses", comparison.place)
-    return Finding((observed, synthetic), True, message, faults=[fault])
+    return Checked((observed, synthetic), True, message, faults=[fault])
 
 
 def lost(comparison: Comparison, counts: pl.DataFrame) -> Distance:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ringtrue.comparison.causes import ARTEFACTS, EXPORT, FAILED, TYPING, Cause
 from ringtrue.comparison.checks import patterns
-from ringtrue.comparison.findings.causes import ARTEFACTS, EXPORT, FAILED, TYPING, Cause
 from ringtrue.measures.catalogue import MEASURES
 from ringtrue.posts.text.mentions import PSEUDONYM
 

@@ -12,10 +12,10 @@ import polars as pl
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from ringtrue.comparison.checks.finding import Finding
+from ringtrue.comparison.causes import RELEVANCE, Fault
+from ringtrue.comparison.checks.check import Checked
 from ringtrue.comparison.corpus.samples import quota
 from ringtrue.comparison.corpus.sides import Comparison
-from ringtrue.comparison.findings.causes import RELEVANCE, Fault
 from ringtrue.core.words import fixed
 from ringtrue.measures.tokens import words_of
 from ringtrue.posts.text.language import detect
@@ -63,14 +63,14 @@ def relevance_texts(comparison: Comparison) -> list[str]:
     return [*comparison.corpus.texts(found[0].rows), *found[1]] if (found := _sample(comparison)) else []
 
 
-def relevance(comparison: Comparison) -> Finding:
+def relevance(comparison: Comparison) -> Checked:
     """By embeddings, or else by word overlap."""
     if not (found := _sample(comparison)):
         needs = (
             f"{_MIN_REPLIES} replies a side with their parent's text (--parent), or {_MIN_PAIRS} pairs "
             "(--pair)"
         )
-        return Finding((np.nan, np.nan), None, f"Not tested: it needs {needs}.")
+        return Checked((np.nan, np.nan), None, f"Not tested: it needs {needs}.")
     (sample, messages), corpus = found, comparison.corpus
     texts, embeddings = [*corpus.texts(sample.rows), *messages], corpus.measured.embeddings
     leads = _leads(
@@ -81,8 +81,8 @@ def relevance(comparison: Comparison) -> Finding:
         f"{'in meaning' if embeddings else 'in their words'} to their "
         f"{'own message' if real else 'true reply'}"
     )
-    finding = _judged(real, _mean(sample, leads, 1), f"{how} than to others")
-    return replace(finding, severity=1 - abs(finding.values[1]))
+    checked = _judged(real, _mean(sample, leads, 1), f"{how} than to others")
+    return replace(checked, severity=1 - abs(checked.values[1]))
 
 
 def _leads(sample: Comparison, both: Any) -> Floats:
@@ -109,23 +109,23 @@ def _is_positive(estimate: Estimate) -> bool:
     return bool(estimate.value.item() > 1e-9 and estimate.p_value.item() < _CLEAR)
 
 
-def _judged(real: Estimate | None, made: Estimate, how: str) -> Finding:
+def _judged(real: Estimate | None, made: Estimate, how: str) -> Checked:
     """`how` says to what the replies should be closer. Only replies to a parent have a `real` lead."""
     values = real.value.item() if real else np.nan, made.value.item()
     if real and not _is_positive(real):
-        return Finding(values, None, f"Not tested: even real replies are not clearly closer {how}.")
+        return Checked(values, None, f"Not tested: even real replies are not clearly closer {how}.")
     figures = f": by {fixed(values[1])} in cosine" + (
         f", and real replies by {fixed(values[0])}." if real else "."
     )
     if _is_positive(made) and not values[1] < np.minimum(_HARDLY * values[0], _SLIGHT):
-        return Finding(values, False, f"Simulated replies are closer {how}{figures}")
+        return Checked(values, False, f"Simulated replies are closer {how}{figures}")
     if real and not _is_positive(
         replace(real, value=real.value - made.value, variance=real.variance + made.variance)
     ):
-        return Finding(
+        return Checked(
             values, None, "Not tested: too few replies to show whether they answer their messages."
         )
     blind = "" if real else " Without the messages, no detector can see whether they answer."
     said = f"Simulated replies are hardly closer {how}{figures}"
     # With the messages, the relation detector says it better.
-    return Finding(values, True, said + blind, faults=[] if real else [Fault(RELEVANCE, said, "relevance")])
+    return Checked(values, True, said + blind, faults=[] if real else [Fault(RELEVANCE, said, "relevance")])

@@ -7,6 +7,7 @@ import numpy as np
 
 from ringtrue.comparison import wording
 from ringtrue.comparison.case import Analysis, Audit, Found
+from ringtrue.comparison.causes import ARTEFACTS, COPYING, FAILED, REPETITION, Fault
 from ringtrue.comparison.checks.artefacts import (
     ARTEFACT_ROWS,
     Counted,
@@ -15,10 +16,10 @@ from ringtrue.comparison.checks.artefacts import (
     sound,
     spoilt,
 )
-from ringtrue.comparison.checks.finding import (
+from ringtrue.comparison.checks.check import (
     CHECKS,
     FLATTERING,
-    Finding,
+    Checked,
     rough_percent,
     side_shares,
     stands_out,
@@ -31,7 +32,6 @@ from ringtrue.comparison.checks.relevance import REPLIES, relevance
 from ringtrue.comparison.corpus.alignment import CHECKED_POSTS
 from ringtrue.comparison.corpus.samples import in_whole_threads
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
-from ringtrue.comparison.findings.causes import ARTEFACTS, COPYING, FAILED, REPETITION, Fault
 from ringtrue.comparison.rule import Distance, Shift
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import NGRAMS
@@ -61,15 +61,15 @@ class Diversity(Keys):
 DIVERSITY = Table("diversity", Diversity)
 
 
-def _copying(sample: Comparison, parent: Mask, observed_post: Mask, of_agent: Mask) -> Finding:
+def _copying(sample: Comparison, parent: Mask, observed_post: Mask, of_agent: Mask) -> Checked:
     """`of_agent` marks the posts whose parent the source wrote itself."""
     marked = parent | observed_post
     shares, culprits = side_shares(sample, marked), marked & sample.design.synthetic
     said = wording.shares(*shares, "repeat their parent or another real post")
     if not any(stands_out(sample, one, 1, by=0.02, times=1.25) for one in (parent, marked)):
-        return Finding(shares, False, sentence(said))
+        return Checked(shares, False, sentence(said))
     if not stands_out(sample, marked, 1, by=0.02, times=1.25):  # people copy as much, from elsewhere
-        return Finding(
+        return Checked(
             shares,
             True,
             sentence(wording.shares(*side_shares(sample, parent), "repeat their parent")),
@@ -85,10 +85,10 @@ def _copying(sample: Comparison, parent: Mask, observed_post: Mask, of_agent: Ma
     fault = Fault(
         cause, wording.placed(sample.place, said), "copying", sample.place, culprits=sample.rows[culprits]
     )
-    return Finding(shares, True, f"{sentence(said)} {remark}", culprits, faults=[fault])
+    return Checked(shares, True, f"{sentence(said)} {remark}", culprits, faults=[fault])
 
 
-def _templates(sample: Comparison, marked: Mask, among: Mask) -> Finding:
+def _templates(sample: Comparison, marked: Mask, among: Mask) -> Checked:
     """Templates are a fault of their own only among the `among` posts."""
 
     def flags(posts: Comparison, own: Mask) -> bool:
@@ -96,7 +96,7 @@ def _templates(sample: Comparison, marked: Mask, among: Mask) -> Finding:
 
     deed = f"share half their words with other posts, in phrases of {copies.RUN_WORDS} words or more"
     said, culprits = wording.shares(*side_shares(sample, marked), deed), marked & sample.design.synthetic
-    found = Finding(side_shares(sample, marked), flags(sample, marked), sentence(said), culprits)
+    found = Checked(side_shares(sample, marked), flags(sample, marked), sentence(said), culprits)
     if not found.flagged:
         return found
     if (rows := in_whole_threads(sample)) is not None and not sample.place:
@@ -122,7 +122,7 @@ def _templates(sample: Comparison, marked: Mask, among: Mask) -> Finding:
     )
 
 
-def _sample_size(comparison: Comparison) -> Finding:
+def _sample_size(comparison: Comparison) -> Checked:
     sizes, problems = comparison.design.sizes, []
     authors = comparison.column("author_code")
     named = comparison.corpus.posts["author"].is_not_null().to_numpy()[comparison.rows]
@@ -141,7 +141,7 @@ def _sample_size(comparison: Comparison) -> Finding:
     message = f"There are {observed:,} observed and {synthetic:,} synthetic posts."
     if problems:
         message = f"Real differences may be missed: {'; '.join(problems)}."
-    return Finding((observed, synthetic), bool(problems), message, severity=1 / min(observed, synthetic))
+    return Checked((observed, synthetic), bool(problems), message, severity=1 / min(observed, synthetic))
 
 
 def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
@@ -169,20 +169,20 @@ def _mark(comparison: Comparison, sample: Comparison) -> dict[str, Mask]:
     return marks | {column.name: column.to_numpy() for column in with_marks(posts)}
 
 
-def dependence(comparison: Comparison) -> Finding:
+def dependence(comparison: Comparison) -> Checked:
     shares = side_shares(comparison, comparison.column("is_placed"))
     message = f"{rough_percent(shares[0])} of observed posts have an author, parent, pair or thread"
     if shares[0] >= 0.5:
-        return Finding(shares, False, f"{message}.", severity=0)
+        return Checked(shares, False, f"{message}.", severity=0)
     message = (
         f"{message if shares[0] else 'No author, parent, pair or thread sets observed posts apart'}, so the "
         "intervals take the posts to be independent, and are too narrow if some share a writer or a "
         "conversation. Name such a column with --author, --parent, --pair or --thread."
     )
-    return Finding(shares, True, message, severity=1 - shares[0])
+    return Checked(shares, True, message, severity=1 - shares[0])
 
 
-def twins(comparison: Comparison) -> Finding:
+def twins(comparison: Comparison) -> Checked:
     """A sample of each side is looked for among many more posts of the other."""
     order = comparison.take(np.argsort(comparison.column("draw")))
     synthetic, texts = order.column("side") > 0, order.column("text_code")
@@ -203,7 +203,7 @@ def twins(comparison: Comparison) -> Finding:
         message += (
             " Sides that share their posts look alike whatever wrote them. Check that the files differ."
         )
-    return Finding((observed_share, share), flagged, message, None, max(observed_share, share), faults)
+    return Checked((observed_share, share), flagged, message, None, max(observed_share, share), faults)
 
 
 def _distances(sample: Comparison, marks: dict[str, Mask], counts: Sequence[Counted]) -> list[Distance]:
@@ -252,7 +252,7 @@ def checks(comparison: Comparison, audit: Audit) -> Found:
             "artefacts": one_sided(counts),
             "sample_size": _sample_size(whole),
         }
-        rows += [finding.row(part, name) for name, finding in found.items()]
+        rows += [checked.row(part, name) for name, checked in found.items()]
         diversity += _diversity(part)
     rows += [check(comparison).row(comparison, check.__name__) for check in (dependence, twins)]
     distances.append(lost(comparison, audit.counts))

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from ringtrue.comparison import wording
+from ringtrue.comparison import causes, wording
 from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.causes import Fault
 from ringtrue.comparison.corpus.sides import EVENT, Place
-from ringtrue.comparison.findings import causes
-from ringtrue.comparison.findings.causes import Fault
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict, among_them
 from ringtrue.comparison.rule import UNTESTED, Distance, Test, mark_different
 from ringtrue.comparison.society import pictures
@@ -14,7 +13,7 @@ from ringtrue.comparison.society.activity import Activity
 from ringtrue.comparison.society.community import Community
 from ringtrue.comparison.society.traits import ACTIVITY, CYCLES, NETWORK, THREADS, TRAITS
 from ringtrue.comparison.society.windows import DEGREES
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
 from ringtrue.core.words import counted, fixed, listed, percent
 from ringtrue.stats.arrays import Mask
@@ -228,8 +227,8 @@ def _notes(community: Community) -> Iterator[str]:
         )
 
 
-def _methods(findings: Findings) -> Iterator[str]:
-    if statistics := set(findings.tables[COMMUNITY.name].filter(IS_TESTED)["statistic"]):
+def _methods(results: Results) -> Iterator[str]:
+    if statistics := set(results.tables[COMMUNITY.name].filter(IS_TESTED)["statistic"]):
         among = among_them(_CITED, statistics)
         yield (
             f"Statistics of the whole community{among} were set against their variation within the real "

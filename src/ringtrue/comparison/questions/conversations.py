@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.causes import ECHO, NETWORK, RELEVANCE, THREADS, TIMING, Cause, Fault
 from ringtrue.comparison.closeness import (
     LARGEST,
     Decision,
@@ -23,11 +24,10 @@ from ringtrue.comparison.conversations.profiles import DRIFT, SIZES, TREES, by_d
 from ringtrue.comparison.conversations.replies import READ_POSTS, uptake
 from ringtrue.comparison.conversations.structure import STATISTICS, structure
 from ringtrue.comparison.corpus.threads import Threads
-from ringtrue.comparison.findings.causes import ECHO, NETWORK, RELEVANCE, THREADS, TIMING, Cause, Fault
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict, among_them, was_tested
 from ringtrue.comparison.rule import UNTESTED
 from ringtrue.comparison.statistic import StatisticRow, compare
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.tables import Row, Table
 from ringtrue.core.words import counted
 from ringtrue.stats.trees import NONE
@@ -134,9 +134,9 @@ def _summary(decision: Decision, threads: Threads) -> list[str]:
     return said
 
 
-def _methods(findings: Findings) -> Iterator[str]:
-    if was_tested(findings, QUESTION.name):
-        statistics = set(findings.tables[CONVERSATIONS.name].filter(IS_TESTED)["statistic"])
+def _methods(results: Results) -> Iterator[str]:
+    if was_tested(results, QUESTION.name):
+        statistics = set(results.tables[CONVERSATIONS.name].filter(IS_TESTED)["statistic"])
         among = among_them(_CITED, statistics)
         yield (
             f"Reply trees were built before any post was filtered out. Statistics of threads{among} were "

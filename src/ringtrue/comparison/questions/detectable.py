@@ -21,10 +21,10 @@ from ringtrue.comparison.detectors.accuracy import (
 )
 from ringtrue.comparison.detectors.relatives import NEAR_COPY
 from ringtrue.comparison.detectors.replies import NO_PARENTS
-from ringtrue.comparison.findings.detected import with_faults
 from ringtrue.comparison.question import FAIL, PASS, Question, Verdict
+from ringtrue.comparison.questions.detection_faults import with_faults
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, YES
-from ringtrue.core.record import AuditRecord, Findings
+from ringtrue.core.record import AuditRecord, Results
 from ringtrue.core.schema import POOLED
 from ringtrue.core.settings import CHANCE, LENGTH, QUICK, RELATION, STYLE
 from ringtrue.core.tables import Row, is_listed
@@ -155,15 +155,15 @@ def _figures(row: Row, style: Row) -> str:
     return figures + (f". {row['basis']}" if "basis" in row else ".")
 
 
-def _methods(findings: Findings) -> Iterator[str]:
-    record = findings.record
-    tested = findings.tables["detection"].filter(event=POOLED).drop_nulls("accuracy")
+def _methods(results: Results) -> Iterator[str]:
+    record = results.record
+    tested = results.tables["detection"].filter(event=POOLED).drop_nulls("accuracy")
     names = [name for name in dict.fromkeys(tested["detector"]) if name not in (LENGTH, STYLE, RELATION)]
-    yield from _untested(findings)
+    yield from _untested(results)
     if not names:
         return
     detectors = " and of ".join(_QUICK_DETECTOR if name == QUICK else f"fine-tuned {name}" for name in names)
-    yield f"Detectability is the balanced accuracy on unseen posts of {detectors}{findings.on_a_sample}."
+    yield f"Detectability is the balanced accuracy on unseen posts of {detectors}{results.on_a_sample}."
     if record["settings"]["split"] == "row":
         yield "We give its mean and standard deviation over three stratified 80/20 splits by row."
     else:
@@ -175,20 +175,20 @@ def _methods(findings: Findings) -> Iterator[str]:
         yield _RELATION_DETECTOR
     if baselines := [words for name, words in _BASELINES.items() if name in ran]:
         yield f"For comparison we ran {'; '.join(baselines)}."
-    if findings.has("ranking", "rank"):
-        ends = findings.tables["ranking"].drop_nulls(["rank", "n_train"])["n_train"].sort()
+    if results.has("ranking", "rank"):
+        ends = results.tables["ranking"].drop_nulls(["rank", "n_train"])["n_train"].sort()
         sizes = " to ".join(dict.fromkeys(f"{size:,}" for size in (*ends[:1], *ends[-1:])))
         trained = f", by detectors trained on {sizes} posts" if sizes else ""
         yield f"Sources were ranked on samples of equal size{trained}, with ties within noise."
-    if findings.has("importance", "impurity"):
+    if results.has("importance", "impurity"):
         lacking = "" if "toxicity" in record["measures"] else "; unlike CHAT’s, it did not see toxicity"
         yield f"A random forest of 100 trees gave the importance of each measure{lacking}."
 
 
-def _untested(findings: Findings) -> Iterator[str]:
-    names = findings.tables["verdicts"].filter(question="detectable", outcome=UNTESTED)["source"]
+def _untested(results: Results) -> Iterator[str]:
+    names = results.tables["verdicts"].filter(question="detectable", outcome=UNTESTED)["source"]
     if len(names):
-        whose = f" for {listed(list(map(label, names)), 20)}" if len(findings.record["sources"]) > 1 else ""
+        whose = f" for {listed(list(map(label, names)), 20)}" if len(results.record["sources"]) > 1 else ""
         yield f"Whether the posts can be told from real ones could not be tested{whose}."
 
 

@@ -17,11 +17,11 @@ from ringtrue.comparison.closeness import (
     spread_distances,
 )
 from ringtrue.comparison.corpus.sides import MAX_RUNS, MIN_RUN_POSTS, Comparison
-from ringtrue.comparison.findings.style import cause_of, with_aim
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict
+from ringtrue.comparison.questions.measure_faults import cause_of, with_aim
 from ringtrue.comparison.rule import UNTESTED
 from ringtrue.comparison.statistic import Statistic, compare
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.settings import AuditSettings, is_meant
 from ringtrue.core.tables import Count, Keys, Mark, Number, Table, Text
 from ringtrue.core.words import counted, listed, plain
@@ -149,16 +149,16 @@ def _sentences(decision: Decision, advice: str, settings: AuditSettings) -> Iter
         yield f"Not tested: {listed(names, 8)}."
 
 
-def _methods(findings: Findings) -> Iterator[str]:
-    tested = findings.tables["equivalence"].filter("focus", IS_TESTED)
+def _methods(results: Results) -> Iterator[str]:
+    tested = results.tables["equivalence"].filter("focus", IS_TESTED)
     names = list(map(in_a_sentence, tested["measure"].unique(maintain_order=True)))
-    focus = f" in {listed(names, 20)}" if findings.record["settings"].get("focus") else ""
+    focus = f" in {listed(names, 20)}" if results.record["settings"].get("focus") else ""
     if margins := list(map(plain, tested["margin"].drop_nulls().unique().sort())):
         yield (
             f"Equivalence of means{focus} was tested by two one-sided tests at 5%, within "
             f"{listed(margins, conjunction='or')} standard deviations of the observed posts (Lakens, 2017)."
         )
-    if not findings.predates_rule and (tested["spread_outcome"] != UNTESTED).any():
+    if not results.predates_rule and (tested["spread_outcome"] != UNTESTED).any():
         yield (
             f"Standard deviations were compared within a ratio of {SPREAD[0]} to {SPREAD[1]}, with the outer "
             f"{plain(100 * TAIL)}% of values at each end pulled in."

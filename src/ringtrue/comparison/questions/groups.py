@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ringtrue.comparison import wording
+from ringtrue.comparison import causes, wording
 from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.causes import Fault
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, Place
-from ringtrue.comparison.findings import causes
-from ringtrue.comparison.findings.causes import Fault
 from ringtrue.comparison.groups import (
     POOLED_EVENTS,
     GroupCells,
@@ -21,7 +20,7 @@ from ringtrue.comparison.groups import (
 )
 from ringtrue.comparison.question import FAIL, IS_TESTED, LARGE, PASS, Question, Verdict
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Distance, Shift, Test, adjusted
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.schema import GROUP
 from ringtrue.core.settings import DEFAULT_MARGIN
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text
@@ -273,11 +272,11 @@ def _on_contrasts(rows: list[Row], faults: list[Fault], worst: list[Row]) -> Ite
         yield f"The group imitated worst is {label(worst[0]['group'], 32)}."
 
 
-def _methods(findings: Findings) -> Iterator[str]:
-    groups = f"the groups of {label(findings.record['settings'].get('group') or 'authors')}"
-    if len(findings.tables[GROUPS.name].filter(IS_TESTED)):
+def _methods(results: Results) -> Iterator[str]:
+    groups = f"the groups of {label(results.record['settings'].get('group') or 'authors')}"
+    if len(results.tables[GROUPS.name].filter(IS_TESTED)):
         yield f"Contrasts between {groups} were compared across the sides as differences in differences."
-    if len(findings.tables[GROUP_SHARES.name].filter(IS_TESTED)):
+    if len(results.tables[GROUP_SHARES.name].filter(IS_TESTED)):
         yield f"We compared the shares of posts that {groups} wrote."
 
 

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ringtrue.comparison import allowances, wording
+from ringtrue.comparison import allowances, causes, wording
 from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.causes import Fault
 from ringtrue.comparison.content import views
 from ringtrue.comparison.content.stances import Stances
 from ringtrue.comparison.content.views import SHARE, STAGES, Debate, View
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, by_side
-from ringtrue.comparison.findings import causes
-from ringtrue.comparison.findings.causes import Fault
 from ringtrue.comparison.question import IS_TESTED, MISSING, Question, Verdict
 from ringtrue.comparison.rule import UNTESTED, Distance, Test, mark_different
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.tables import Count, Keys, Number, Row, Table, Text
 from ringtrue.core.words import counted, fixed, label, listed, percent
 from ringtrue.stats.arrays import Floats, divide
@@ -253,8 +252,8 @@ def _notes(stances: Stances) -> Iterator[str]:
         )
 
 
-def _methods(findings: Findings) -> Iterator[str]:
-    if len(rows := findings.tables[OPINIONS.name].filter(IS_TESTED)):
+def _methods(results: Results) -> Iterator[str]:
+    if len(rows := results.tables[OPINIONS.name].filter(IS_TESTED)):
         yield (
             f"Statistics of the posts’ positions were tested for equivalence within {100 * MARGIN:.0f} "
             "points."

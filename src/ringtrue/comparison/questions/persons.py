@@ -7,15 +7,15 @@ import numpy as np
 
 from ringtrue.comparison import wording
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.checks.finding import CHECKS, Finding
+from ringtrue.comparison.causes import COPYING, VOICES, Fault
+from ringtrue.comparison.checks.check import CHECKS, Checked
 from ringtrue.comparison.corpus.sides import SIDES, Comparison, Place
-from ringtrue.comparison.findings.causes import COPYING, VOICES, Fault
 from ringtrue.comparison.persons.attribution import ATTRIBUTION, BY_PARENT, Attribution
 from ringtrue.comparison.persons.lineup import MIN_AUTHORS, MIN_TRAINING, REAL, Lineup
 from ringtrue.comparison.persons.voices import BETWEEN_AUTHORS, voices
 from ringtrue.comparison.question import FAIL, MISSING, PASS, Question, Verdict, was_tested
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Distance, Shift, Test, failures
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.settings import NGRAMS
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text, is_listed, list_cell
 from ringtrue.core.words import counted, known, percent, sentence, span
@@ -92,14 +92,14 @@ def _decide(case: Case) -> Verdict:
     else:
         attribution = Attribution.of(lineup, seed)
         marked = {_MEMORISED: attribution.is_copy, _SIGNATURES: attribution.is_signed}
-        checks = {name: _finding(name, attribution.shares(own)) for name, own in marked.items()}
+        checks = {name: _checked(name, attribution.shares(own)) for name, own in marked.items()}
         # Such a selection matched the n-grams and habits of each block's own authors.
         own = {"optimised": NGRAMS in posts.aims, "held_out": list_cell(lineup.held_out)}
         attributed = {row["statistic"]: row | own for row in attribution.rows()}
         rows = [*attributed.values(), *rows]
         verdict = replace(_answer(attributed, attribution, posts, seed), is_optimised=NGRAMS in posts.aims)
         verdict = _weighed(verdict, attributed.get(ATTRIBUTION, {}), checks[_MEMORISED].values)
-    flagged = [name for name, finding in checks.items() if finding.flagged]
+    flagged = [name for name, checked in checks.items() if checked.flagged]
     said = [
         *verdict.sentences,
         _AIMED_AT if verdict.is_optimised and verdict.outcome in QUESTION.flattered else "",
@@ -108,7 +108,7 @@ def _decide(case: Case) -> Verdict:
     tables = {
         PERSONS: [posts.row(**row) for row in rows],
         AUTHOR_MEANS: [posts.row(**row) for row in means],
-        CHECKS: [finding.row(posts, name) for name, finding in checks.items()],
+        CHECKS: [checked.row(posts, name) for name, checked in checks.items()],
     }
     return replace(
         verdict, sentences=said, flags=flagged, found=Found(tables, lineup.notes if checks else [])
@@ -167,10 +167,10 @@ def _too_few(lineup: Lineup) -> str:
     )
 
 
-def _finding(check: str, shares: tuple[float, float]) -> Finding:
+def _checked(check: str, shares: tuple[float, float]) -> Checked:
     real, made = shares
     flagged = bool(made - real >= _STANDS_OUT[check] and made >= 1.5 * real)
-    return Finding(shares, flagged, f"{sentence(wording.shares(real, made, _FLAGS[check]))} {_UNHEEDED}")
+    return Checked(shares, flagged, f"{sentence(wording.shares(real, made, _FLAGS[check]))} {_UNHEEDED}")
 
 
 def _answer(found: dict[str, Row], attribution: Attribution, posts: Comparison, seed: int) -> Verdict:
@@ -266,9 +266,9 @@ def _one_voice(rows: list[Row]) -> str:
     )
 
 
-def _methods(findings: Findings) -> Iterator[str]:
-    apart = findings.tables[PERSONS.name].filter(statistic=ATTRIBUTION)["held_out"]
-    if was_tested(findings, QUESTION.name) and len(apart):
+def _methods(results: Results) -> Iterator[str]:
+    apart = results.tables[PERSONS.name].filter(statistic=ATTRIBUTION)["held_out"]
+    if was_tested(results, QUESTION.name) and len(apart):
         others = {"thread": " from other threads", "parent": " that answer other messages"}
         which = next(
             (words for kind, words in others.items() if all(is_listed(kind, cell) for cell in apart)), ""

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ringtrue.comparison import causes
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.findings import causes
-from ringtrue.comparison.findings.causes import Fault
+from ringtrue.comparison.causes import Fault
 from ringtrue.comparison.question import FAIL, IS_TESTED, LARGE, PASS, Question, Verdict
 from ringtrue.comparison.rule import NOT_SHOWN, UNTESTED, Distance, Test, adjusted
 from ringtrue.comparison.society.activity import Activity
@@ -15,7 +15,7 @@ from ringtrue.comparison.society.course import FEWEST, REPETITION, STOCK_PHRASE,
 from ringtrue.comparison.society.drift import BREAK, DRIFT, TREND, Series, series_of
 from ringtrue.comparison.society.runs import RUNS, standing_out
 from ringtrue.comparison.wording import COUNTED, placed
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.words import alike, counted, fixed, listed
 from ringtrue.stats.significance import is_significant
 
@@ -190,13 +190,13 @@ def _notes(course: Course, series: list[Series]) -> Iterator[str]:
         yield "The real posts have no times, so drift was set against their variation from thread to thread."
 
 
-def _methods(findings: Findings) -> Iterator[str]:
-    if len(findings.tables[DRIFT.name].filter(IS_TESTED)):
+def _methods(results: Results) -> Iterator[str]:
+    if len(results.tables[DRIFT.name].filter(IS_TESTED)):
         yield (
             "Each measure was followed through the tenths of a run, and tested for a trend, a break and an "
             "episode against the variation within stretches of real posts."
         )
-    if len(findings.tables[RUNS.name].filter(IS_TESTED)):
+    if len(results.tables[RUNS.name].filter(IS_TESTED)):
         yield "Each run’s means were compared with the other runs’."
 
 

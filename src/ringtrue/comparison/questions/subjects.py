@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ringtrue.comparison import allowances, wording
+from ringtrue.comparison import allowances, causes, wording
 from ringtrue.comparison.allowances import share_error
 from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.causes import Fault
 from ringtrue.comparison.content.subjects import ABOUT_NOTHING, Subjects, moved_at_least, thinness
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
-from ringtrue.comparison.findings import causes
-from ringtrue.comparison.findings.causes import Fault
 from ringtrue.comparison.question import IS_TESTED, Question, Verdict
 from ringtrue.comparison.rule import UNTESTED, Distance, Shift, Test, adjusted, beyond
-from ringtrue.core.record import Findings
+from ringtrue.core.record import Results
 from ringtrue.core.settings import SIGNIFICANT
 from ringtrue.core.tables import Keys, Number, Row, Table, Text
 from ringtrue.core.words import counted, label, listed, percent, sentence, shortened
@@ -254,8 +253,8 @@ def _notes(case: Case, found: Subjects) -> Iterator[str]:
         yield f"The subjects of {source!r} leave out {counted(unplaced, 'post')} that have {lack}."
 
 
-def _methods(findings: Findings) -> Iterator[str]:
-    if len(rows := findings.tables[SUBJECTS.name].filter(IS_TESTED)):
+def _methods(results: Results) -> Iterator[str]:
+    if len(rows := results.tables[SUBJECTS.name].filter(IS_TESTED)):
         if rows.filter(pl.col("subject") == FAR).is_empty():
             yield "We compared the sides’ shares of the given topics."
         else:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ringtrue.comparison.checks.finding import CHECKS
-from ringtrue.comparison.findings.ranking import FINDINGS, FindingRow
+from ringtrue.comparison.checks.check import CHECKS
 from ringtrue.comparison.question import FAIL, VERDICTS
+from ringtrue.comparison.reviews.findings import FINDINGS, FindingRow
 from ringtrue.core.tables import cell_list
 from ringtrue.report.page import Block, PageTable
 from ringtrue.report.source import Source
@@ -37,8 +37,7 @@ def advice(source: Source, *, named: bool = False) -> Advice:
         remark = ""
     elif not standings - {None}:
         remark = (
-            f"ringtrue {source.findings.record['versions']['ringtrue']} gave no findings. Run the audit "
-            "again."
+            f"ringtrue {source.results.record['versions']['ringtrue']} gave no findings. Run the audit again."
         )
     elif FAIL in standings:
         remark = "No finding: a question failed, but no cause is clear enough to name. See its figures."

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ringtrue.comparison.analyses.changes import ACCURACY, CHANGES, COSINE, OF_RELATION, Change
-from ringtrue.comparison.analyses.progress import CLOSER, FARTHER, PROGRESS, helped
 from ringtrue.comparison.analyses.yardsticks import AUTHORS, SOURCE, TIME, YARDSTICKS, Yardstick
+from ringtrue.comparison.reviews.changes import ACCURACY, CHANGES, COSINE, OF_RELATION, Change
+from ringtrue.comparison.reviews.progress import CLOSER, FARTHER, PROGRESS, helped
 from ringtrue.core.words import counted, fixed, label, listed, number, percent, sentence, span
 from ringtrue.report.charts import (
     FAINT,

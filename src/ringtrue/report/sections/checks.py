@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ringtrue.comparison.analyses.examples import EXAMPLES
 from ringtrue.comparison.checks.artefacts import ARTEFACT_ROWS, harm
-from ringtrue.comparison.checks.finding import CHECKS, Check
+from ringtrue.comparison.checks.check import CHECKS, Check
 from ringtrue.core.schema import POOLED
 from ringtrue.core.tables import cell_list
 from ringtrue.core.words import label, listed, percent, sentence, shortened
@@ -20,7 +20,7 @@ _KINDS = {
 
 
 def example_blocks(source: Source) -> list[Block]:
-    if not source.findings.record["settings"]["examples"]:
+    if not source.results.record["settings"]["examples"]:
         return ["Example posts were left out on request."]
     groups = [Quotes(title, quotes(source, kind)) for kind, title in _KINDS.items()]
     return ["Author names and mentions are masked.", *groups] if any(each.quotes for each in groups) else []

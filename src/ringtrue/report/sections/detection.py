@@ -142,5 +142,5 @@ def _importance(source: Source) -> Iterator[Figure]:
         caption = (
             "The measures on which a random forest leans most. “Shuffled” is the change in its accuracy on "
             "unseen posts, in points, when that measure is shuffled; it is small where another can stand in. "
-        ) + forest_caption(accuracy if rows[0]["accuracy"] else "unknown", source.findings.record["measures"])
+        ) + forest_caption(accuracy if rows[0]["accuracy"] else "unknown", source.results.record["measures"])
         yield Figure("importance", "Which measures give the posts away", chart, caption, HIGHER_IN)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ringtrue.comparison.tables import COUNTS
-from ringtrue.core.record import AuditRecord, Findings
+from ringtrue.core.record import AuditRecord, Results
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import MISSING, fixed, label, listed, shortened
 from ringtrue.report.page import Block, Footnote, PageTable
@@ -15,11 +15,11 @@ _NOTES = 100
 _CHARACTERS = 2000
 
 
-def blocks(findings: Findings, sources: list[Source]) -> Iterator[Block]:
-    record = findings.record
+def blocks(results: Results, sources: list[Source]) -> Iterator[Block]:
+    record = results.record
     yield from sharing(record.get("labels"))
     yield from notes(record["notes"], record)
-    yield _counts(findings, sources)
+    yield _counts(results, sources)
     yield from record_tables(record)
     # An author's name never appears on the page.
     reading = {key: "yes" if key == "exclude_author" else value for key, value in record["reading"].items()}
@@ -63,8 +63,8 @@ def _reasons(dropped: dict[str, int]) -> str:
     return "; ".join(f"{label(reason)}: {count:,}" for reason, count in dropped.items() if count) or "none"
 
 
-def _counts(findings: Findings, sources: list[Source]) -> PageTable:
-    cells, events = [], findings.record["events"]
+def _counts(results: Results, sources: list[Source]) -> PageTable:
+    cells, events = [], results.record["events"]
     # Every source is compared with the same observed posts, which are listed once.
     sides = [("Observed", "observed", sources[0])] + [
         (f"Synthetic: {each.title}", "synthetic", each) for each in sources

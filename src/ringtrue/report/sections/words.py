@@ -43,7 +43,7 @@ _DIVERSITY = {
 
 
 def word_blocks(source: Source) -> Iterator[Block]:
-    if "labels" in source.findings.record:
+    if "labels" in source.results.record:
         yield SHARED_MARKERS
     yield marker_figure(source, "markers", "Words that mark each side", POOLED, _SHOWN)
     cells = [

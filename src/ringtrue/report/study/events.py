@@ -6,7 +6,7 @@ from typing import cast
 from ringtrue.comparison.analyses.gaps import GAPS
 from ringtrue.comparison.analyses.robustness import ROBUSTNESS
 from ringtrue.comparison.tables import EventKind
-from ringtrue.core.record import EventRecord, Findings, StudyFindings
+from ringtrue.core.record import EventRecord, Results, StudyResults
 from ringtrue.core.words import MISSING, fixed, label, listed, number, shortened
 from ringtrue.report.page import Block, PageTable
 from ringtrue.report.sections.events import PILLARS, of_measures
@@ -22,9 +22,9 @@ def _window(event: EventRecord) -> str:
     return f"{(first or '…')[:10]} to {(last or '…')[:10]}" if first or last else MISSING
 
 
-def event_blocks(findings: StudyFindings) -> Iterator[Block]:
-    events = findings.record["events"]
-    written = findings.tables["counts"].filter(side="synthetic", status="kept").drop_nulls("model")
+def event_blocks(results: StudyResults) -> Iterator[Block]:
+    events = results.record["events"]
+    written = results.tables["counts"].filter(side="synthetic", status="kept").drop_nulls("model")
     cells = [
         {"Event": label(each["name"]), "Platform": label(each["platform"] or MISSING), "Dates": _window(each)}
         | {"Observed posts": fixed(each["observed"], 0), "Synthetic, from files": fixed(each["synthetic"], 0)}
@@ -48,12 +48,12 @@ def event_blocks(findings: StudyFindings) -> Iterator[Block]:
     yield PageTable("lexicons", "Seed lexicons", cells, "Only posts with one of these terms were kept.", 2)
 
 
-def across_blocks(findings: StudyFindings, publics: Findings) -> Iterator[Block]:
+def across_blocks(results: StudyResults, publics: Results) -> Iterator[Block]:
     cells = [
         {"Kind of event": f"{label(row['trait'])}: {label(row['value'])}", "Source": label(row["source"], 40)}
         | {"Measure": measure_title(row), "Events": fixed(row["events"], 0)}
         | {"Mean gap": number(row["difference"], signed=True), **floor_cells(row)}
-        for row in cast(list[EventKind], findings.tables["typology"].to_dicts())
+        for row in cast(list[EventKind], results.tables["typology"].to_dicts())
         if row["measure"] in PILLARS
     ]
     caption = f"Descriptive only: events are not a random sample of their kind. {FLOOR_CAPTION}"

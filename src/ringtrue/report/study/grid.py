@@ -1,4 +1,4 @@
-"""A study's findings by part: its publics, and each event's grid of models, recipes and selections."""
+"""A study's results by part: its publics, and each event's grid of models, recipes and selections."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ from ringtrue.comparison.analyses.similarity import COSINES, FIDELITY
 from ringtrue.comparison.detectors.accuracy import Detection
 from ringtrue.comparison.question import VERDICTS
 from ringtrue.comparison.tables import AUDIT_TABLES, HELD_OUT, HeldOut
-from ringtrue.core.record import AuditRecord, Findings, StudyFindings
+from ringtrue.core.record import AuditRecord, Results, StudyResults
 from ringtrue.core.schema import POOLED
 from ringtrue.core.tables import AnyRow, Keys, Number, Table
 from ringtrue.core.words import distinct_labels, label, listed, sentence
@@ -27,17 +27,17 @@ class StudyCell(Detection):
     flags: str | None
 
 
-def publics_of(findings: StudyFindings) -> Findings | None:
+def publics_of(results: StudyResults) -> Results | None:
     """The sources that were read from files or generated from briefs, as one audit."""
-    if not (record := findings.record["publics"]):
+    if not (record := results.record["publics"]):
         return None
     is_public = pl.col("selection").is_null()
-    return Findings({name: findings.tables[name].filter(is_public) for name in AUDIT_TABLES}, record)
+    return Results({name: results.tables[name].filter(is_public) for name in AUDIT_TABLES}, record)
 
 
-def grids_of(findings: StudyFindings) -> list["Grid"]:
-    audited = set(findings.tables["counts"].drop_nulls("selection")["event"])
-    return [Grid(findings, each["name"]) for each in findings.record["events"] if each["name"] in audited]
+def grids_of(results: StudyResults) -> list["Grid"]:
+    audited = set(results.tables["counts"].drop_nulls("selection")["event"])
+    return [Grid(results, each["name"]) for each in results.record["events"] if each["name"] in audited]
 
 
 def selection_title(row: Keys) -> str:
@@ -54,15 +54,15 @@ def recipe_title(row: Keys) -> str:
 class Grid:
     """The simulated users of one event."""
 
-    findings: StudyFindings
+    results: StudyResults
     event: str
 
     def rows(self, table: Table[AnyRow], **equal: object) -> list[AnyRow]:
-        own = self.findings.tables[table.name].filter(event=self.event, **equal)
+        own = self.results.tables[table.name].filter(event=self.event, **equal)
         return cast(list[AnyRow], own.drop_nulls("selection").to_dicts())
 
     def named(self, stem: str) -> str:
-        return file_stem(stem, self.event, [each["name"] for each in self.findings.record["events"]])
+        return file_stem(stem, self.event, [each["name"] for each in self.results.record["events"]])
 
     @property
     def subject(self) -> str:
@@ -82,14 +82,14 @@ class Grid:
         """Each cell as the source of an audit, so that an audit's sections can show it."""
         is_own = (pl.col("event") == self.event) & pl.col("selection").is_not_null()
         tables = {
-            name: self.findings.tables[name].filter(is_own).with_columns(event=pl.lit(POOLED))
+            name: self.results.tables[name].filter(is_own).with_columns(event=pl.lit(POOLED))
             for name in AUDIT_TABLES
         }
         names = tables["counts"]["source"].unique(maintain_order=True).to_list()
-        users = cast(AuditRecord, self.findings.record["users"])
-        findings = Findings(tables, users | {"sources": names, "events": []})
-        scope = f", on {label(self.event, 30)}" if len(self.findings.record["events"]) > 1 else ""
-        return {name: Source(findings, name, self.named("users") + "-", scope) for name in names}
+        users = cast(AuditRecord, self.results.record["users"])
+        results = Results(tables, users | {"sources": names, "events": []})
+        scope = f", on {label(self.event, 30)}" if len(self.results.record["events"]) > 1 else ""
+        return {name: Source(results, name, self.named("users") + "-", scope) for name in names}
 
     @cached_property
     def cells(self) -> list[StudyCell]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ringtrue.core.record import AuditRecord, Findings, StudyFindings
+from ringtrue.core.record import AuditRecord, Results, StudyResults
 from ringtrue.core.schema import POOLED
 from ringtrue.core.words import counted, label, listed
 from ringtrue.report import methods
@@ -13,9 +13,9 @@ from ringtrue.selection.methods import METHODS
 from ringtrue.simulation.settings import FITTED
 
 
-def briefs_sentence(findings: StudyFindings) -> str:
+def briefs_sentence(results: StudyResults) -> str:
     models = (
-        findings.tables["cells"].filter(kind="generate", status="done")["model"].unique(maintain_order=True)
+        results.tables["cells"].filter(kind="generate", status="done")["model"].unique(maintain_order=True)
     )
     names = listed([label(model, 80) for model in models], 20)
     return (
@@ -25,8 +25,8 @@ def briefs_sentence(findings: StudyFindings) -> str:
     )
 
 
-def users_paragraph(findings: StudyFindings, grids: list[Grid]) -> str:
-    record = findings.record["users"]
+def users_paragraph(results: StudyResults, grids: list[Grid]) -> str:
+    record = results.record["users"]
     return " ".join(_sentences(record, grids)) if record and grids else ""
 
 
@@ -58,7 +58,7 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
         yield "Figures that a selection optimised are marked, and are no evidence of realism."
     tables = {
         name: table.drop_nulls("selection").with_columns(event=pl.lit(POOLED))
-        for name, table in grids[0].findings.tables.items()
+        for name, table in grids[0].results.tables.items()
     }
     for part in (
         methods.filter_sentences,
@@ -66,7 +66,7 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
         methods.question_sentences,
         methods.similarity_sentences,
     ):
-        yield from part(Findings(tables, record))
+        yield from part(Results(tables, record))
     if len(recipes) > 1:
         yield "Each model’s best recipe was chosen on half of the authors and is reported on the other half."
     yield from methods.missing_sentences(record)

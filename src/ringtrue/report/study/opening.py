@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ringtrue.core.record import StudyFindings
+from ringtrue.core.record import StudyResults
 from ringtrue.core.settings import CHANCE
 from ringtrue.core.words import counted, fixed, label, listed, percent, shortened, uncertainty
 from ringtrue.report.overview import not_measured
@@ -27,18 +27,18 @@ class Opening:
     sharing: str
 
 
-def opening(findings: StudyFindings) -> Opening:
-    record, grids = findings.record, grids_of(findings)
+def opening(results: StudyResults) -> Opening:
+    record, grids = results.record, grids_of(results)
     facts = [counted(len(record["events"]), "event")]
     if record["publics"]:
         facts.append(counted(len(record["publics"]["sources"]), "synthetic public"))
-    if len(cells := findings.tables["counts"].drop_nulls("selection")):
+    if len(cells := results.tables["counts"].drop_nulls("selection")):
         facts += [counted(cells[name].n_unique(), name) for name in ("model", "recipe", "selection")]
     facts += ["paper protocol"] if record["design"]["protocol"] == "paper" else []
     return Opening(
         title=label(record["name"], 90),
         facts=facts,
-        failures=_failures(findings),
+        failures=_failures(results),
         answers=list(map(_answer, grids)),
         advice=[advice(each, named=True) for grid in grids[:_ADVISED] if (each := _hardest(grid))],
         doubts=doubts([source for grid in grids for source in grid.sources.values()]),
@@ -47,8 +47,8 @@ def opening(findings: StudyFindings) -> Opening:
     )
 
 
-def _failures(findings: StudyFindings) -> list[str]:
-    cells = findings.tables["cells"]
+def _failures(results: StudyResults) -> list[str]:
+    cells = results.tables["cells"]
     failed, skipped = cells.filter(status="failed").to_dicts(), cells.filter(status="skipped").height
     lines = [
         f"Failed: {row['kind']} {label(row['source'] or 'the files', 90)}, on {label(row['event'])}. "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from ringtrue.core.record import StudyFindings, StudyRecord
+from ringtrue.core.record import StudyRecord, StudyResults
 from ringtrue.core.words import label, printable
 from ringtrue.report import html, terminal
 from ringtrue.report.methods import with_references
@@ -19,8 +19,8 @@ from ringtrue.report.templating import render_template
 _CHAPTERS = 6  # audits of simulated users that are shown in full
 
 
-def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
-    grids, publics = grids_of(findings), publics_of(findings)
+def write_study(results: StudyResults, folder: Path, *, latex: bool) -> None:
+    grids, publics = grids_of(results), publics_of(results)
     report = html.compose(publics) if publics else None
     users = [each for grid in grids for each in _user_sections(grid, len(grids) > 1) if each]
     shown = [
@@ -28,21 +28,21 @@ def write_study(findings: StudyFindings, folder: Path, *, latex: bool) -> None:
     ]
     chapters = [html.chapter(source) for source in {id(each): each for each in shown[:_CHAPTERS]}.values()]
     last = [
-        section("across", "Across events", events.across_blocks(findings, publics) if publics else []),
-        section("study-events", "Events", events.event_blocks(findings)),
-        section("notes", "What was run", _notes(findings.record)),
+        section("across", "Across events", events.across_blocks(results, publics) if publics else []),
+        section("study-events", "Events", events.event_blocks(results)),
+        section("notes", "What was run", _notes(results.record)),
     ]
     paragraphs = [
         report.methods.paragraph if report else "",
-        briefs_sentence(findings),
-        users_paragraph(findings, grids),
+        briefs_sentence(results),
+        users_paragraph(results, grids),
     ]
     methods, version = (
         with_references(" ".join(filter(None, paragraphs))),
-        findings.record["versions"]["ringtrue"],
+        results.record["versions"]["ringtrue"],
     )
     context = {
-        "opening": opening(findings),
+        "opening": opening(results),
         "users": users,
         "user_chapters": chapters,
         "last": last,
@@ -77,15 +77,15 @@ def _notes(record: StudyRecord) -> Iterator[Block]:
     yield from inputs.record_tables(users, "user-") if users else ()
 
 
-def notebook_html(findings: StudyFindings) -> str:
-    publics = publics_of(findings)
-    own = render_template("study_notebook.html", opening=opening(findings))
+def notebook_html(results: StudyResults) -> str:
+    publics = publics_of(results)
+    own = render_template("study_notebook.html", opening=opening(results))
     return own + (html.notebook_html(publics, savable=False) if publics else "")
 
 
-def summary(findings: StudyFindings) -> str:
+def summary(results: StudyResults) -> str:
     """Print it as it is: it holds users' text, so it must not be read as Rich markup."""
-    first, publics = opening(findings), publics_of(findings)
+    first, publics = opening(results), publics_of(results)
     blocks = [terminal.wrapped(f"{first.title}: {', '.join(first.facts)}.")]
     blocks += map(terminal.wrapped, [*first.failures, *first.answers])
     blocks += map(terminal.advice_lines, first.advice)

@@ -6,14 +6,14 @@ from itertools import permutations
 
 import numpy as np
 
-from ringtrue.comparison.analyses.progress import CLOSER, FARTHER, PROGRESS, helped
 from ringtrue.comparison.case import Case, Found
-from ringtrue.comparison.checks.finding import FLATTERING
+from ringtrue.comparison.checks.check import FLATTERING
 from ringtrue.comparison.corpus.samples import common_pairs
 from ringtrue.comparison.corpus.sides import Comparison, interval_cells
 from ringtrue.comparison.detectors.accuracy import accuracy_difference, pooled_relation
 from ringtrue.comparison.detectors.trials import Predictions
 from ringtrue.comparison.question import SIGHTED, Answered, Review, absent_events
+from ringtrue.comparison.reviews.progress import CLOSER, FARTHER, PROGRESS, helped
 from ringtrue.comparison.rule import UNTESTED, Distance, Shift, Test, adjusted
 from ringtrue.core.settings import CHANCE, SIMILARITY, AuditSettings
 from ringtrue.core.tables import Count, Keys, Mark, Number, Row, Table, Text

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ringtrue.comparison.closeness import WIDTH
-from ringtrue.comparison.corpus.sides import Comparison
-from ringtrue.comparison.findings.causes import (
+from ringtrue.comparison.causes import (
     CONVENTIONS,
     LENGTH,
     OWN_MEASURE,
@@ -16,6 +14,8 @@ from ringtrue.comparison.findings.causes import (
     Cause,
     Fault,
 )
+from ringtrue.comparison.closeness import WIDTH
+from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.comparison.wording import COUNTED, means
 from ringtrue.core.tables import Row
 from ringtrue.core.words import percent, sentence

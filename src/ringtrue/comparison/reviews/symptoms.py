@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ringtrue.comparison import causes
 from ringtrue.comparison.analyses.gaps import GAPS
 from ringtrue.comparison.case import Case, Found
+from ringtrue.comparison.causes import COLLAPSE, CONTENT, PIPELINE, STYLE, Cause, Fault
 from ringtrue.comparison.corpus.alignment import CHECKED_POSTS
 from ringtrue.comparison.corpus.sides import Comparison
-from ringtrue.comparison.findings import causes
-from ringtrue.comparison.findings.causes import COLLAPSE, CONTENT, PIPELINE, STYLE, Cause, Fault
-from ringtrue.comparison.findings.style import follows_length
 from ringtrue.comparison.questions import equivalent, stability, subjects
+from ringtrue.comparison.questions.measure_faults import follows_length
 from ringtrue.core.schema import POOLED, RUN
 from ringtrue.stats.arrays import Mask, recode
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ringtrue.comparison.case import Found
+from ringtrue.comparison.causes import CAUSES, OTHER, PIPELINE, STYLE, Cause, Fault
 from ringtrue.comparison.checks.artefacts import harm
-from ringtrue.comparison.checks.finding import CHECKS
-from ringtrue.comparison.findings.causes import CAUSES, OTHER, PIPELINE, STYLE, Cause, Fault
-from ringtrue.comparison.findings.symptoms import Traced, without_symptoms
+from ringtrue.comparison.checks.check import CHECKS
 from ringtrue.comparison.question import FAIL, Answered, Review
+from ringtrue.comparison.reviews.symptoms import Traced, without_symptoms
 from ringtrue.core.tables import Count, Keys, Row, Table, Text, list_cell
 
 DETECTABLE = "detectable"

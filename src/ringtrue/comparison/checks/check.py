@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ringtrue.comparison.causes import Fault
 from ringtrue.comparison.corpus.sides import SIDES, Comparison
-from ringtrue.comparison.findings.causes import Fault
 from ringtrue.core.tables import Keys, Mark, Number, Row, Table, Text
 from ringtrue.stats.arrays import Mask
 from ringtrue.stats.gaps import mean_difference
@@ -33,7 +33,7 @@ CHECKS = Table("checks", Check)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Checked:
     values: tuple[float, float]  # observed, synthetic
     flagged: bool | None  # None where it could not be tested
     message: str

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from ringtrue.comparison import wording
+from ringtrue.comparison import causes, wording
+from ringtrue.comparison.causes import Fault
 from ringtrue.comparison.corpus.sides import SIDES
 from ringtrue.comparison.detectors.accuracy import ACCURACY, BOTH, REPETITION, TOO_CLOSE
-from ringtrue.comparison.findings import causes
-from ringtrue.comparison.findings.causes import Fault
 from ringtrue.comparison.question import TELLING_ACCURACY, Verdict
 from ringtrue.comparison.rule import UNTESTED, Test
 from ringtrue.core.settings import CHANCE, RELATION
@@ -27,7 +26,8 @@ def with_faults(verdict: Verdict, row: Row, style: Row) -> Verdict:
         is_styled = style.get("accuracy_low", 1) > CHANCE
         named = [each for each in faults if each.cause != causes.WORDING or is_styled or each.place]
         return replace(verdict, brief=faults[0].sentence, faults=named)
-    low, high = (float(row.get(f"accuracy_{end}", row["accuracy"])) for end in ("low", "high"))
+    ends = dict.fromkeys(("accuracy_low", "accuracy_high"), row["accuracy"]) | row  # a split by row has none
+    low, high = ends["accuracy_low"], ends["accuracy_high"]
     if row["optimised"]:
         doubt = "the replies were selected against this detector"
     elif low > CHANCE or high < CHANCE or high > TELLING_ACCURACY:
