@@ -13,7 +13,6 @@ from ringtrue.comparison.analyses import (
 )
 from ringtrue.comparison.case import Analysis, JointAnalysis
 from ringtrue.comparison.checks import running as checks
-from ringtrue.comparison.question import Review
 
 # The longest come first, so that no core waits for them at the end.
 ANALYSES: tuple[Analysis | JointAnalysis, ...] = (

@@ -26,7 +26,9 @@ def with_faults(verdict: Verdict, row: Row, style: Row) -> Verdict:
         is_styled = style.get("accuracy_low", 1) > CHANCE
         named = [each for each in faults if each.cause != causes.WORDING or is_styled or each.place]
         return replace(verdict, brief=faults[0].sentence, faults=named)
-    ends = dict.fromkeys(("accuracy_low", "accuracy_high"), row["accuracy"]) | row  # a split by row has none
+    ends: Row = (
+        dict.fromkeys(("accuracy_low", "accuracy_high"), row["accuracy"]) | row
+    )  # a split by row has none
     low, high = ends["accuracy_low"], ends["accuracy_high"]
     if row["optimised"]:
         doubt = "the replies were selected against this detector"
