@@ -86,10 +86,10 @@ def test_the_loss_covers_each_reply_once_with_its_end_and_no_message(replies, ti
 
 
 @pytest.mark.parametrize(
-    ("has_amx", "asked", "used"), [(True, "auto", 2), (True, "float32", 4), (False, "auto", 4)]
+    ("is_able", "asked", "used"), [(True, "auto", 2), (True, "float32", 4), (False, "auto", 4)]
 )
-def test_it_takes_half_the_bytes_only_where_that_is_quicker(replies, tiny, monkeypatch, has_amx, asked, used):
-    monkeypatch.setattr("ringtrue.models.linear.has_amx", lambda: has_amx)
+def test_it_takes_half_the_bytes_only_where_that_is_quicker(replies, tiny, monkeypatch, is_able, asked, used):
+    monkeypatch.setattr("ringtrue.models.linear.multiplies_bfloat16", lambda: is_able)
     engine = simulation(replies, tiny["base"], dtype=asked).drawing.engine
     assert engine.load_model().dtype.itemsize == used
     assert (engine.describe().get("dtype") == "bfloat16") == (used == 2)

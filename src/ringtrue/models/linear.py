@@ -26,9 +26,9 @@ def is_faster_here() -> bool:
     return _processor_has("AuthenticAMD") and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
-def has_amx() -> bool:
-    """Intel's matrix units multiply five times as fast in bfloat16."""
-    return _processor_has("amx_bf16")
+def multiplies_bfloat16() -> bool:
+    """Twice as fast as float32 on AMD's Zen 5, and five times with Intel's matrix units."""
+    return _processor_has("avx512_bf16") or _processor_has("amx_bf16")
 
 
 def use_onednn(model: torch.nn.Module) -> None:

@@ -98,6 +98,10 @@ _WARM_UP = 0.05  # of a pass
 _WORTH_ANOTHER_PASS = 0.02  # the fall in held-out loss
 _PADDING = -1
 _SHAPES = 16  # lengths are padded to a multiple, since oneDNN compiles and keeps a routine for each shape
+# On a CPU, a page's tokens times the bytes of a number, up to which every layer keeps its activations for
+# the backward pass. That is under 1 GB in a model of 135M weights.
+_KEPT = 1024
+_ROWS = 64  # of logits, whose loss is taken at once
 
 
 def predictions(model: Any, page: Page) -> tuple[Any, Any]:
@@ -108,18 +112,44 @@ def predictions(model: Any, page: Page) -> tuple[Any, Any]:
         return torch.tensor(values + [filler] * (-len(values) % _SHAPES), device=model.device)
 
     room = getattr(model.config, "max_position_embeddings", None)
-    logits = model(
-        input_ids=padded(page.tokens, 0)[None, :room],
-        logits_to_keep=padded([place - 1 for place in page.taught], 0).tolist(),  # for any GPU
-        use_cache=False,
-    ).logits[0]
-    return logits.float(), padded([page.tokens[place] for place in page.taught], _PADDING)
+    # PEFT would copy each layer's input to the adapter's float32, and keep the copy.
+    with torch.autocast("cpu", enabled=model.device.type == "cpu" and model.dtype == torch.bfloat16):
+        logits = model(
+            input_ids=padded(page.tokens, 0)[None, :room],
+            logits_to_keep=padded([place - 1 for place in page.taught], 0).tolist(),  # for any GPU
+            use_cache=False,
+        ).logits.squeeze(0)
+    return logits, padded([page.tokens[place] for place in page.taught], _PADDING)
 
 
 def summed_loss(logits: Any, targets: Any) -> Any:
+    """A few rows at a time, since the loss takes several copies of its logits."""
     from torch.nn.functional import cross_entropy
+    from torch.utils.checkpoint import checkpoint
 
-    return cross_entropy(logits, targets, ignore_index=_PADDING, reduction="sum")
+    def loss(rows: Any, wanted: Any) -> Any:
+        return cross_entropy(rows.float(), wanted, ignore_index=_PADDING, reduction="sum")
+
+    parts = zip(logits.split(_ROWS), targets.split(_ROWS), strict=True)
+    return sum(checkpoint(loss, *part, use_reentrant=False) for part in parts)
+
+
+def learn(model: Any, page: Page, weight: float) -> None:
+    """Add the page's gradient. The longer it is, the more layers compute twice instead of keeping."""
+    from peft.helpers import disable_input_dtype_casting
+    from transformers import GradientCheckpointingLayer
+
+    import torch
+
+    is_half = model.device.type == "cpu" and model.dtype == torch.bfloat16
+    if model.device.type == "cpu" and model.supports_gradient_checkpointing:
+        # The other kind leaves small records between the freed tensors, whose memory then goes unused.
+        model.activation_checkpointing_enable({"use_reentrant": True})
+        layers = [layer for layer in model.modules() if isinstance(layer, GradientCheckpointingLayer)]
+        for layer in layers[: len(layers) * _KEPT // (len(page.tokens) * model.dtype.itemsize)]:
+            layer.gradient_checkpointing = False
+    with disable_input_dtype_casting(model, active=is_half):
+        (summed_loss(*predictions(model.train(), page)) * weight).backward()
 
 
 def mean_loss(model: Any, pages: Sequence[Page]) -> float:
@@ -151,7 +181,7 @@ def train(
                     optimiser.param_groups[0]["lr"] = lora.lr / 2**number * min(done / _WARM_UP, 1 - done)
                     tokens = sum(len(page.taught) for page in step)
                     for page in step:
-                        (summed_loss(*predictions(model.train(), page)) / tokens).backward()
+                        learn(model, page, 1 / tokens)
                     take_step(optimiser, weights)
                     advance(1)
             loss = mean_loss(model, held_out)
@@ -213,8 +243,10 @@ def likeliest_sampling(model: Any, held_out: Sequence[Page], leanings: Leanings)
         for page in held_out:
             logits, targets = predictions(model.eval(), page)
             for strength in _STRENGTHS:
-                leaning = biased(logits, leanings.of(page.author, strength))
-                for temperature in _TEMPERATURES:
-                    losses[strength, temperature] += summed_loss(leaning / temperature, targets).item()
+                bias = leanings.of(page.author, strength)
+                for rows, wanted in zip(logits.split(_ROWS), targets.split(_ROWS), strict=True):
+                    leaning = biased(rows, bias)
+                    for temperature in _TEMPERATURES:
+                        losses[strength, temperature] += summed_loss(leaning / temperature, wanted).item()
     strength, temperature = min(losses, key=losses.__getitem__)
     return {"likeliest_temperature": temperature, "leaning": strength}

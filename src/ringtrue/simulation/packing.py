@@ -58,7 +58,7 @@ class TrainingText:
         return is_quote or own.coverage(known).item() >= _MOST
 
 
-_PAGE_TOKENS = 1536  # bounds the memory that training takes
+_PAGE_TOKENS = 1024  # bounds the memory that training takes
 _PARENT_CHARACTERS = 600
 # Stands in for a text while the template is rendered, to show where that text goes.
 _MARK = "\ue000{}\ue001"

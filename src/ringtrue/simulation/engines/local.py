@@ -47,10 +47,10 @@ class LocalEngine:
 
     @cached_property
     def _dtype(self) -> str:
-        from ringtrue.models.linear import has_amx
+        from ringtrue.models.linear import multiplies_bfloat16
 
         is_free = self._is_quick and self._asked_dtype == "auto" and self.device == "cpu"
-        return "bfloat16" if is_free and has_amx() else self._asked_dtype
+        return "bfloat16" if is_free and multiplies_bfloat16() else self._asked_dtype
 
     def with_adapter(self, adapter: Path) -> Self:
         adapted = copy(self)
