@@ -4,9 +4,10 @@ Held-out replies decide when training stops, the temperature, and how far to lea
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from ringtrue.simulation.packing import Packer, Page
 from ringtrue.simulation.settings import Lora
 from ringtrue.simulation.split import Reply
 from ringtrue.simulation.store import Store
+from ringtrue.stats.arrays import Codes
 
 _HELD_OUT_SHARE = 0.1
 _HELD_OUT_MOST = 200
@@ -72,7 +74,8 @@ class Fitter:
                 **likeliest_sampling(model, held_out, leanings),
             }
 
-        key = content_key(engine.describe(), lora.model_dump(), seed, passes, held_out, METHOD_VERSION)[:32]
+        digests = [[page.digest() for page in pages] for pages in (*passes, held_out)]
+        key = content_key(engine.describe(), lora.model_dump(), seed, digests, METHOD_VERSION)[:32]
         adapter, summary = stored_adapter(store, key, lora, trained)
         if not summary["passes"]:
             warn("Warning: fitting raised the loss on held-out replies, and is undone. Lower --lora lr.")
@@ -104,61 +107,79 @@ _KEPT = 1024
 _ROWS = 64  # of logits, whose loss is taken at once
 
 
-def predictions(model: Any, page: Page) -> tuple[Any, Any]:
-    """The logits for each token of the replies, and that token."""
+def _logits(model: Any, page: Page) -> Any:
+    """A row for each token of the replies, and some to pad."""
     import torch
 
-    def padded(values: list[int], filler: int) -> Any:
-        return torch.tensor(values + [filler] * (-len(values) % _SHAPES), device=model.device)
+    def padded(values: Codes) -> list[int]:
+        return [*values.tolist(), *[0] * (-len(values) % _SHAPES)]
 
     room = getattr(model.config, "max_position_embeddings", None)
-    # PEFT would copy each layer's input to the adapter's float32, and keep the copy.
-    with torch.autocast("cpu", enabled=model.device.type == "cpu" and model.dtype == torch.bfloat16):
-        logits = model(
-            input_ids=padded(page.tokens, 0)[None, :room],
-            logits_to_keep=padded([place - 1 for place in page.taught], 0).tolist(),  # for any GPU
-            use_cache=False,
-        ).logits.squeeze(0)
-    return logits, padded([page.tokens[place] for place in page.taught], _PADDING)
+    return model(
+        input_ids=torch.tensor([padded(page.tokens)[:room]], device=model.device),
+        logits_to_keep=padded(page.taught - 1),  # a list, for any GPU
+        use_cache=False,
+    ).logits.squeeze(0)
+
+
+def _in_parts(logits: Any, page: Page) -> Iterator[tuple[Any, Any]]:
+    """A few rows at a time, with their tokens, since a loss takes several copies of its logits."""
+    import torch
+
+    targets = torch.full([len(logits)], _PADDING, device=logits.device)
+    targets[: len(page.taught)] = torch.from_numpy(page.tokens[page.taught])
+    return zip(logits.split(_ROWS), targets.split(_ROWS), strict=True)
 
 
 def summed_loss(logits: Any, targets: Any) -> Any:
-    """A few rows at a time, since the loss takes several copies of its logits."""
     from torch.nn.functional import cross_entropy
-    from torch.utils.checkpoint import checkpoint
 
-    def loss(rows: Any, wanted: Any) -> Any:
-        return cross_entropy(rows.float(), wanted, ignore_index=_PADDING, reduction="sum")
+    return cross_entropy(logits.float(), targets, ignore_index=_PADDING, reduction="sum")
 
-    parts = zip(logits.split(_ROWS), targets.split(_ROWS), strict=True)
-    return sum(checkpoint(loss, *part, use_reentrant=False) for part in parts)
+
+@contextmanager
+def _in_its_precision(model: Any) -> Iterator[None]:
+    """In bfloat16, PEFT would copy each layer's input to the adapter's float32, and keep the copy."""
+    import torch
+    from peft.helpers import disable_input_dtype_casting
+
+    is_half = model.device.type == "cpu" and model.dtype == torch.bfloat16
+    with disable_input_dtype_casting(model, active=is_half), torch.autocast("cpu", enabled=is_half):
+        yield
+
+
+def predictions(model: Any, page: Page) -> Iterator[tuple[Any, Any]]:
+    """Logits for the tokens of the replies, and those tokens, in parts."""
+    import torch
+
+    with torch.no_grad(), _in_its_precision(model):
+        return _in_parts(_logits(model.eval(), page), page)
 
 
 def learn(model: Any, page: Page, weight: float) -> None:
-    """Add the page's gradient. The longer it is, the more layers compute twice instead of keeping."""
-    from peft.helpers import disable_input_dtype_casting
+    """Add the gradient of the page's loss. The longer it is, the more layers compute twice."""
+    import torch
     from transformers import GradientCheckpointingLayer
 
-    import torch
-
-    is_half = model.device.type == "cpu" and model.dtype == torch.bfloat16
     if model.device.type == "cpu" and model.supports_gradient_checkpointing:
         # The other kind leaves small records between the freed tensors, whose memory then goes unused.
         model.activation_checkpointing_enable({"use_reentrant": True})
         layers = [layer for layer in model.modules() if isinstance(layer, GradientCheckpointingLayer)]
         for layer in layers[: len(layers) * _KEPT // (len(page.tokens) * model.dtype.itemsize)]:
             layer.gradient_checkpointing = False
-    with disable_input_dtype_casting(model, active=is_half):
-        (summed_loss(*predictions(model.train(), page)) * weight).backward()
+    with _in_its_precision(model):
+        logits = _logits(model.train(), page)
+        # The logits are the largest tensor of all, so their gradient is written over them.
+        for rows, targets in _in_parts(logits.detach(), page):
+            part = rows.detach().requires_grad_()
+            rows.copy_(*torch.autograd.grad(summed_loss(part, targets) * weight, part))
+        logits.backward(logits.detach())
 
 
 def mean_loss(model: Any, pages: Sequence[Page]) -> float:
     """The loss of a token of the replies."""
-    import torch
-
     tokens = sum(len(page.taught) for page in pages)
-    with torch.no_grad():
-        return sum(summed_loss(*predictions(model.eval(), page)).item() / tokens for page in pages)
+    return sum(summed_loss(*part).item() / tokens for page in pages for part in predictions(model, page))
 
 
 def train(
@@ -215,12 +236,14 @@ _STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 class Leanings:
-    """One adapter serves all authors, and ten examples show little of a person's tokenizer."""
+    """One adapter serves all authors, and ten examples show little of a person's vocabulary."""
 
     def __init__(self, pages: Sequence[Page]) -> None:
-        self._written: dict[str, list[int]] = {}
-        for page in pages:
-            self._written.setdefault(page.author, []).extend(page.tokens[place] for place in page.taught)
+        """Each author's pages come one after another."""
+        self._written: dict[str, Codes] = {
+            author: np.concatenate([page.tokens[page.taught] for page in own])
+            for author, own in groupby(pages, lambda page: page.author)
+        }
         self._tokens, counts = np.unique(np.concatenate(list(self._written.values())), return_counts=True)
         self._shares = counts / counts.sum()
 
@@ -233,20 +256,14 @@ class Leanings:
 
 def likeliest_sampling(model: Any, held_out: Sequence[Page], leanings: Leanings) -> Summary:
     """The temperature and the leanings' strength under which the held-out replies are likeliest."""
-    import torch
-
     from ringtrue.simulation.engines.batching import biased
 
     # With no replies to judge by, the first of each wins.
     losses = dict.fromkeys(product(_STRENGTHS, _TEMPERATURES), 0.0)
-    with torch.no_grad():
-        for page in held_out:
-            logits, targets = predictions(model.eval(), page)
-            for strength in _STRENGTHS:
-                bias = leanings.of(page.author, strength)
-                for rows, wanted in zip(logits.split(_ROWS), targets.split(_ROWS), strict=True):
-                    leaning = biased(rows, bias)
-                    for temperature in _TEMPERATURES:
-                        losses[strength, temperature] += summed_loss(leaning / temperature, wanted).item()
+    for page in held_out:
+        for (logits, targets), strength in product(predictions(model, page), _STRENGTHS):
+            leaning = biased(logits, leanings.of(page.author, strength))
+            for temperature in _TEMPERATURES:
+                losses[strength, temperature] += summed_loss(leaning / temperature, targets).item()
     strength, temperature = min(losses, key=losses.__getitem__)
     return {"likeliest_temperature": temperature, "leaning": strength}

@@ -9,27 +9,45 @@ from typing import NamedTuple
 import numpy as np
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.seeds import generator
-from ringtrue.measures.copies import Runs, normal_form
+from ringtrue.core.seeds import content_key, generator
+from ringtrue.measures.copies import RUN_WORDS, Runs, normal_form
 from ringtrue.posts.text.language.cutting import words
 from ringtrue.simulation.drawing import Task
 from ringtrue.simulation.engines.local import LocalEngine
 from ringtrue.simulation.recipe import Prompter, clipped
 from ringtrue.simulation.settings import SimulateSettings
 from ringtrue.simulation.split import QUOTE, Reply
+from ringtrue.stats.arrays import Codes, Mask
 
 
 class Page(NamedTuple):
     """Several messages in a row, each with one author's reply."""
 
-    tokens: list[int]
-    taught: list[int]  # the places of the replies' tokens
+    tokens: Codes
+    taught: Codes  # the places of the replies' tokens
     replies: int
     author: str
+
+    def digest(self) -> str:
+        return content_key(self.tokens.tolist(), self.taught.tolist(), self.replies, self.author)
 
 
 _SHORTEST = 3  # words; anyone may say "thank you"
 _MOST = 0.8  # of a post's words lie in runs from the training text, as in an audit's check for copies
+_AT_ONCE = 1000  # texts
+
+
+class _KnownRuns:
+    """Eight bytes a word, where a set would take seventy."""
+
+    def __init__(self, texts: Sequence[str], length: int) -> None:
+        starts = range(0, max(len(texts), 1), _AT_ONCE)
+        parts = [Runs.of_texts(texts[start : start + _AT_ONCE], length).hashes for start in starts]
+        self._hashes = np.concatenate(parts)
+        self._hashes.sort()
+
+    def holds(self, runs: Runs) -> Mask:
+        return self._hashes.searchsorted(runs.hashes, "right") > self._hashes.searchsorted(runs.hashes)
 
 
 class TrainingText:
@@ -45,16 +63,15 @@ class TrainingText:
         # What two people wrote, such as "I don't know", is a stock phrase and nobody's own.
         self._stock = {text for text, authors in writers.items() if len(authors) > 1}
         self._whole = {text for text in texts if len(words(text)) >= _SHORTEST}
-        self._runs = set(Runs.of_texts(texts).hashes.tolist())
-        self._quotes = set(Runs.of_texts(texts, QUOTE).hashes.tolist())
+        self._runs, self._quotes = _KnownRuns(texts, RUN_WORDS), _KnownRuns(texts, QUOTE)
 
     def __contains__(self, post: object) -> bool:
         form = normal_form(str(post))
         own = Runs.of_texts([form])
-        known = np.array([run in self._runs for run in own.hashes.tolist()], dtype=bool)
+        known = self._runs.holds(own)
         if not known.any():
             return form in self._whole and form not in self._stock
-        is_quote = not self._quotes.isdisjoint(Runs.of_texts([form], QUOTE).hashes.tolist())
+        is_quote = bool(self._quotes.holds(Runs.of_texts([form], QUOTE)).any())
         return is_quote or own.coverage(known).item() >= _MOST
 
 
@@ -129,7 +146,7 @@ class Packer:
             for place, (first, last) in enumerate(places)
             if any(first < end and last > start for start, end in spans)
         ]
-        return Page(tokens[: taught[-1] + 1], taught, len(replies), replies[0].author)
+        return Page(np.array(tokens[: taught[-1] + 1]), np.array(taught), len(replies), replies[0].author)
 
     def _document(self, replies: Sequence[Reply]) -> tuple[str, list[tuple[int, int]]]:
         """The page, and where each reply lies in it, with the space before it and with what ends it."""
