@@ -1,9 +1,12 @@
 PYTHON ?= python3
 
-.PHONY: demo test lint
+.PHONY: demo benchmark test lint
 
 demo: .venv/installed
 	.venv/bin/ringtrue demo
+
+benchmark: .venv/installed
+	.venv/bin/python benchmarks/benchmark.py
 
 test: .venv/installed
 	.venv/bin/pytest -n 2

@@ -1,6 +1,7 @@
 import json
 import math
 
+import numpy as np
 import polars as pl
 import pytest
 import typer
@@ -47,8 +48,8 @@ def test_it_learns_says_its_temperature_and_shares_each_authors_examples(simulat
 
 def test_a_leaning_compares_an_authors_count_with_everyones_rate():
     pages = [
-        Page([9, 1, 1, 1, 2], [1, 2, 3, 4], 1, "ann"),
-        Page([9, 2, 2], [1, 2], 1, "bo"),
+        Page(np.array([9, 1, 1, 1, 2]), np.arange(1, 5), 1, "ann"),
+        Page(np.array([9, 2, 2]), np.arange(1, 3), 1, "bo"),
     ]
     tokens, amounts = Leanings(pages).of("ann", 0.5)
     assert tokens.tolist() == [1, 2]
@@ -81,7 +82,7 @@ def test_the_loss_covers_each_reply_once_with_its_end_and_no_message(replies, ti
     run = simulation(replies, tiny["base"], one_line=one_line)
     decode, own = run.drawing.engine.tokenizer.decode, run.split.training["user0"]
     pages = run.packer.pages({"user0": own})
-    taught = "".join(decode([page.tokens[place] for place in page.taught]) for page in pages)
+    taught = "".join(decode(page.tokens[page.taught]) for page in pages)
     assert sorted(taught.split(end)[:-1]) == sorted(f" {reply.text}" for reply in own)
 
 

@@ -18,8 +18,11 @@ from transformers import AttentionInterface
 _NAME = "ringtrue_shared_prompt"
 _PROMPT = -1  # the owner of the tokens that every continuation sees
 # Below this many rows, MKL multiplies by other routines that round differently, and a reply would depend
-# on which others happened to be in its batch.
-_MIN_ROWS = 16
+# on which others happened to be in its batch. And oneDNN compiles and keeps a routine for each number of
+# rows, so they are padded to a multiple.
+_ROWS = 16
+# Tokens of a shared start, and of what follows one. That takes a mask, which grows with the square.
+SHARED_MOST = 2048
 
 _trees: ContextVar[Sequence["PromptTree"]] = ContextVar("trees")
 
@@ -31,6 +34,7 @@ class PromptTree:
         """As far as the prompt starts with the tokens that `stem` was fed, it is not read again."""
         self._prompt_length = len(prompt)
         known = sum(takewhile(bool, map(eq, stem.tokens, prompt[:-1]))) if stem else 0
+        known = known if len(prompt) - known <= SHARED_MOST else 0
         # Views with no room to spare, so that the first tokens to be stored make this tree's own copy.
         self._stored: dict[torch.nn.Module, list[torch.Tensor]] = {
             layer: [states[:, :, :known] for states in stored]
@@ -157,7 +161,7 @@ def forward(model: Any, trees: Sequence[PromptTree]) -> torch.Tensor:
         wanted += range(len(tokens) - 1 if tree.is_reading_prompt else start, len(tokens))
 
     def padded(values: list[int]) -> list[int]:
-        return values + [0] * (_MIN_ROWS - len(values))
+        return values + [0] * (-len(values) % _ROWS)
 
     context = _trees.set(trees)
     try:

@@ -10,7 +10,7 @@ from typing import Any, Generic
 
 import torch
 
-from ringtrue.simulation.engines.attention import PromptTree, forward, shared_token_bytes, sharing_prompts
+from ringtrue.simulation.engines.attention import SHARED_MOST, PromptTree, forward, shared_token_bytes, sharing_prompts
 from ringtrue.simulation.engines.engine import Bias, Completion, Decoding, OrderT, Usage
 from ringtrue.simulation.engines.tokenizer import PromptTokenizer
 from ringtrue.simulation.settings import Sampling
@@ -69,7 +69,7 @@ def sample_unsorted(logits: torch.Tensor, uniforms: list[float], sampling: Sampl
 # Tokens in one step. A CPU multiplies at full speed from about 128 rows, and a larger batch only delays
 # the moment at which a message is safe on disk.
 _ROWS = {"cuda": 1024, "other": 160}
-_CPU_BYTES = 3 * 2**30
+_CPU_BYTES = 2**30, 3 * 2**30  # for keys and values: as much as the weights take, within these bounds
 
 
 @dataclass
@@ -137,25 +137,32 @@ class Decoder:
         gpus = {weights.device for weights in self._model.parameters() if weights.is_cuda}
         # Each GPU holds its own layers' part of a token, so the fullest sets the limit.
         free = min((torch.cuda.mem_get_info(gpu)[0] for gpu in gpus), default=0)
-        memory = free * len(gpus) // 2 if gpus else _CPU_BYTES
+        on_cpu = min(max(self._model.get_memory_footprint(), _CPU_BYTES[0]), _CPU_BYTES[1])
+        memory = free * len(gpus) // 2 if gpus else on_cpu
         rows, room = _ROWS["cuda" if gpus else "other"], memory // self._token_bytes
-        waiting = iter(orders)
         slots: list[_Slot[OrderT]] = []
         with sharing_prompts(self._model):
-            while True:
-                while _has_room(slots, rows, room, decoding) and (order := next(waiting, None)):
-                    tree = PromptTree(self._tokenizer.encode(order.prompt), self._read(order.shared))
-                    slots.append(_Slot(order, tree, self._round(order, decoding)))
-                if not slots:
-                    return
-                self._step(slots, decoding)
-                yield from (slot.order for slot in slots if not slot.round.live)
-                slots = [slot for slot in slots if slot.round.live]
+            for order in orders:
+                tokens, first = self._tokenizer.encode(order.prompt), self._round(order, decoding)
+                needed = len(tokens) + len(first.live) * decoding.sampling.max_new_tokens
+                while not _has_room(slots, rows, room - needed, decoding):
+                    yield from self._advance(slots, decoding)
+                slots.append(_Slot(order, PromptTree(tokens, self._read(order.shared)), first))
+            while slots:
+                yield from self._advance(slots, decoding)
+
+    def _advance(self, slots: list[_Slot[OrderT]], decoding: Decoding) -> list[OrderT]:
+        """Take a step. The orders that it finishes leave `slots`."""
+        self._step(slots, decoding)
+        finished = [slot.order for slot in slots if not slot.round.live]
+        slots[:] = [slot for slot in slots if slot.round.live]
+        return finished
 
     def _read(self, shared: str) -> PromptTree | None:
         """Only the latest is kept, since orders that share a start come one after another."""
         if shared != self._stem[0]:
-            tree = PromptTree(self._tokenizer.encode(shared)) if shared else None
+            tokens = self._tokenizer.encode(shared)[:SHARED_MOST] if shared else []
+            tree = PromptTree(tokens) if tokens else None
             if tree:
                 forward(self._model, [tree])
             self._stem = shared, tree

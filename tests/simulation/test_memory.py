@@ -1,0 +1,76 @@
+"""What bounds the memory of a fit, on a model that is small, but deep and with many tokens."""
+
+from copy import deepcopy
+from itertools import accumulate
+
+import numpy as np
+import pytest
+
+import ringtrue
+from ringtrue.simulation import fitted
+from ringtrue.simulation.finetune import new_adapter
+from ringtrue.simulation.packing import Page
+from ringtrue.simulation.settings import Lora, SimulateSettings
+from ringtrue.simulation.users import UserSimulation
+
+TOKENS = np.random.default_rng(0).integers(4000, size=1024)
+LONGEST = Page(TOKENS, np.arange(1, 1024), 1, "ann")
+
+
+@pytest.fixture(scope="module")
+def base():
+    import torch
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    torch.manual_seed(0)
+    shape = {"hidden_size": 32, "intermediate_size": 96, "num_attention_heads": 2, "num_hidden_layers": 12}
+    return LlamaForCausalLM(LlamaConfig(vocab_size=4000, **shape))
+
+
+def peak(work):
+    """The most bytes that tensors made by `work` held at once."""
+    import torch
+
+    with torch.profiler.profile(profile_memory=True) as profile:
+        work()
+    events = [each for each in profile.profiler.kineto_results.events() if each.name() == "[memory]"]
+    return max(accumulate(each.nbytes() for each in sorted(events, key=lambda each: each.start_ns())))
+
+
+def test_a_long_page_gives_the_usual_gradient_in_a_third_of_the_memory(base):
+    import torch
+
+    def gradient_and_peak(work):
+        with new_adapter(deepcopy(base), Lora(dropout=0), 0) as model:
+            most = peak(lambda: work(model.train()))
+        return torch.cat([each.grad.flatten() for each in model.parameters() if each.requires_grad]), most
+
+    tokens = torch.from_numpy(TOKENS)[None]
+    usual, usual_peak = gradient_and_peak(lambda model: model(tokens, labels=tokens).loss.backward())
+    found, found_peak = gradient_and_peak(lambda model: fitted.learn(model, LONGEST, 1 / 1023))
+    assert (found - usual).norm() < 1e-4 * usual.norm()
+    assert found_peak < usual_peak / 3
+
+
+def test_choosing_the_sampling_holds_one_copy_of_a_pages_logits(base):
+    leanings = fitted.Leanings([LONGEST])
+    assert peak(lambda: fitted.likeliest_sampling(base, [LONGEST], leanings)) < 1.5 * 1024 * 4000 * 4
+
+
+def test_no_text_makes_a_page_longer(replies, tiny):
+    long = replies.with_columns(replies["parent_text"] + " and so on" * 200, replies["text"] + " yes" * 150)
+    run = UserSimulation(ringtrue.read(long, quiet=True), SimulateSettings(model=tiny["base"], recipe="fitted"))
+    pages = run.packer.pages(run.split.training)
+    assert sum(page.replies for page in pages) == run.split.counts["training"]
+    assert max(len(page.tokens) for page in pages) <= len(TOKENS)
+
+
+def test_a_long_message_after_shared_examples_takes_no_square_of_memory(tiny):
+    from transformers import AutoModelForCausalLM
+
+    from ringtrue.simulation.engines.attention import PromptTree, forward, sharing_prompts
+
+    model = AutoModelForCausalLM.from_pretrained(tiny["base"])
+    with sharing_prompts(model):
+        forward(model, [stem := PromptTree([5] * 50)])
+        assert peak(lambda: forward(model, [PromptTree([5] * 50 + [6] * 4000, stem)])) < 4000**2
