@@ -32,8 +32,8 @@ MODEL = "HuggingFaceTB/SmolLM2-135M"
 PROMPTING = {"platform": "chat", "max_new_tokens": 64}
 # The slowest first, since two run at once.
 RECIPES = {
-    "fitted": ({"n_candidates": 12}, ("first", "population")),
-    "examples": ({"n_candidates": 12, "n_examples": 5}, ("first", "population")),
+    "fitted": ({"n_candidates": 10}, ("first", "population")),
+    "examples": ({"n_candidates": 10, "n_examples": 5}, ("first", "population")),
     "baseline": ({"n_candidates": 1}, ("first",)),
 }
 

@@ -116,10 +116,11 @@ NEEDS_PART = {
     "lora": "finetune",
 }
 FITTED = "fitted"
+FITTED_RATE = 1e-3
 # What `fitted` takes where the user gives nothing. It chooses its temperature.
 _FITTED_DEFAULTS: dict[str, dict[str, float]] = {
     "sampling": {"top_p": 1.0, "top_k": 0},
-    "lora": {"dropout": 0.0, "lr": 1e-3, "authors": 1000},
+    "lora": {"dropout": 0.0, "lr": FITTED_RATE, "authors": 1000},
 }
 # They change how fast output comes, and nothing else. Every other setting enters the keys of the work.
 NO_EFFECT = frozenset({"concurrency", "timeout"})

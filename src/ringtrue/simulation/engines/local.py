@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from ringtrue.core.progress import note
 from ringtrue.models.files import locate, with_weights
 from ringtrue.models.loading import check_device, computing, generator_class, load, not_numbers, pick_device
 from ringtrue.simulation.engines.engine import Decoding, OrderT
 from ringtrue.simulation.engines.tokenizer import PromptTokenizer
-from ringtrue.simulation.settings import ModelSettings, SimulateSettings
+from ringtrue.simulation.settings import FITTED_RATE, ModelSettings, SimulateSettings
 
 
 class LocalEngine:
@@ -35,6 +35,7 @@ class LocalEngine:
         self._adapter: Path | None = None
         # Shortcuts that change which reply a seed gives, which the released recipes must keep.
         self._is_quick = isinstance(settings, SimulateSettings) and settings.uses("fitted")
+        self._is_bold = self._is_quick and cast(SimulateSettings, settings).lora.lr >= FITTED_RATE
 
     def _positions(self) -> int | None:
         config = self.files.read_json("config.json")
@@ -85,7 +86,7 @@ class LocalEngine:
 
         adapted = PeftModel.from_pretrained(model, self._adapter).eval()
         # In half-precision weights, most of a gently trained adapter would be rounded away.
-        merges = self.device == "cpu" and self._dtype in ("auto", "float32")
+        merges = self.device == "cpu" and (self._is_bold or self._dtype in ("auto", "float32"))
         return adapted.merge_and_unload() if merges else adapted.get_base_model()
 
     def run(self, orders: Iterable[OrderT], decoding: Decoding) -> Iterator[OrderT]:
