@@ -1,37 +1,32 @@
 """Select from a pool by each method, and judge the result against the true replies.
 
-    python benchmarks/selection.py POOL [--methods first population] [--bert population] [--audit]
+    python benchmarks/selection.py POOL [--methods first population]
 
-POOL holds candidates.csv, reference.csv and observed.csv, as `ringtrue simulate` writes them. Both judges are
-tested on blocks of authors that they did not train on. No selection uses BERT. The method `selector` is
-`ringtrue.Selector`, given the messages one by one.
+POOL holds candidates.csv, reference.csv and observed.csv, as `ringtrue simulate` writes them. The judge is
+tested on blocks of authors that it did not train on. The method `selector` is `ringtrue.Selector`, given the
+messages one by one.
 """
 
 import argparse
 import os
 import tempfile
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import ringtrue
-from ringtrue.comparison.detectors.detector import Fold
-from ringtrue.comparison.detectors.encoder import EncoderDetector
-from ringtrue.core.settings import BERT
 from ringtrue.measures.embedding import embed
 from ringtrue.posts.text.prepare import prepare
 from ringtrue.selection.methods import NAMES
 
 METHODS = (*NAMES, "selector")
-TUNED = 3  # blocks on which the weights of `population` were chosen, and the number that BERT trains on
+TUNED = 3  # blocks on which the weights of `population` were chosen
 
 
 def ngram_judge(texts, labels, blocks):
@@ -40,23 +35,6 @@ def ngram_judge(texts, labels, blocks):
         LogisticRegression(C=4, max_iter=1000),
     )
     return cross_val_predict(judge, texts, labels, groups=blocks, cv=LeaveOneGroupOut()) == labels
-
-
-def bert_judge(texts, labels, blocks, seed, model):
-    """Each seed tests on two other blocks."""
-    tested = (blocks - 1 + 2 * seed) % 5 >= TUNED
-    fold = Fold(np.flatnonzero(~tested), np.flatnonzero(tested), seed=seed)
-    right = (EncoderDetector(texts, model).predict(fold, labels, blocks) > 0.5) == labels[tested]
-    return f"{right.mean():.3f} on {len(right)} posts"
-
-
-@contextmanager
-def products(given):
-    torch.backends.mkldnn.matmul.fp32_precision = "bf16" if given.amx else "none"
-    # A cache of rounded weights would outlive the optimiser's steps.
-    with torch.autocast("cpu", torch.bfloat16, enabled=given.autocast, cache_enabled=False):
-        yield
-    torch.backends.mkldnn.matmul.fp32_precision = "none"
 
 
 def duplicates(texts):
@@ -77,25 +55,10 @@ def one_by_one(candidates, reference, **options):
     return selector.choices()
 
 
-def print_audit(pool, chosen):
-    result = ringtrue.audit(
-        pool / "observed.csv", chosen, reference=pool / "reference.csv", no_models=True, quiet=True
-    )
-    with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=200):
-        print(result.persons.filter(statistic="attribution").select(pl.selectors.float()))
-        print(result.checks.select("check", pl.selectors.float(), pl.selectors.boolean()))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("pool", type=Path)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
-    parser.add_argument("--bert", nargs="*", choices=METHODS, default=[], help="those for BERT to judge too")
-    parser.add_argument("--bert-seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--bert-model", default=BERT)
-    parser.add_argument("--amx", action="store_true", help="BERT multiplies in bfloat16, if on a Xeon")
-    parser.add_argument("--autocast", action="store_true", help="BERT runs in bfloat16, as on a GPU")
-    parser.add_argument("--audit", action="store_true", help="also give `retained` and an audit's checks")
     parser.add_argument("--no-models", action="store_true", help="select without embeddings")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
@@ -122,13 +85,6 @@ def main():
             f"duplicates {duplicates(made)} (real {duplicates(real)})",
             flush=True,
         )
-        if given.audit:
-            print_audit(given.pool, chosen)
-        for seed in given.bert_seeds if method in given.bert else ():
-            with products(given):
-                print(
-                    f"{method}: BERT, seed {seed}, {bert_judge(*sample, seed, given.bert_model)}", flush=True
-                )
 
 
 if __name__ == "__main__":
