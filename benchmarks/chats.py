@@ -8,7 +8,6 @@ import subprocess
 import sys
 import zipfile
 from itertools import pairwise
-from pathlib import Path
 
 import polars as pl
 

@@ -8,7 +8,9 @@ from scipy.stats import bootstrap
 import ringtrue
 from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.encoder import EncoderDetector
+from ringtrue.core.progress import note
 from ringtrue.core.schema import BLOCK
+from ringtrue.core.settings import QUICK, RELATION
 from ringtrue.measures.embedding import embed
 from ringtrue.models.linear import multiplies_bfloat16
 from ringtrue.posts.text.prepare import prepare
@@ -16,7 +18,7 @@ from ringtrue.stats.accuracy import balanced_accuracy, credit, training_inflatio
 from ringtrue.stats.design import Design
 
 BERT_SEEDS = 3
-_DETECTORS = {"quick": "Reply detector", "relation": "Message detector"}
+_DETECTORS = {QUICK: "Reply detector", RELATION: "Message detector"}
 _QUESTIONS = ("detectable", "equivalent", "subjects", "persons")
 
 
@@ -82,13 +84,14 @@ def fine_tuned(observed, replies, model):
     detector = EncoderDetector([*_prepared(pairs["text"]), *_prepared(pairs["made"])], model, device="cpu")
     authors, blocks = (np.tile(pairs[name].rank("dense").cast(pl.Int64) - 1, 2) for name in ("author", BLOCK))
     design = Design(np.arange(len(authors)) >= len(pairs), np.zeros_like(authors), (authors,))
-    probabilities = np.empty(len(authors))
+    probabilities = np.zeros(len(authors))
     tests = [blocks % BERT_SEEDS == seed for seed in range(BERT_SEEDS)]
     for seed, tested in enumerate(tests):
         fold = Fold(np.flatnonzero(~tested), np.flatnonzero(tested), seed)
         # A cache of rounded weights would outlive the optimiser's steps.
         with torch.autocast("cpu", enabled=multiplies_bfloat16(), cache_enabled=False):
             probabilities[tested] = detector.predict(fold, design.synthetic, authors)
+        note(f"Seed {seed}: {credit(design, probabilities)[tested].mean():.3f} on {tested.sum()} posts.")
     credits = credit(design, probabilities)
     inflation = training_inflation(len(authors), np.mean([(~tested).sum() for tested in tests]))
     accuracy = balanced_accuracy(design, credits, inflation)

@@ -59,7 +59,9 @@ def test_choosing_the_sampling_holds_one_copy_of_a_pages_logits(base):
 
 def test_no_text_makes_a_page_longer(replies, tiny):
     long = replies.with_columns(replies["parent_text"] + " and so on" * 200, replies["text"] + " yes" * 150)
-    run = UserSimulation(ringtrue.read(long, quiet=True), SimulateSettings(model=tiny["base"], recipe="fitted"))
+    run = UserSimulation(
+        ringtrue.read(long, quiet=True), SimulateSettings(model=tiny["base"], recipe="fitted")
+    )
     pages = run.packer.pages(run.split.training)
     assert sum(page.replies for page in pages) == run.split.counts["training"]
     assert max(len(page.tokens) for page in pages) <= len(TOKENS)

@@ -10,7 +10,13 @@ from typing import Any, Generic
 
 import torch
 
-from ringtrue.simulation.engines.attention import SHARED_MOST, PromptTree, forward, shared_token_bytes, sharing_prompts
+from ringtrue.simulation.engines.attention import (
+    SHARED_MOST,
+    PromptTree,
+    forward,
+    shared_token_bytes,
+    sharing_prompts,
+)
 from ringtrue.simulation.engines.engine import Bias, Completion, Decoding, OrderT, Usage
 from ringtrue.simulation.engines.tokenizer import PromptTokenizer
 from ringtrue.simulation.settings import Sampling

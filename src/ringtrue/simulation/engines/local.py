@@ -1,5 +1,6 @@
 """Any causal model in transformers, run in this process."""
 
+import gc
 import hashlib
 from collections.abc import Iterable, Iterator
 from copy import copy
@@ -77,6 +78,7 @@ class LocalEngine:
         return len(self.tokenizer.encode(prompt))
 
     def load_model(self) -> Any:
+        gc.collect()  # a model that has just been trained refers to itself, and would stay beside this one
         model, _ = load(with_weights(self.files), "causal", self.device, self._dtype)
         if len(places := set(getattr(model, "hf_device_map", {}).values())) > 1:
             note(f"{self.files.name} is spread over {len(places)} GPUs.")
