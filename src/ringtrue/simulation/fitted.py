@@ -169,11 +169,12 @@ def learn(model: Any, page: Page, weight: float) -> None:
             layer.gradient_checkpointing = False
     with _in_its_precision(model):
         logits = _logits(model.train(), page)
+        origin = torch.autograd.graph.get_gradient_edge(logits)
         # The logits are the largest tensor of all, so their gradient is written over them.
         for rows, targets in _in_parts(logits.detach(), page):
             part = rows.detach().requires_grad_()
             rows.copy_(*torch.autograd.grad(summed_loss(part, targets) * weight, part))
-        logits.backward(logits.detach())
+        torch.autograd.backward([origin], [logits.detach()])
 
 
 def mean_loss(model: Any, pages: Sequence[Page]) -> float:
