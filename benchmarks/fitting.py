@@ -65,7 +65,7 @@ def writing(posts, given):
     drawing, _ = fitted.Fitter(run.packer, run.drawing).fit(run.split.training, store)
     model = drawing.engine.load_model()
     LocalEngine.load_model = lambda _: model
-    tasks = [task for task in run.tasks({}) if task.author in list(run.split.training)[:4]]
+    tasks = [task for task in run.tasks({}) if task.author in list(run.split.training)[:3]]
     with tempfile.TemporaryDirectory() as work:
         ours = timed(drawing.draw, tasks, Store(Path(work)), "messages") / len(tasks)
     print(f"fitted in {model.dtype}: {ours:.2f} s for each of {len(tasks)} messages", flush=True)
@@ -112,10 +112,10 @@ def main():
     parser.add_argument("part", choices=parts)
     parser.add_argument("--folder", type=Path, default=FOLDER)
     parser.add_argument("--dtype", default="auto")
-    parser.add_argument("--peers", type=int, default=4, help="messages that `generate` answers")
-    parser.add_argument("--characters", type=int, default=2000)
+    parser.add_argument("--peers", type=int, default=2, help="messages that `generate` answers")
+    parser.add_argument("--characters", type=int, default=3400)
     parser.add_argument("--authors", type=int, default=1)
-    parser.add_argument("--replies", type=int, default=10, help="of each author")
+    parser.add_argument("--replies", type=int, default=5, help="of each author")
     given = parser.parse_args()
     parts[given.part](to_simulate(chats.deal(chats.fetch(given.folder)), "development"), given)
 
