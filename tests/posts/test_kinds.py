@@ -216,9 +216,9 @@ def test_a_survey_whose_header_names_no_text(saved):
 
 
 def test_texts_in_a_list_that_are_not_read_are_named(saved):
-    path = saved("a.jsonl", [{"post": "Is it far?", "replies": ["Not far at all", "An hour on foot"]}])
-    assert "--text 'replies[]'" in read(path)[2]
-    assert read(path, text="replies[]", parent="post")[0].select("text", "parent_text").rows() == [
+    path = saved("a.jsonl", [{"post": "Is it far?", "reply_options": ["Not far at all", "An hour on foot"]}])
+    assert "--text 'reply_options[]'" in read(path)[2]
+    assert read(path, text="reply_options[]", parent="post")[0].select("text", "parent_text").rows() == [
         ("Not far at all", "Is it far?"),
         ("An hour on foot", "Is it far?"),
     ]

@@ -352,6 +352,37 @@ def a_file_a_day(forum):
     return forum.folder / "run"
 
 
+def links_in_a_list_of_their_own(forum):
+    forum.names["id"], forum.names["author"] = "id", "author"
+    ends = forum.rng.choice([("source", "target"), ("to", "from"), ("child_id", "parent_id")])
+    tables = {
+        "posts": [forum.record(post, "id", "author") for post in forum.posts],
+        "edges": [{ends[0]: forum.ids[post], ends[1]: forum.ids[post.parent]} for post in forum.comments],
+    }
+    for name, rows in tables.items():
+        forum.save(f"run/{name}.csv", rows)
+    return forum.rng.choice(
+        [forum.folder / "run", forum.save("run.db", tables), forum.save("run.json", tables)]
+    )
+
+
+def comments_filed_under_their_post(forum):
+    forum.number_apart()
+    forum.names["text"] = "content"
+    posts = [forum.record(post, "author", id=forum.ids[post]) for post in forum.roots]
+    comments = {str(forum.ids[root]): [] for root in forum.roots}
+    for post in forum.comments:
+        own = {"id": forum.ids[post], "parent_comment_id": _comment(forum, post)["parent_comment_id"]}
+        comments[str(forum.ids[post.root])].append(forum.record(post, "author", **own))
+    return forum.save("run.json", {"posts": posts, "comments": comments})
+
+
+def trees_under_any_name(forum):
+    forum.names |= {"replies": "under", "author": "poster"}
+    forum.nobody = None
+    return trees(forum)
+
+
 def _turns(forum):
     return [[forum.record(post, "author") for post in posts] for posts in forum.threads()]
 
@@ -396,7 +427,29 @@ def a_file_a_discussion(forum):
     return forum.folder / "run"
 
 
+def files_of_one_name(forum):
+    for number, own in enumerate(_turns(forum)):
+        forum.save(f"run/{number}/log.json", {"prompt": "You are in a town forum", "turns": own})
+    return forum.folder / "run" if forum.nobody else sorted(forum.folder.glob("run/*/log.json"))
+
+
+def a_table_a_discussion(forum):
+    suffix = forum.rng.choice([".csv", ".json", ".jsonl"])
+    for number, own in enumerate(_turns(forum)):
+        forum.save(f"run/discussion_{number}{suffix}", own)
+    return forum.folder / "run"
+
+
+def lists_side_by_side(forum):
+    rows = [
+        {"speakers": [post.author for post in posts], "utterances": [post.text for post in posts]}
+        for posts in forum.threads()
+    ]
+    return forum.save_rows("run", rows, (".json", ".jsonl"))
+
+
 LINKED = [
+    *(links_in_a_list_of_their_own, comments_filed_under_their_post, trees_under_any_name),
     *(flat, roots_that_answer_themselves, wrapped_in_a_run, keyed_by_id, trees, trees_on_boards),
     *(
         opening_post_and_comments,
@@ -417,6 +470,9 @@ LAYOUTS = [
     lists_of_turns,
     keyed_discussions,
     a_file_a_discussion,
+    files_of_one_name,
+    a_table_a_discussion,
+    lists_side_by_side,
 ]
 
 

@@ -316,3 +316,104 @@ def test_a_column_that_is_named_like_a_pattern(saved):
         assert (
             read(saved("a.csv", table(id=range(6), **{name: NAMES}).write_csv()))[0][f"{name} "].count() == 6
         )
+
+
+@pytest.mark.parametrize(
+    ("column", "writes", "others"),
+    [
+        ("event", "post_created", ["post_viewed", "post_upvoted", "round_ended"]),
+        ("action", "speak", ["silent", "lurks", "reaction"]),
+        ("choice", "post", ["like", "do_nothing", "like"]),
+        ("type", "message", ["system", "join", "thought"]),
+    ],
+)
+def test_actions_that_write_nothing_in_other_words(column, writes, others):
+    posts, dropped, _ = read(table(object_type=["post"] * 6, **{column: [writes] * 3 + others}))
+    assert (posts["text"].to_list(), dropped) == (TEXTS[:3], {"other action": 3})
+
+
+def test_an_unknown_action_is_named_or_left_out_if_it_copies():
+    log = table(action=[*["post"] * 3, "like", "vent", "endorse"], text=[*TEXTS[:5], TEXTS[0]])
+    posts, _, notes = read(log)
+    assert posts.height == 4 and "'vent' were taken for posts" in notes
+
+
+def test_each_kind_of_row_has_its_own_fields(saved):
+    log = [
+        {
+            "tool": "post",
+            "poster": "ann",
+            "args": {"text": TEXTS[0]},
+            "result": {"post_id": 1},
+            "created": 1e9,
+        },
+        {"tool": "comment", "commenter": "bo", "args": {"text": TEXTS[1], "post_id": 1}, "time": 2e9}
+        | {"result": {"comment_id": 1}},
+    ]
+    posts = read(saved("a.jsonl", log))[0]
+    assert posts.select("author", "parent_text").rows() == [("ann", None), ("bo", TEXTS[0])]
+    assert posts["time"].count() == 2
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda text, name: {"agent": name, "post": {"text": text}},
+        lambda text, name: {"name": name, "age": 40, "posts": [{"text": text}]},
+        lambda text, name: {"messages": [{"role": "user", "name": name, "content": text}]},
+        lambda text, name: {"text": text, "persona": "calm" if name == "bo" else "loud", "name": name},
+        lambda text, name: {"title": "On frost", "author": "mod", "posts": [{"text": text, "author": name}]},
+        lambda text, name: {"id": text[12:15], "body": text, "parent_id": "x", "link_id": "x", "agent": name},
+    ],
+)
+def test_authors_wherever_a_simulator_puts_them(saved, record):
+    posts = read(saved("a.jsonl", list(map(record, TEXTS, NAMES))))[0]
+    assert (posts["text"].to_list(), posts["author"].to_list()) == (TEXTS, NAMES)
+
+
+@pytest.mark.parametrize(("id", "parent"), [("id", "parent_post"), ("node", "parent_node")])
+def test_parents_under_other_names(id, parent):
+    posts = read(table(**{id: range(1, 7), parent: [None, 1, 1, 2, None, 5]}))[0]
+    assert posts["parent_text"].to_list() == [None, TEXTS[0], TEXTS[0], TEXTS[1], None, TEXTS[4]]
+
+
+def test_a_simulator_that_imitates_x_keeps_its_own_links(saved):
+    rows = table(id=range(1, 7), author_id=NAMES, conversation_id=[1] * 6, parent_id=[None, 1, 2, 3, 4, 5])
+    assert read(saved("a.jsonl", rows.to_dicts()))[0]["parent_text"].to_list() == [None, *TEXTS[:5]]
+
+
+def test_the_edges_of_agents_are_no_replies(saved):
+    run = {"posts": table(id=range(6), agent=[0, 1, 2] * 2).to_dicts(), "edges": [[1, 0], [2, 1]]}
+    posts, _, notes = read(saved("a.json", run))
+    assert not posts["parent_id"].count() and "The links in 'edges' were not read" in notes
+
+
+@pytest.mark.parametrize(
+    ("columns", "advice"),
+    [
+        ({"session_id": [1, 2] * 3}, "--thread session_id"),
+        ({"seed_post": TEXTS[::-1]}, "--parent seed_post"),
+        ({"generated_post": TEXTS[::-1]}, "--text generated_post"),
+        ({"id": range(6), "replies": ["[1, 2]", *["[]"] * 5]}, "'replies' were not read as links"),
+        ({"parent_id": [None, 0, 1] * 2}, "It has no ids"),
+    ],
+)
+def test_what_may_be_lost_is_named(columns, advice):
+    assert advice in read(table(**columns))[2]
+
+
+def test_a_forum_whose_topics_are_only_titles(database):
+    path = database(
+        """CREATE TABLE auth_user (id, username); INSERT INTO auth_user VALUES (1, 'ann');
+        CREATE TABLE topics (id, title, user_id); INSERT INTO topics VALUES (4, 'On the frost', 1);
+        CREATE TABLE posts (id, topic_id, user_id, body); INSERT INTO posts VALUES (1, 4, 1, 'It is late');"""
+    )
+    assert read(path)[0].select("text", "author", "thread", "thread_title").rows() == [
+        ("It is late", "ann", "4", "On the frost")
+    ]
+
+
+def test_whole_numbers_that_pandas_made_floats(saved):
+    assert read(saved("a.csv", "text,user_id\nFrost,7.0\nHail,\n"))[0]["author"].to_list() == ["7", None]
+    posts = [{"id": 9.0 + n, "post_number": 1.0 + n, "cooked": TEXTS[n]} for n in range(2)]
+    assert read(saved("a.json", {"post_stream": {"posts": posts}}))[0]["parent_text"][1] == TEXTS[0]

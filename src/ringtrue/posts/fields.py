@@ -1,7 +1,7 @@
 """What a field or a table seems to hold, by the words of its name and by a sample of its values."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import polars as pl
@@ -15,11 +15,12 @@ PERSON = (
     "author user username owner sender creator poster account handle nickname nick speaker participant "
     "persona agent commenter writer actor character member bot who by from"
 )
+WEAK = ("name", "role", "source")  # only their values can show that they are the author
 LINK = "reply replies replied replying parent answers responding responds target ref reference"
 # Of what a post is addressed to or is about, and so not of the post itself.
 OTHER = (
-    f"{LINK} to mentioned mentions quoted retweeted referenced original liked followee followed recipient "
-    "receiver editor root seen context previous observation feed timeline input"
+    f"{LINK} to mentioned mentions quoted retweeted referenced original like liked followee followed "
+    "recipient receiver editor root seen context previous observation feed timeline input"
 )
 # Sentences that nobody posted.
 NOT_POSTED = (
@@ -28,17 +29,20 @@ NOT_POSTED = (
     "reflection reflections explanation error errors survey surveys interview interviews summary goal"
 )
 _WRAPPERS = (
-    r"(?:data|payload|\w*args|arguments|param(?:eter)?s|details|info|meta(?:data)?|event|action|entry)"
+    r"(?:data|payload|\w*args|arguments|param(?:eter)?s|details|info|meta(?:data)?|event|action|entry|"
+    r"result|object)"
 )
 
 POSTS, COMMENTS, MESSAGES, THREADS, PEOPLE = "posts", "comments", "messages", "threads", "people"
 _KINDS = {
-    POSTS: "post|tweet|status|toot|submission|thread ?post",
+    POSTS: "post|tweet|status|toot|submission|threadpost",
     COMMENTS: "comment|reply|replie|answer",
     MESSAGES: "message|utterance|turn",
     THREADS: "thread|conversation|discussion|dialog|dialogue|debate|topic|question",
-    PEOPLE: "user|agent|author|account|participant|persona|member|profile|people|node|speaker|user mgmt",
+    PEOPLE: "user|agent|author|account|participant|persona|member|profile|people|node|speaker|user mgmt|bot|"
+    "character",
 }
+_BEFORE_A_KIND = "all|sim|simulated|generated|forum|social|blog|auth|reddit|twitter|agent|user|post|thread"
 _NOUNS = (
     "post|tweet|status|toot|comment|reply|message|msg|utterance|utt|turn|entry|item|note|content|contribution"
 )
@@ -48,11 +52,11 @@ _PATTERNS = {
     "text": rf"(?:(?:{_NOUNS}) )(?:text|content|body)",
     "id": rf"(?:(?:{_NOUNS}) )?(?:id|uuid|guid|key|no|num|number|index|idx)|turn",
     "author": rf"(?:(?:source|src|acting|posted|written|created|sent|{_NOUNS}) )?{_SAID}(?: {_SAID})?"
-    r"(?: (?:(?:display |screen |user )?name|id))?|(?:display )?name|role|source",
+    r"(?: (?:(?:display |screen |user )?name|id))?|(?:display )?name|role|source|op|asker|replier|responder",
     "time": rf"(?:(?:{_NOUNS}|sim|simulated|simulation) )?(?:ts|when|time|timestamp|date|datetime|"
     r"(?:posted|sent|written|created|published)(?: (?:at|on|time|ts|date))?)",
     "thread": r"(?:thread|conv|convo|conversation|discussion|dialog|dialogue|debate|root(?: post)?)"
-    r"(?: (?:id|no|num|number|index|idx|key))?",
+    r"(?: (?:id|no|num|number|index|idx|key))?|thread (?:title|name)",
 }
 
 
@@ -69,7 +73,7 @@ def says(name: str, some: str) -> bool:
 @lru_cache(4096)
 def kind_of(name: str) -> str | None:
     """What a table or a list of this name holds."""
-    spelled = re.sub(r"^(?:all|sim|simulated|generated|forum|social) ", "", " ".join(words(name)))
+    spelled = re.sub(rf"^(?:{_BEFORE_A_KIND}) (?!mgmt)", "", " ".join(words(name)))
     return next((kind for kind, own in _KINDS.items() if re.fullmatch(f"(?:{own})(?:e?s)?", spelled)), None)
 
 
@@ -82,6 +86,23 @@ def posts_and_comments(names: Sequence[str]) -> list[str]:
     if len(posts) == 1 or (not posts and len(by_kind[COMMENTS]) == 1):
         return posts + by_kind[COMMENTS]
     return list(names) if len(names) == 1 else []
+
+
+def describes_a_person(fields: Iterable[str]) -> bool:
+    return any(key(field) in ("age", "gender", "bio", "persona", "occupation") for field in fields)
+
+
+def are_edges(name: str, fields: Collection[str]) -> bool:
+    """Whether a table or a list may say which post answers which."""
+    return (
+        (
+            says(name, "edge edges link links reply replies tree relations")
+            or named_for("parent_id", fields) != []
+        )
+        and not says(name, f"{PERSON} follow follows friend social network repost retweet quote like")
+        and any(says(field, "target dst to parent") for field in fields)
+        and not named_for("text", fields)
+    )
 
 
 def unwrapped(path: str, home: str = "") -> str:

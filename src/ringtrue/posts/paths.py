@@ -8,7 +8,18 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from ringtrue.posts.fields import COMMENTS, MESSAGES, PEOPLE, PERSON, POSTS, THREADS, kind_of, says, words
+from ringtrue.posts.fields import (
+    COMMENTS,
+    MESSAGES,
+    PEOPLE,
+    PERSON,
+    POSTS,
+    THREADS,
+    describes_a_person,
+    kind_of,
+    says,
+    words,
+)
 from ringtrue.posts.names import EVERY_NAME, key
 
 KEY = "filed_under"  # the key of a list, where nothing says what it stands for
@@ -82,11 +93,20 @@ def is_choice(step: str | tuple[str, str]) -> bool:
 
 def as_list(value: Any, name: str) -> Any:
     """As a list of records, if it files them under keys or pairs speakers with texts. Else the value."""
+    if type(value) is list and name in ("edges", "links") and all(type(each) is list for each in value):
+        return [dict(zip(("source", "target", "type"), each, strict=False)) for each in value]
     if type(value) is list and value and all(map(_is_turn, value)):
         return [{"speaker": speaker, "text": text} for speaker, text in value]
     if type(value) is not dict or not value:
         return value
     first = next(iter(value.values()))
+    if type(value.get("columns")) is list and type(rows := value.get("data", value.get("rows"))) is list:
+        names = list(map(str, value["columns"]))
+        return [dict(zip(names, row, strict=False)) if type(row) is list else row for row in rows]
+    if key(name) in ("parents", "parentof", "parentmap") and all(
+        any(map(str.isdigit, each)) for each in value
+    ):
+        return [{"child_id": child, "parent_id": parent} for child, parent in value.items()]
     if type(first) is str and (kind_of(name) in (POSTS, COMMENTS, MESSAGES) or name in _SAID):
         is_said = all(_is_turn([*each]) and key(each[0]) not in EVERY_NAME for each in value.items())
         return (
@@ -99,6 +119,9 @@ def as_list(value: Any, name: str) -> Any:
         type(part) is not type(first) for part in value.values()
     ):
         return value
+    are_people = kind_of(name) == PEOPLE or (
+        type(first) is dict and describes_a_person(first) and list in map(type, first.values())
+    )
     if not all(any(map(str.isdigit, label)) for label in value):
         if any(key(label) in EVERY_NAME or kind_of(label) for label in value):
             return value
@@ -107,13 +130,17 @@ def as_list(value: Any, name: str) -> Any:
             for part in value.values()
             if part and _are_objects(part)
         }
-        if len(shapes) > 1 or not (kind_of(name) or (len(value) > 2 and is_nested)):
+        if len(shapes) > 1 or not (kind_of(name) or are_people or (len(value) > 2 and is_nested)):
             return value
     hint = f"{name} {next(iter(value))}"
-    if kind_of(name) == PEOPLE or (is_nested and says(hint, PERSON)):
+    if are_people or (is_nested and says(hint, PERSON)):
         field = "agent"
     elif says(hint, "round rounds step steps tick ticks"):
         return [_filed("step", re.sub(r"\D", "", label), part) for label, part in value.items()]
+    elif is_nested and kind_of(name) == COMMENTS and all(any(map(str.isdigit, label)) for label in value):
+        return [
+            {"post_id": label} | each for label, part in value.items() for each in part if type(each) is dict
+        ]
     elif is_nested:
         field = (
             "thread_id" if any(kind_of(word) == THREADS or word == "conv" for word in words(hint)) else KEY

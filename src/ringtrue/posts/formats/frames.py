@@ -13,7 +13,7 @@ from ringtrue.core.errors import InputError
 from ringtrue.core.streams import has_surrogate
 from ringtrue.posts.formats.json_rows import Record, scan_records
 from ringtrue.posts.formats.scan import Scan, cell, unescaped
-from ringtrue.posts.formats.trees import text_and_replies
+from ringtrue.posts.formats.trees import shape_of
 from ringtrue.posts.names import PLACE, key, listing
 from ringtrue.posts.opening import library_errors
 from ringtrue.posts.request import Request
@@ -41,7 +41,7 @@ def scan_parquet(path: Path, request: Request) -> Scan:
         rows = table.select(pl.len()).collect().item()
         lists = [name for name, kind in table.collect_schema().items() if kind == pl.List(pl.Struct)]
     has_text = any(key(name) in request.text_keys for name in table.collect_schema())
-    if text_and_replies(tuple(lists))[1] or (lists and not has_text):  # its rows hold replies or turns
+    if shape_of(tuple(lists)).replies or (lists and not has_text):  # its rows hold replies or turns
         scan = scan_records(records(), str(path), "row", request)
         return replace(scan, format="Parquet") if scan.format == "JSON" else scan
     return Scan("Parquet", _numbered(slices()), has_more_than=lambda limit: rows > limit)

@@ -10,16 +10,26 @@ from typing import Any
 import polars as pl
 
 from ringtrue.core.errors import InputError
-from ringtrue.core.schema import POST_COLUMNS, THREAD
-from ringtrue.posts.fields import PEOPLE, kind_of, posts_and_comments
-from ringtrue.posts.formats.nesting import Holders, Survey, Way, are_turns, flattened, lists_in
+from ringtrue.core.schema import POST_COLUMNS, RUN, STEP, THREAD
+from ringtrue.posts.fields import PEOPLE, are_edges, is_listed, kind_of, posts_and_comments
+from ringtrue.posts.formats.nesting import (
+    Holders,
+    Survey,
+    Way,
+    are_turns,
+    flattened,
+    lists_beside,
+    lists_in,
+    sentences_in,
+)
 from ringtrue.posts.formats.scan import Scan, Table, cell, in_batches, whole
-from ringtrue.posts.formats.trees import Trees, holds_any, opening_post, text_and_replies
+from ringtrue.posts.formats.trees import Trees, holds_any, opening_post
 from ringtrue.posts.names import (
     ERRORS,
     EVERY_NAME,
     EVERY_USUAL,
     PLACE,
+    SIMULATED,
     SKIP,
     USUAL,
     Row,
@@ -61,8 +71,9 @@ def scan_records(records: Iterator[Record], name: str, unit: str, request: Reque
     format = "JSON Lines" if unit == "line" else "JSON"
     is_posts_table = bool(objects) and set(POST_COLUMNS) <= objects[0].keys()
     coded = next((each for each in CODED if any(map(each.recognises, objects))), None)
-    if coded and not is_posts_table:
+    if coded and not is_posts_table and not _loses_roles(coded, objects):
         fields = {found for asked in request.asked for found in _fields(asked, objects)}
+        fields |= {name for each in objects for name in each if key(name) in (RUN, *SIMULATED[STEP])}
         batches = in_batches(_coded_rows(_opened(records), where, coded, sorted(fields)), name)
         return Scan(coded.name, batches, unit, is_platform=True, global_ids=coded.global_ids)
     # A researcher's own table may keep the model's whole answer, or its prompt, beside the text.
@@ -93,12 +104,21 @@ def scan_records(records: Iterator[Record], name: str, unit: str, request: Reque
             way for way in lists_in(raw) if kind_of(way[-1]) == PEOPLE and way != readers[0].way[: len(way)]
         )
         readers += [_Reader(None, request, raw, survey, way, file) for way in islice(people, 1)]
+    if readers[0].way and not declared:
+        home = tuple(map(str, readers[0].way[:-1]))
+        holders = [each for record in raw for each in items_at(record, home) if type(each) is dict]
+        edges = (
+            home + way
+            for way, items in lists_in(holders[:_SAMPLE]).items()
+            if are_edges(way[-1], items[0]) and not sentences_in(items) and home + way != readers[0].way
+        )
+        readers += [_Reader(None, request, raw, survey, way, file) for way in islice(edges, 1)]
     samples = [each.sample(first, where, raw) for each in readers]
     reader, tables = readers[0], dict[str, Table]()
     for each, own in zip(readers, tee(records, len(readers)), strict=True) if len(readers) > 1 else ():
         table = whole(in_batches(each.rows(own, where), name), name)
-        if each is not reader and kind_of(str(each.way[-1])) == PEOPLE:
-            table = table.drop(each.inherited, strict=False)
+        if each is not reader and each.way not in survey.texts:
+            table = table.drop(each.inherited - {_THREAD}, strict=False)
         tables[str(each.way[-1])] = (
             table if file else table.with_columns(record=table[PLACE].cast(pl.String))
         ).head
@@ -115,6 +135,24 @@ def scan_records(records: Iterator[Record], name: str, unit: str, request: Reque
         piece="record" if tables and not file else None,
         nested=(nested := _paths(samples[0])),
         whole=nested if samples[0][:_SAMPLE] == raw else _paths(raw or samples[0]),
+    )
+
+
+def _loses_roles(coded: Coded, records: Sequence[Row]) -> bool:
+    """A simulator may imitate a platform's records, but for its own names of the author, parent or time."""
+    try:
+        rows = [
+            row for record in records for row in islice(coded.posts(record), _SAMPLE) if not row.get(SKIP)
+        ]
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return False
+    names = {
+        name for record in records for name, value in record.items() if value and type(value) in (str, int)
+    }
+    return bool(rows) and any(
+        any(is_listed(roles[0], name) for name in names)
+        and all(row.get(role) is None for row in rows for role in roles)
+        for roles in (("author",), ("time",), ("parent_id", "parent_text"))
     )
 
 
@@ -197,9 +235,6 @@ def _unwrapped(value: Any) -> list[Any]:
     if not isinstance(value, dict) or not value or any(each.recognises(value) for each in CODED):
         return [value]
     parts = list(value.values())
-    if isinstance(value.get("columns"), list) and isinstance(rows := value.get("data"), list):
-        names = list(map(str, value["columns"]))
-        return [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in rows]
     if any(key(name) in EVERY_USUAL for name in value):
         if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
             return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
@@ -247,6 +282,7 @@ class _Reader:
         self.way: Steps = way  # to posts that inherit, as those of a format's own lists do not
         self._is_log = () in survey.texts and not file  # in which a list is no wrapper of posts
         self._texts = survey.texts.get(way, [])
+        self._lists = [] if declared else survey.replies.get(way, [])
         self._within = [steps_of(path) for path in (declared.within if declared else "").split()]
         self._within = [way] if way else self._within
         if any(is_choice(inner[0]) for inner in map(self._inner, request.options.text) if inner):
@@ -258,6 +294,7 @@ class _Reader:
             if count := count or _depth_of_tree(sample, steps):
                 self._within, self._named_text, self.way = [steps[:count]], path, steps[:count]
                 break
+        self._beside = lists_beside(sample, self.way)
         self._paths: dict[str, tuple[bool, Steps]] = {}  # column -> is it the holder's field, and its steps
         self._keeps_objects = False
         self.working, self.inherited = frozenset[str](), set[str]()  # as in `Scan`
@@ -265,14 +302,14 @@ class _Reader:
     def _trees(self) -> Trees:
         """Starts a pass through the records."""
         asked = [(path, steps_of(path)) for path in self._request.asked if "." in path]
-        self._holders = Holders(self.way, asked, self._file)
+        self._holders = Holders(self.way, asked, self._file, self._beside)
 
         def paths(role: str) -> list[str]:
             own = entries(self._declared.fields.get(role, "")) if self._declared else []
             named = (part for name in self._request.named[role] for part in name.split("+"))
             return [*(".".join(map(str, self._inner(path) or ())) or path for path in named), *dict(own)]
 
-        return Trees(paths("text") or self._texts, paths("id"), names_threads=not self._declared)
+        return Trees(paths("text") or self._texts, paths("id"), self._lists, names_threads=not self._declared)
 
     def _inner(self, path: str) -> Steps | None:
         """A path that starts at the holder of the posts, from the post on."""
@@ -428,7 +465,8 @@ class _Reader:
             place, value, size, _ = record
             if is_flat and type(value) is dict:
                 if (own := tuple(value)) != names:
-                    names, (text, replies) = own, text_and_replies(own)
+                    names, (fields, replies, _) = own, trees.shape(value)
+                    text = None if fields.get("text") == "message" and "data" in own else fields.get("text")
                 if type(value.get(text)) is str and not (replies and holds_any(value, replies)):
                     trees.rows += 1
                     row = (

@@ -14,11 +14,13 @@ from ringtrue.posts.fields import (
     LINK,
     MESSAGES,
     NOT_POSTED,
+    OTHER,
     PEOPLE,
     PERSON,
     POSTS,
     SAMPLE,
     THREADS,
+    describes_a_person,
     kind_of,
     likely_texts,
     may_be_posted,
@@ -28,9 +30,9 @@ from ringtrue.posts.fields import (
     unwrapped,
 )
 from ringtrue.posts.formats.scan import cell
-from ringtrue.posts.formats.trees import has_replies, is_replies, opening_post, shape_of
+from ringtrue.posts.formats.trees import has_replies, is_opening, is_replies, opening_post, shape_of
 from ringtrue.posts.names import EVERY_USUAL, SIMULATED, Row, given, key
-from ringtrue.posts.paths import Steps, as_list, dig, is_choice
+from ringtrue.posts.paths import Steps, as_list, dig, is_choice, items_at
 
 Way = tuple[str, ...]  # the fields that lead to a list, through any lists on the way
 
@@ -38,6 +40,7 @@ _OF_A_POST = ("text", "id", "author", "parent_id", "time")
 _PAGES = "data items results list edges records rows statuses"
 _LOGS = "log logs messages history chat"  # may be one discussion, or all that happened
 _DISCUSSION = "utterances turns conversation dialog dialogue discussion transcript thread debate"
+_MAY_ANSWER = "reply replies comment comments followups ups reactions interactions rebuttals descendants"
 _MAX_DEPTH, _MAX_INHERITED = 6, 500
 
 
@@ -76,6 +79,8 @@ def _is_wanted(path: str) -> bool:
         rank(role, path, home) is not None for role in (*_OF_A_POST, "parent_text", THREAD)
     ):
         return True
+    if key(path.rpartition(".")[2]) in ("title", "headline"):
+        return path.count(".") == 1 and (is_opening(path.partition(".")[0]) or says(path, "article news"))
     is_clock = any(key(inner) in names for names in SIMULATED.values())
     is_link = says(inner, LINK) and not says(inner, "count url")
     return inner != path and (is_clock or is_link or says(inner, "action type kind") or "." not in inner)
@@ -107,6 +112,7 @@ class Survey:
     def __init__(self, records: Sequence[Row], is_named: Callable[[str], bool]) -> None:
         self._is_named, self._fields = is_named, dict[Way, list[str]]()
         self.texts: dict[Way, list[str]] = {}  # each such list -> its fields with sentences, if none is usual
+        self.replies: dict[Way, list[str]] = {}  # each such list -> those in its posts that hold more posts
         self._visit(records, ())
         usual = [
             way
@@ -130,11 +136,18 @@ class Survey:
         is_file = is_file and any(len(items) > 1 and kind_of(own[-1]) for own, items in lists.items())
         if any(self._has_text(record, is_deep=not lists) for record in records) and not is_file:
             self.texts[way] = []
+            self.replies[way] = _further_posts(records, lists, [])
             return
-        own = _sentences(records)
-        replies = [item for inner, items in lists.items() if is_replies(inner[-1]) for item in items]
+        own = sentences_in(records)
+        more = self.replies[way] = _further_posts(records, lists, own) if own else []
+        replies = [
+            item
+            for inner, items in lists.items()
+            if is_replies(inner[-1]) or inner[0] in more
+            for item in items
+        ]
         has_author = any("author" in shape_of(tuple(record)).fields for record in records)
-        if own and replies and (has_author or not set(own).isdisjoint(_sentences(replies))):
+        if own and replies and (has_author or not set(own).isdisjoint(sentences_in(replies))):
             self.texts[way] = own
             return
         # What an agent was shown is not what it wrote.
@@ -165,7 +178,39 @@ class Survey:
         )
 
 
-def _sentences(records: Sequence[Row]) -> list[str]:
+def _further_posts(posts: Sequence[Row], lists: dict[Way, list[Row]], texts: list[str]) -> list[str]:
+    """The lists in which others write under these posts. What an agent was shown repeats other posts."""
+
+    def said(rows: Sequence[Row]) -> list[str]:
+        fields = ((row, shape_of(tuple(row)).fields) for row in rows)
+        found = (row.get(own.get("text") or next(iter(texts), "")) for row, own in fields if "author" in own)
+        return [text for text in found if type(text) is str and text]
+
+    return [
+        name
+        for (name, *deeper), items in lists.items()
+        if not (deeper or is_replies(name) or says(name, OTHER.removeprefix(LINK)))
+        and (says(name, _MAY_ANSWER) or all(name in item for item in items))
+        and (theirs := said(items))
+        and (ours := said(posts))
+        and len(set(theirs) - set(ours)) > 0.9 * len(theirs)
+    ]
+
+
+def lists_beside(records: Sequence[Row], way: Steps) -> list[str]:
+    """Those with an item for each string at the end of the way, as `speakers` has for `utterances`."""
+    found = (each for record in records for each in islice(items_at(record, way[:-1]), SAMPLE)) if way else ()
+    holders = [each for each in found if type(each) is dict and type(each.get(way[-1])) is list]
+    return [
+        name
+        for name in (holders[0] if holders else ())
+        if name != way[-1]
+        and all(type(each.get(name)) is list and len(each[name]) == len(each[way[-1]]) for each in holders)
+        and all(type(item) not in (dict, list) for own in (name, way[-1]) for item in holders[0][own])
+    ]
+
+
+def sentences_in(records: Sequence[Row]) -> list[str]:
     values: dict[str, list[str]] = {}
     for record in records[:SAMPLE]:
         for name, value in islice((record | flattened(record)).items(), 200):
@@ -177,9 +222,11 @@ def _sentences(records: Sequence[Row]) -> list[str]:
 class Holders:
     """Follows a way to its items. Each inherits the fields of the records that hold it, and their thread."""
 
-    def __init__(self, way: Steps, asked: Sequence[tuple[str, Steps]], file: str | None) -> None:
+    def __init__(
+        self, way: Steps, asked: Sequence[tuple[str, Steps]], file: str | None, beside: Sequence[str]
+    ) -> None:
         """`asked` are the paths that options name. `file` is the file's name, if it is one record."""
-        self._way, self._asked, self._file = way, asked, file
+        self._way, self._asked, self._file, self._beside = way, asked, file, beside
         self._count = 0
         self._judged: dict[object, tuple[dict[str, str], bool]] = {}  # by the fields of holder and items
 
@@ -201,13 +248,22 @@ class Holders:
             return
         groups = value if value and all(type(each) is list for each in value) else [value]
         shared = above | self._inherited(holder, start, end, groups[0], above)
+        lists = ((name, dig(holder, (*self._way[start : end - 1], name))) for name in self._beside)
+        beside = {
+            name.removesuffix("s"): each
+            for name, each in lists
+            if type(each) is list and len(each) == len(value)
+        }
         for group in groups:
             own = shared | self._thread({}, shared) if groups is value and are_turns(group) else shared
-            for item in group:
+            for place, item in enumerate(group):
                 if end < len(self._way):
                     yield from self._within(item, end, own)
                 elif item is not None:
-                    yield item, own
+                    yield (
+                        item,
+                        (own | {name: each[place] for name, each in beside.items()} if beside else own),
+                    )
 
     def _inherited(self, holder: Row, start: int, end: int, items: list[Any], above: Row) -> Row:
         if type(holder) is not dict:
@@ -235,8 +291,10 @@ class Holders:
         if is_thread:
             roles = {role: fields[field] for role, field in shape_of(shape[1]).fields.items()}
             shared |= self._thread(roles, above, is_file=not start and self._file is not None)
-            if "title" in fields and is_replies(str(self._way[end - 1])):
-                shared[given("parent_text")] = fields["title"]
+            if is_replies(str(self._way[end - 1])):
+                answered = [fields[name] for name in fields if is_opening(name) and " " in str(fields[name])]
+                if text := next(iter(answered), fields.get("title")):
+                    shared[given("parent_text")] = text
         return shared
 
     def _judge(
@@ -248,8 +306,9 @@ class Holders:
         theirs = {
             field for item in items[:SAMPLE] if type(item) is dict for field in (*item, *flattened(item))
         }
-        is_writer = "author" in roles and not named_for("author", theirs) and not is_replies(listed)
-        is_person = is_writer or kind_of(name) == PEOPLE
+        is_signed = bool(named_for("author", theirs))
+        is_writer = "author" in roles and not is_signed and not is_replies(listed)
+        is_person = is_writer or kind_of(name) == PEOPLE or (describes_a_person(fields) and not is_signed)
         clocks = {role for role in SIMULATED for field in fields if key(field) in SIMULATED[role]}
         is_round = says(name, "rounds steps ticks timesteps days") or (STEP in clocks and "id" not in roles)
 

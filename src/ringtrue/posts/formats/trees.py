@@ -1,12 +1,12 @@
 """The posts in one JSON record: itself, and the replies that are nested in it at any depth."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ringtrue.core.schema import THREAD
-from ringtrue.posts.fields import named_for
+from ringtrue.posts.fields import WEAK, named_for
 from ringtrue.posts.formats.scan import cell
 from ringtrue.posts.names import Row, given, key
 from ringtrue.posts.paths import as_list, dig, steps_of
@@ -41,17 +41,26 @@ def shape_of(names: tuple[str, ...]) -> _Shape:
     fields = {
         role: found[0] for role in (*_ALIGNED, "parent_id", THREAD) if (found := named_for(role, names))
     }
-    if key(fields.get("author", "")) in ("name", "role", "source"):  # only the values could tell
+    if key(fields.get("author", "")) in WEAK:
         del fields["author"]
     has_title = "title" in map(key, names)
-    is_opening = has_title or THREAD in fields or any(_OPENING.fullmatch(key(name)) for name in names)
-    vague = (*_VAGUE, *(_OF_A_THREAD if is_opening else ()))
+    opens = has_title or THREAD in fields or any(map(is_opening, names))
+    vague = (*_VAGUE, *(_OF_A_THREAD if opens else ()))
     replies = tuple(name for name in names if is_replies(name) or key(name) in vague)
-    return _Shape(fields, replies, has_title and "author" in fields)
+    return _Shape(fields, replies, has_title and "author" in fields and not _lists_posts(names))
+
+
+def _lists_posts(names: Iterable[str]) -> bool:
+    """Beside such a list, a title is the thread's, and no post: the list has the opening post."""
+    return any(key(name) in _OF_A_THREAD[1:] for name in names)
 
 
 def is_replies(name: str) -> bool:
     return bool(_REPLIES.fullmatch(key(name)))
+
+
+def is_opening(name: str) -> bool:
+    return bool(_OPENING.fullmatch(key(name)))
 
 
 def has_replies(record: Row) -> bool:
@@ -64,19 +73,14 @@ def has_replies(record: Row) -> bool:
 def opening_post(record: Row) -> Row | None:
     """The post of a record such as {"post": {...}, "comments": [...]}."""
     objects = [name for name, value in record.items() if type(value) is dict]
-    name = next((name for name in objects if _OPENING.fullmatch(key(name))), None)
-    if name is None or not (_has_text(record[name]) or "title" in record[name]):
+    name = next(filter(is_opening, objects), None)
+    if name is None or not (
+        _has_text(record[name]) or ("title" in record[name] and not _lists_posts(record))
+    ):
         return None
     # Beside another object or a sentence, it may be only what that one answers.
     is_alone = len(objects) == 1 and not any(type(value) is str and " " in value for value in record.values())
     return record[name] if is_alone or holds_any(record, shape_of(tuple(record)).replies) else None
-
-
-def text_and_replies(names: tuple[str, ...]) -> tuple[str | None, tuple[str, ...]]:
-    """Of these fields, that of the text and those that may hold replies."""
-    shape = shape_of(names)
-    text = shape.fields.get("text")
-    return None if text == "message" and "data" in names else text, shape.replies
 
 
 def holds_any(record: Row, names: Sequence[str]) -> bool:
@@ -95,9 +99,20 @@ def _has_text(record: Row) -> bool:
 
 
 class Trees:
-    """`texts` and `ids` are the paths that a flag or a platform names for these."""
+    """`texts` and `ids` are the paths that a flag or a platform names for these.
 
-    def __init__(self, texts: Sequence[str], ids: Sequence[str], *, names_threads: bool = False) -> None:
+    `lists` hold replies, though their names do not say so.
+    """
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        ids: Sequence[str],
+        lists: Sequence[str] = (),
+        *,
+        names_threads: bool = False,
+    ) -> None:
+        self._lists = lists
         self._texts, self._ids = list(filter(None, map(steps_of, texts))), list(map(steps_of, ids))
         self._has_bare_posts, self._names_threads = False, names_threads
         self._counters: set[str] = set()
@@ -109,14 +124,28 @@ class Trees:
     def has_named_text(self, record: Row) -> bool:
         return any(type(dig(record, steps)) is str for steps in self._texts)
 
-    def posts(self, record: Row) -> Iterator[Row]:
+    def shape(self, record: Row) -> _Shape:
         shape = shape_of(tuple(record))
+        if more := self._lists and [name for name in self._lists if name in record]:
+            return shape._replace(replies=(*shape.replies, *more))
+        return shape
+
+    def posts(self, record: Row) -> Iterator[Row]:
+        shape = self.shape(record)
         is_post = self.is_post(record)
         # Among posts, a record with replies and no text is a post that was deleted.
         self._has_bare_posts |= is_post
         if not is_post and not (self._has_bare_posts and shape.replies and "id" in shape.fields):
             if opening := opening_post(record):
-                yield from self._tree(opening | {name: record[name] for name in shape.replies})
+                # The record may say who wrote its post, and when.
+                own = shape_of(tuple(opening)).fields
+                twice = {field for role in own for field in named_for(role, record)}
+                outer = {
+                    name: value
+                    for name, value in record.items()
+                    if value is not opening and (name in shape.replies or name not in twice)
+                }
+                yield from self._tree(outer | opening | {name: record[name] for name in shape.replies})
                 return
             self.rows += 1
             yield record
@@ -133,6 +162,8 @@ class Trees:
             return next(filter(None, map(self._posts_in, lists)), [])
         if type(value) is not list:
             return []
+        if any(type(item) is str and " " in item for item in value):
+            return [{"text": item} for item in value if type(item) is str]
         items = [self._unwrapped(item) for item in value if type(item) is dict]
         return items if any(map(self.is_post, items)) else []
 
@@ -150,7 +181,7 @@ class Trees:
         waiting: list[tuple[Row, str | None]] = [(root, None)]
         while waiting:
             post, parent = waiting.pop()
-            shape = shape_of(tuple(post))
+            shape = self.shape(post)
             replies = {name: self._posts_in(post[name]) for name in shape.replies}
             replies = {name: items for name, items in replies.items() if _are_replies(name, items)}
             # A reply may say `body` where its post says `content`.

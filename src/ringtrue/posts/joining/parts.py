@@ -18,7 +18,8 @@ from ringtrue.posts.formats.archives import Archive
 from ringtrue.posts.formats.frames import in_memory, scan_frame
 from ringtrue.posts.formats.recognise import locate
 from ringtrue.posts.formats.scan import Scan, too_many
-from ringtrue.posts.names import PLACE, find, key, listing
+from ringtrue.posts.names import PLACE, find, given, key, listing
+from ringtrue.posts.opening import stem
 from ringtrue.posts.options import ReadOptions
 from ringtrue.posts.platforms.research import CHAT_FORMAT
 from ringtrue.posts.request import Request
@@ -105,17 +106,17 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
     posts, rows = _stream(name, scan, shaper, sieve, request)
     posts = sieve.where(posts)
     roles = {role: column for role, column in shaper.taken.items() if role == "text" or posts[role].count()}
-    simulated = _runs_and_steps(posts, shaper, scan, request)
+    simulated = _runs_and_steps(posts, name, shaper, scan, request)
     posts = with_roles(posts, simulated)
     if stepped := _stepped_sources(posts, request):
         scan.notes.append("Its times are small numbers, and were read as simulation steps.")
     posts = _with_times(_times_as_steps(posts, stepped), name, scan, request)
     if not stepped and not posts["time"].count():
         roles.pop("time", None)
-    given = {new: old for old, new in shaper.columns.items()}
+    old_names = {new: old for old, new in shaper.columns.items()}
     for role, column in simulated.items():
         if column and posts[role].count() and not (role == STEP and stepped):
-            roles[role] = given.get(column, column)
+            roles[role] = old_names.get(column, column)
     posts = sieve.settle(posts).drop(PLACE)
     record = InputRecord(
         name=name,
@@ -140,6 +141,9 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
         tables,
         [*filter(None, shaper.old_names), *(old for table in tables.values() for old in table.old_names)],
     )
+    if isinstance(source, Path) and label != stem(source) and given(THREAD) in shaper.roles.values():
+        # A file that is one discussion names its thread, and another file may have that name.
+        part.change(lambda posts: posts.with_columns(pl.col(THREAD).replace(stem(source), label)))
     if scan.format == CHAT_FORMAT:
         part.drop(~posts["id"].is_first_distinct(), "repeats an earlier record")
     if part.has_own_ids and (scan.inherited or scan.piece) and not scan.global_ids:
@@ -152,11 +156,11 @@ def _read(item: object, name: str, label: str, request: Request) -> Part:
 
 
 def _runs_and_steps(
-    posts: pl.DataFrame, shaper: Shaper, scan: Scan, request: Request
+    posts: pl.DataFrame, name: str, shaper: Shaper, scan: Scan, request: Request
 ) -> dict[str, str | None]:
     """Each of the two roles that the input has -> its column, or None if it is turned off."""
     options, found = request.options, dict[str, str | None]()
-    named = (shaper.column(name) for name in options.run if find(name, shaper.columns))
+    named = (shaper.column(each) for each in options.run if find(each, shaper.columns))
     if RUN in request.stamps:
         found[RUN] = RUN
     elif column := next(filter(None, named), None):
@@ -169,7 +173,7 @@ def _runs_and_steps(
         scan.piece
         and scan.piece in posts
         and not found
-        and (role := role_of_files(posts, scan, "id" in shaper.taken))
+        and (role := role_of_files(posts, scan, name, shaper.taken))
     ):
         found |= {} if role in request.off else {role: scan.piece}
     if "time" in request.off and "time" not in shaper.roles:
@@ -267,6 +271,9 @@ def _remarks(posts: pl.DataFrame, shaper: Shaper, request: Request) -> Iterator[
     yield from (table.note() for table in shaper.tables.values() if table.count)
     if shaper.own_parents:
         yield f"No post answers itself, so the parent was removed from {counted(shaper.own_parents, 'post')}."
+    is_unjoined = "id" not in shaper.taken and posts["parent_id"].count() > posts["parent_text"].count()
+    if is_unjoined and posts["parent_id"].has_nulls() and not posts["pair"].count():
+        yield "It has no ids, so its replies find no parent in it. --id names their column."
     if shaper.empty_rows:
         yield f"Skipped {shaper.empty_rows:,} rows that are empty or repeat the header."
     if shifted := shaper.export.shifted_rows:
@@ -275,8 +282,8 @@ def _remarks(posts: pl.DataFrame, shaper: Shaper, request: Request) -> Iterator[
         yield "Its ids were rounded by a spreadsheet (1.6E+18), and no longer tell posts apart."
     if request.options.exclude_author and "author" not in shaper.roles:
         yield "--exclude-author was not applied to it, since it has no authors."
-    given = {key(name) for name in request.options.text}
-    if given and "text" in shaper.roles and key(shaper.taken["text"]) not in given:
+    asked = {key(name) for name in request.options.text}
+    if asked and "text" in shaper.roles and key(shaper.taken["text"]) not in asked:
         yield f"It has none of the columns that --text names, so {shaper.taken['text']!r} was taken."
     yield from doubts_about_texts(posts)
 

@@ -41,6 +41,7 @@ REPOSTS = (
     ),
     Drop("repost", _KINDS, "^(?:x |twitter )?(?:retweet|repost|reblog)(?:ed)?$"),
     Drop("forwarded", "fwd_from"),
+    Drop("other action", "is_like", YES),
     WIKIS,
 )
 

@@ -55,6 +55,7 @@ class Declared:
     decode: Mapping[str, Callable[[str], str]] = field(default_factory=dict)  # role -> what undoes its code
     without_text: str | None = None  # why a row that has no text is no post
     global_ids: bool = False
+    is_fixed: bool = True  # False if people write it themselves, and add fields under names of their own
 
     @property
     def paths(self) -> list[str]:

@@ -22,7 +22,7 @@ def _turns(record: Row, number: int) -> Iterator[Row]:
     """Each answers the last one that a person or a model said."""
     turns: list[Row] = next((record[name] for name in _TURNS if type(record.get(name)) is list), [])
     shared = {
-        f"conversation_{name}" if name in ("id", "source") else name: value
+        f"conversation_{name}" if name in ("id", "source", "name") else name: value
         for name, value in record.items()
         if type(value) not in (dict, list)
     }
@@ -144,6 +144,7 @@ GENERATED = (
         "Each turn answers the one before, and its speaker is its `source`",
         within=" ".join(_TURNS),
         unpack=_turns,
+        is_fixed=False,
         without_text="no text",
     ),
     Declared(
@@ -155,5 +156,6 @@ GENERATED = (
         ),
         {"text": "content value"},
         _NO_TURNS,
+        is_fixed=False,
     ),
 )

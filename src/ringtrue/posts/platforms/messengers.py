@@ -136,7 +136,11 @@ def _is_telegram(record: dict[str, Any]) -> bool:
     if not isinstance(messages, list):
         return False
     first = messages[0] if messages else {"type": "message"} if "type" in record else None
-    return isinstance(first, dict) and first.get("type") in ("message", "service") and "ts" not in first
+    is_like = isinstance(first, dict) and first.get("type") in ("message", "service") and "ts" not in first
+    # A simulator's messages may have such a type too.
+    return is_like and not any(
+        name in messages[0] for name in ("agent", "author", "user", "speaker", "sender") if messages
+    )
 
 
 def _telegram_posts(record: dict[str, Any]) -> Iterator[Row]:

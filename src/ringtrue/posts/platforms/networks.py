@@ -30,15 +30,19 @@ def from_html(text: str) -> str:
     return html.unescape(_TAG.sub("", text)).strip()
 
 
+def _whole(number: object) -> str:
+    return str(number).removesuffix(".0")
+
+
 def _discourse_posts(topic: Row, number: int) -> Iterator[Row]:
     """A reply names its parent by its number in the topic, which is not its id."""
     posts = topic["post_stream"]["posts"]
-    ids = {str(post.get("post_number")): post["id"] for post in posts}
+    ids = {_whole(post.get("post_number")): post["id"] for post in posts}
     for post in posts:
-        answered = str(post.get("reply_to_post_number") or 1)
+        answered = _whole(post.get("reply_to_post_number") or 1)
         parent = (
             ids.get(answered, f"{post.get('topic_id')}/{answered}")
-            if str(post.get("post_number")) != "1"
+            if _whole(post.get("post_number")) != "1"
             else None
         )
         yield (

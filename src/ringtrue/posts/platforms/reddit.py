@@ -67,7 +67,10 @@ def _post(record: dict[str, Any], above: Row | None) -> Row:
         if above:
             thread, parent = thread or above["thread_id"], parent if "parent_id" in record else above["id"]
     else:
-        id = _full_name("t3_", record.get("id") or record["permalink"].split("/comments/")[1].split("/")[0])
+        own = record.get("id")
+        id = _full_name(
+            "t3_", record["permalink"].split("/comments/")[1].split("/")[0] if own in (None, "") else own
+        )
         selftext = record.get("selftext")
         text = (
             record["title"]

@@ -1,11 +1,14 @@
 """Tables that mix kinds of rows: a log of events, or posts with their comments and shares."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 import polars as pl
 
 from ringtrue.core.schema import THREAD
 from ringtrue.posts.fields import LINK, says, unwrapped, words
+from ringtrue.posts.fields import OTHER as OTHER_THAN_OWN
 from ringtrue.posts.names import LOST, SKIP, find, given, key, listing
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.cells import COUNTER, NO_PARENT, as_ids, columns_of, mapped, skipping
@@ -14,16 +17,18 @@ POST, COMMENT, WRITES, SHARE, REPOST, OTHER = "post", "comment", "writes", "shar
 IS_COMMENT = "\0is comment"  # where posts and comments came from tables of their own
 POST_PREFIX = "post:"  # where posts and comments are numbered apart
 
-_OF_ACTIONS = "action event op operation verb activity act tool function"
+_OF_ACTIONS = "action event op operation verb activity act tool function decision interaction"
 _NEVER_WRITES = (
-    "like liked unlike dislike upvote downvote vote react favourite favorite follow unfollow mute unmute "
+    "like unlike dislike upvote downvote vote react favourite favorite bookmark follow unfollow mute unmute "
     "block flag report search refresh read view browse scroll nothing idle noop login logout signup "
-    "profile bio delete edit interview survey trend recommend"
+    "profile bio delete edit interview survey trend recommend silent silence lurk listen"
 )
 _SELDOM_WRITES = (
     "round step tick start end init skip pass ignore none wait sleep sign join leave think thought reflect "
-    "reflection plan memory observe observation update config"
+    "plan memory observe observation update config system"
 )
+# Of these, the ones that are no kind of post, even in a column such as `type`.
+_OF_A_LOG = "like vote upvote follow nothing round thought observation join"
 _COMMENTS = "comment reply respond response answer"
 _POSTS = "post tweet toot submission submit thread"
 _WRITES = "quote say speak message write publish utterance speech chat talk"
@@ -31,11 +36,19 @@ _SHARED_FROM = ("original_post_id", "shared_from", "shared_post_id", "share_of")
 _MAX_KINDS = 60
 
 
+def _means(value: str, verbs: str) -> bool:
+    """Also as `liked`, `replies` or `reaction`."""
+    stems = {re.sub(r"(?:ie[sd]|e?s|ed|ing|ion)$", "", word) for word in words(value)}
+    return says(value, verbs) or any(stem + end in verbs.split() for stem in stems for end in ("", "e", "y"))
+
+
+@lru_cache(4096)
 def action_of(value: str) -> str | None:
     """None for a word that says nothing of it."""
-    if says(value, "quote"):
-        return WRITES
-    for action, names in (
+    if len(value) > 60 or len(words(value)) > 4:
+        return None
+    for action, verbs in (
+        (WRITES, "quote"),
         (OTHER, _NEVER_WRITES),
         (REPOST, "repost retweet reblog boost"),
         (SHARE, "share reshare"),
@@ -43,8 +56,9 @@ def action_of(value: str) -> str | None:
         (POST, _POSTS),
         (WRITES, _WRITES),
         (OTHER, _SELDOM_WRITES),
+        (WRITES, "create"),
     ):
-        if says(value, names) and len(words(value)) <= 4:
+        if _means(value, verbs):
             return action
     return None
 
@@ -61,13 +75,33 @@ def _actions(cells: pl.Series) -> pl.Series:
     return cells.replace_strict(kinds, mapped(kinds, action_of), default=None, return_dtype=pl.String)
 
 
+def _is_log(kinds: pl.Series) -> bool:
+    """Where the rows are all posts, a `type` such as "plan" or "update" is a kind of post."""
+    return says(kinds.name, _OF_ACTIONS) or any(
+        _means(kind, _OF_A_LOG) for kind in kinds.drop_nulls().unique().head(_MAX_KINDS)
+    )
+
+
+def _shows_a_log(cells: pl.Series) -> bool:
+    """Under any name, since no label of posts has these two among its values."""
+    if cells.dtype != pl.String or cells.name.startswith("\0") or cells.head(200).n_unique() > _MAX_KINDS:
+        return False
+    kinds = {key(kind) for kind in cells.drop_nulls().unique().head(_MAX_KINDS)}
+    return not (
+        kinds.isdisjoint(("post", "createpost", "tweet"))
+        or kinds.isdisjoint(("like", "likepost", "upvote", "follow", "donothing"))
+        or says(cells.name, f"{OTHER_THAN_OWN} last next prev")
+    )
+
+
 class Actions:
     """Leaves out the rows that write nothing, and links a comment to the post that it is on."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
         self.column: str | None = None  # says what each row is
-        self._left_out: dict[str, None] = {}
+        self._left_out, self._unknown = dict[str, None](), dict[str, None]()  # its values, in order
+        self._is_first, self._is_log = True, False
         self.taken: dict[str, str] = {}  # role -> the columns that it was made from
         self.is_numbered_apart: bool | None = None
 
@@ -79,19 +113,20 @@ class Actions:
             if not says(name, f"{LINK} id args")
             or (says(name, "type") and "." in name and not says(name, LINK))
         ]
-        self.column = self.column or next((name for name in named if are_actions(batch[name])), None)
+        if not self.column:
+            shown = (each.name for each in batch if self._is_first and _shows_a_log(each))
+            fit = [name for name in (*named, *shown) if are_actions(batch[name])]
+            # `action` says that a row is a like, and `object_type` only that a post was liked.
+            self.column = max(fit, key=lambda name: (_actions(batch[name]) == OTHER).any(), default=None)
+        self._is_first = False
         if not self.column or self.column not in batch:
             return batch
         if any(not each.negated and find(each.column, [self.column]) for each in self._request.options.where):
             return batch
         kinds = batch[self.column]
-        actions = _actions(kinds)
-        # Where the rows are all posts, a `type` such as "plan" or "update" is a kind of post.
-        is_log = says(self.column, _OF_ACTIONS) or any(
-            says(kind, "like vote upvote follow nothing round") for kind in kinds.drop_nulls().unique()
-        )
-        if not is_log:
+        if not (self._is_log or _is_log(kinds)):
             return batch
+        self._is_log, actions = True, _actions(kinds)
         is_other = actions.eq_missing(OTHER)
         self._left_out |= dict.fromkeys(kinds.filter(is_other).unique(maintain_order=True).head(_MAX_KINDS))
         for name in named:  # the marks of rounds often have a field of their own
@@ -104,12 +139,13 @@ class Actions:
             )
         return batch
 
-    def notes(self) -> list[str]:
-        if not self._left_out:
-            return []
-        return [
-            f"Its rows whose {self.column!r} is {listing(self._left_out, 8)} write nothing, and are no posts."
-        ]
+    def notes(self) -> Iterator[str]:
+        rows = f"Its rows whose {self.column!r} is"
+        if self._left_out:
+            yield f"{rows} {listing(self._left_out, 8)} write nothing, and are no posts."
+        if self._unknown:
+            fix = f"--where '{self.column}!={next(iter(self._unknown))}' leaves some out"
+            yield f"{rows} {listing(self._unknown, 8)} were taken for posts; {fix}."
 
     def applied(self, posts: pl.DataFrame, batch: pl.DataFrame, roles: Mapping[str, str]) -> pl.DataFrame:
         """`posts` are the rows of `batch`, whose columns fill the `roles`."""
@@ -122,8 +158,14 @@ class Actions:
                     (text == "") | text.is_duplicated() | text.str.contains(r"^Re(?:posted|shared) from @")
                 )
                 posts = skipping(posts, is_share & is_copy, REPOST)
-            if self._left_out or says(str(self.column), _OF_ACTIONS):
-                posts = skipping(posts, actions.is_null() & (text == ""), OTHER)
+            if self._is_log and actions.has_nulls():
+                kinds = columns_of(batch, str(self.column)).to_series().fill_null("")
+                # An action of an unknown name may carry the text of the post that it is aimed at.
+                is_copy = (kinds != "") & text.is_in(text.filter(actions.is_not_null()).implode())
+                posts = skipping(posts, actions.is_null() & ((text == "") | is_copy), OTHER)
+                is_kept = columns_of(posts, SKIP).to_series().is_null()
+                unknown = kinds.filter(actions.is_null() & (kinds != "") & is_kept)
+                self._unknown |= dict.fromkeys(unknown.unique(maintain_order=True).head(_MAX_KINDS))
         if "parent_id" in self._request.off or posts.is_empty():
             return posts
         posts = _without_shares(
@@ -148,7 +190,7 @@ class Actions:
             return posts
         of_comment = None if asked else inner.get("commentid") or inner.get("replyid")
         own = of_comment or (roles.get("id") if roles.get("id") != of_post else None)
-        post, id = (_ids(columns_of(batch, name or "\0").to_series()) for name in (of_post, own))
+        post, id = (_ids(_in_any_wrapper(batch, name or "\0")) for name in (of_post, own))
         is_kept = columns_of(posts, SKIP).to_series().is_null()
         if IS_COMMENT in batch:
             is_comment = batch[IS_COMMENT]
@@ -209,6 +251,12 @@ def _are_comments(id: pl.Series, post: pl.Series, *, is_named: bool) -> pl.Serie
     # The first comment is on the first post by chance.
     is_chance = id.str.contains(COUNTER).all() and (is_named or is_own.sum() < 2)
     return is_comment if is_chance or is_opened.sum() < 0.8 * is_opened.len() else is_comment & ~is_own
+
+
+def _in_any_wrapper(batch: pl.DataFrame, name: str) -> pl.Series:
+    """A comment has its post's id in `args.post_id`, and a post its own in `result.post_id`."""
+    others = [each for each in batch.columns if each != name and unwrapped(each) == unwrapped(name)]
+    return columns_of(batch, name, *others).select(pl.coalesce(pl.all())).to_series()
 
 
 def _ids(cells: pl.Series) -> pl.Series:

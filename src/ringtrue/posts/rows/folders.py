@@ -8,11 +8,12 @@ from pathlib import Path
 import polars as pl
 
 from ringtrue.core.errors import InputError
+from ringtrue.core.schema import THREAD
 from ringtrue.core.words import counted
-from ringtrue.posts.fields import COMMENTS, PEOPLE, POSTS, kind_of, named_for, posts_and_comments
+from ringtrue.posts.fields import COMMENTS, PEOPLE, POSTS, are_edges, kind_of, named_for, posts_and_comments
 from ringtrue.posts.formats.recognise import scan_file
 from ringtrue.posts.formats.scan import Scan, whole
-from ringtrue.posts.names import PLACE, listing
+from ringtrue.posts.names import PLACE, given, listing
 from ringtrue.posts.opening import stem
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.relations import one_table, with_texts
@@ -62,9 +63,12 @@ def _groups(path: Path, files: list[Path], request: Request) -> list[_Group]:
     def tables() -> Iterator[pl.DataFrame]:
         for file in files:
             scan, place = scan_posts(file, request), file.relative_to(path)
-            label = place.parent if by_folder else place.with_name(stem(place))
+            own_name = place.with_name(stem(place)).as_posix()
+            label = place.parent.as_posix() if by_folder else own_name
             table = whole(scan.batches, str(path)).rename({FILE: f"original_{FILE}"}, strict=False)
-            own = _Group(file, scan, [table.with_columns(pl.lit(label.as_posix()).alias(FILE))])
+            if given(THREAD) in table:  # files of one name are different threads
+                table = table.with_columns(pl.col(given(THREAD)).replace(stem(file), own_name))
+            own = _Group(file, scan, [table.with_columns(pl.lit(label).alias(FILE))])
             if group := next(filter(own.is_like, groups), None):
                 group.tables += own.tables
             elif table.height:
@@ -88,8 +92,10 @@ def _folder(path: Path, files: list[Path], request: Request) -> Scan:
             f"{path} is a folder with {unlike if candidates else 'no file of posts'}. Name the files to read."
         )
     main = named[chosen[0]]
-    people = [name for name in named if kind_of(name) == PEOPLE and name not in chosen and not main.tool][:1]
-    count = sum(len(named[name].tables) for name in chosen + people)
+    people = [name for name in named if kind_of(name) == PEOPLE and name not in chosen][:1]
+    edges = [name for name in named if are_edges(name, frames[name].columns) and name not in chosen][:1]
+    others = [] if main.tool else people + edges
+    count = sum(len(named[name].tables) for name in chosen + others)
     notes = [
         f"Of its {counted(len(files), 'file')}, {count:,} gave the posts, as one source.",
         *main.scan.notes,
@@ -97,6 +103,6 @@ def _folder(path: Path, files: list[Path], request: Request) -> Scan:
     if unread := [named[name].first.name for name in candidates if name not in chosen]:
         notes.append(f"The texts in files like {listing(unread, 5)} were not read.")
     scan = replace(main.scan, notes=notes, piece=FILE, has_more_than=lambda rows: False)
-    if main.tool or len(chosen + people) == 1:
+    if main.tool or len(chosen + others) == 1:
         return replace(scan, batches=iter([pl.concat((frames[name] for name in chosen), how="diagonal")]))
-    return replace(scan, tables={name.strip(): frames[name].head for name in chosen + people})
+    return replace(scan, tables={name.strip(): frames[name].head for name in chosen + others})

@@ -5,7 +5,20 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 
 import polars as pl
 
-from ringtrue.posts.fields import LINK, OTHER, PERSON, SAMPLE, likely_texts, sample_of, says, share_of
+from ringtrue.core.schema import THREAD
+from ringtrue.posts.fields import (
+    LINK,
+    OTHER,
+    PERSON,
+    SAMPLE,
+    SENTENCE,
+    likely_texts,
+    may_be_posted,
+    sample_of,
+    says,
+    share_of,
+)
+from ringtrue.posts.formats.trees import is_replies
 from ringtrue.posts.names import USUAL, find, key, listing
 from ringtrue.posts.paths import KEY, is_choice, steps_of
 from ringtrue.posts.times import ORDERS, certain_times
@@ -14,7 +27,7 @@ _PERSON = f"{PERSON} profile name role respondent reviewer uid login autor usuar
 _NOT_A_PERSON = (
     f"{OTHER} count url link image pic photo avatar bio verified followers following location date created "
     "at is has type model file query topic event group category place city country product hotel app "
-    "subreddit channel description age gender post record threads action"
+    "subreddit channel description age gender post threads action"
 )
 _NOT_POSTED = "collected retrieved scraped fetched crawled joined birth dob"
 _SAYS_NO_POST = (
@@ -31,7 +44,7 @@ _MARKS = {
 _REPOST = "(?i)^(?:retweet|repost|reblog)(?:ed)?$"  # under any name
 
 
-def hints(unused: Mapping[str, pl.Series], empty: Collection[str]) -> Iterator[str]:
+def hints(unused: Mapping[str, pl.Series], empty: Collection[str], columns: list[str]) -> Iterator[str]:
     """`empty` are the roles that no column fills."""
     samples = {name: values for name, cells in unused.items() if (values := sample_of(cells))}
     looks: dict[str, Callable[[str, list[str]], bool]] = {
@@ -40,10 +53,20 @@ def hints(unused: Mapping[str, pl.Series], empty: Collection[str]) -> Iterator[s
         "parent_id": _is_parent,
         "id": _is_id,
     }
+    if "parent_id" in empty and not any(key(name) in ("commentid", "replyid") for name in columns):
+        looks |= {THREAD: _is_thread, "parent_text": _is_answered}
     for role, is_like in looks.items():
         if role in empty and (names := [name for name, values in samples.items() if is_like(name, values)]):
-            what, flag = role.replace("_", " "), f"--{role.replace('_', '-')} {_typed(names[0])}"
+            what, flag = (
+                role.replace("_", " "),
+                f"--{role.removesuffix('_text').replace('_', '-')} {_typed(names[0])}",
+            )
             yield f"No {what} was taken, but {listing(names, 4)} may hold it. If so, give {flag}."
+    if made := likely_texts({name: unused[name] for name in samples if _is_generated(name)}):
+        yield f"{listing(made, 4)} may be the text too. If so, give --text {_typed(made[0])}."
+    for name in unused if "parent_id" in empty else ():
+        if is_replies(name) and unused[name].head(SAMPLE).str.contains(r'^\[ *["\']?[\w:-]*\d').any():
+            yield f"The ids in {name!r} were not read as links. Give each reply a field parent_id."
     if KEY in samples:
         yield f"Its lists are filed under keys. --thread {KEY} or --author {KEY} gives those a role."
     for name, values in samples.items():
@@ -138,6 +161,24 @@ def _is_parent(name: str, values: list[str]) -> bool:
     if says(name, "count total num user author name username screen conversation thread root quoted"):
         return False
     return says(name, LINK) and says(name, "id ids sid to") and share_of(values, r"^\S*\d\S*$") > 0.9
+
+
+def _is_thread(name: str, values: list[str]) -> bool:
+    is_named = re.fullmatch(
+        r"(?:topic|chat|session|room|episode|article|story|post|submission)(?:id|no|number|idx)", key(name)
+    )
+    return bool(is_named) and 1 < len(set(values)) < len(values)
+
+
+def _is_answered(name: str, values: list[str]) -> bool:
+    is_named = re.fullmatch(
+        r"(?:original|seed|source|target|root)?(?:post|tweet)(?:text|content|body)?", key(name)
+    )
+    return bool(is_named) and share_of(values, SENTENCE) > 0.5
+
+
+def _is_generated(name: str) -> bool:
+    return says(name, "generated synthetic simulated") and may_be_posted(name)
 
 
 def _is_id(name: str, values: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import permutations
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from ringtrue.posts.fields import (
     PEOPLE,
     POSTS,
     THREADS,
+    are_edges,
     kind_of,
     likely_texts,
     may_be_posted,
@@ -34,7 +36,7 @@ from ringtrue.posts.rows.roles import find_roles, text_columns
 
 _HEAD, _ALL = 1000, MAX_POSTS + 1  # rows
 _NOT_POSTS = f"{NOT_POSTED} readme metadata"
-_NAMES = ("username", "screen_name", "handle", "name", "display_name", "nickname", "agent_name", "full_name")
+_NAMES = "username screen_name handle name display_name nickname nick agent_name full_name first_name"
 _SECRET = r"(?i)pass(?:word|wd|hash|$)|pwd|mail|token|secret|salt|api_?key|phone|chat_id|ip_?addr"
 _BOOKKEEPING = ("created_at", "is_page", "owner", "joined_on", "left_on")
 _ADDRESS = r"^[^@\s]+@[^@\s]+\.\w+$"
@@ -49,18 +51,25 @@ def _has_sentences(head: pl.DataFrame) -> bool:
     return bool(likely_texts({each.name: each for each in head if may_be_posted(each.name)}))
 
 
+def _are_edges(name: str, head: pl.DataFrame) -> bool:
+    return are_edges(name, head.columns) and not _has_sentences(head)
+
+
 def with_texts(
     tables: Mapping[str, pl.DataFrame], request: Request, *, are_wanting: bool = True
 ) -> list[str]:
     """Those that may hold posts. Any sentences will do where none names a text, if posts `are_wanting`."""
     heads = {
-        name: table.head(_HEAD) for name, table in tables.items() if table.height and kind_of(name) != PEOPLE
+        name: table.head(_HEAD)
+        for name, table in tables.items()
+        if table.height
+        and (kind_of(name) != PEOPLE or (says(name, "node nodes") and _has_texts(table.head(_HEAD), request)))
     }
     found = [
         name
         for name, head in heads.items()
         if _has_texts(head, request)
-        or _is_titled(head)
+        or (_is_titled(head) and not (kind_of(name) == THREADS and POSTS in map(kind_of, heads)))
         or (kind_of(name) in (POSTS, COMMENTS) and _has_sentences(head))
     ]
     posted = [name for name in found if not says(name, _NOT_POSTS)]
@@ -106,22 +115,76 @@ def one_table(scan: Scan, name: str, request: Request) -> Scan:
         frames = {
             table: tables[table](_ALL)
             for place, table in enumerate(tables)
-            if not place or kind_of(table) != PEOPLE
+            if not place or not (kind_of(table) == PEOPLE or _are_edges(table, tables[table](_HEAD)))
         }
     others = [table for table in tables if table not in frames]
     if len(frames) > 1:
         posts, scan = _stacked(frames, name, request, scan), replace(scan, whole={}, nested={})
     else:
         (posts,) = frames.values()
-    links = (find(f"{_singular(table)}_id", posts.columns) for table in others if kind_of(table) == THREADS)
-    if (link := next(filter(None, links), None)) and not named_for(THREAD, posts.columns):
-        posts = posts.with_columns(posts[link].alias(THREAD))
+    for table in others:
+        if kind_of(table) == THREADS and (link := find(f"{_singular(table)}_id", posts.columns)):
+            posts = _in_threads(posts, link, tables[table](_ALL))
+        elif _are_edges(table, tables[table](_HEAD)) and "parent_id" not in request.off:
+            posts = _with_edges(posts, tables[table](_ALL), table, scan)
     people = (tables[table](_ALL) for table in others if kind_of(table) == PEOPLE)
     if (
         known := next((table for table in people if table.height), None)
     ) is not None and "author" not in request.off:
         posts = _with_people(posts, known, request, scan.piece)
     return replace(scan, batches=iter([posts]), tables={})
+
+
+def _in_threads(posts: pl.DataFrame, link: str, threads: pl.DataFrame) -> pl.DataFrame:
+    id, title = find(link, threads.columns) or find("id", threads.columns), find("title", threads.columns)
+    if id and title and threads[id].is_unique().all():
+        posts = posts.with_columns(
+            thread_title=posts[link].replace_strict(threads[id], threads[title], default=None)
+        )
+    return posts if named_for(THREAD, [link]) or THREAD in posts else posts.with_columns(thread=posts[link])
+
+
+def _with_edges(posts: pl.DataFrame, edges: pl.DataFrame, table: str, scan: Scan) -> pl.DataFrame:
+    """Parents from a list of links. Each reply has one, which comes before it."""
+    if named_for("parent_id", posts.columns) or given("parent_id") in posts or edges.is_empty():
+        return posts
+    scope = [name for name in (scan.piece, given(THREAD)) if name and name in posts and name in edges]
+    scope = [name for name in scope if edges[name].n_unique() > 1]
+    id = next(iter(named_for("id", posts.columns)), None)
+    if kind := next((name for name in edges.columns if says(name, "type kind relation")), None):
+        edges = edges.filter(edges[kind].str.contains("(?i)repl|comment|respon|answer|parent|child"))
+    ends = [name for name in edges.columns if says(name, "source src from child target dst to parent id")]
+    ends = [name for name in ends if len(ends) == 2 or key(name) != "id"]
+    found = []
+    if id and IS_COMMENT not in posts and edges.height:
+        places = posts.select(*scope, as_ids(posts[id]).alias("\0id")).with_row_index("\0row")
+        places = places.unique([*scope, "\0id"], keep="none")
+        # Agents may be numbered as posts are, and the edges be theirs.
+        people = [as_ids(posts[name]).implode() for name in named_for("author", posts.columns)]
+        rows = {
+            name: edges.select(*scope, as_ids(edges[name]).alias("\0id"))
+            .join(places, on=[*scope, "\0id"], how="left", maintain_order="left")["\0row"]
+            .alias(name)
+            for name in ends
+        }
+        for child, parent in permutations(ends, 2):
+            is_named = says(parent, "parent") or "replyto" in key(parent)
+            if (
+                not rows[child].has_nulls()
+                and rows[child].is_unique().all()
+                and (is_named or (rows[parent] < rows[child]).fill_null(False).all())
+                and (is_named or not any(as_ids(edges[child]).is_in(each).all() for each in people))
+                and not says(child, "parent")
+            ):
+                found.append((rows[child], edges[parent]))
+    if len(found) != 1:
+        scan.notes.append(
+            f"The links in {table!r} were not read, as they do not show one parent for each reply. "
+            "If they are replies, name their two ends child_id and parent_id."
+        )
+        return posts
+    scan.notes.append(f"The links in {table!r} gave the parents.")
+    return posts.with_columns(parent_id=pl.Series([None] * posts.height, dtype=pl.String).scatter(*found[0]))
 
 
 def _is_titled(head: pl.DataFrame) -> bool:
@@ -139,11 +202,18 @@ def _stacked(frames: Mapping[str, pl.DataFrame], name: str, request: Request, sc
         role: next((each for each in names if find(each, columns)), role)
         for role, names in request.named.items()
     }
+    own = [
+        each
+        for each in request.options.id
+        if key(each) != "id" and find(each, next(iter(frames.values())).columns)
+    ]
     for table, frame in frames.items():
         if stacked and frame.is_empty():
             continue
         where = f"{name} ({table})"
-        links = (f"{main}_id", main, "post_id", "parent_post_id", "root_id", "thread_id") if stacked else ()
+        links = (
+            (f"{main}_id", main, "post_id", "parent_post_id", "root_id", "thread_id", *own) if stacked else ()
+        )
         link = next(filter(None, (find(each, frame.columns) for each in links)), None)
         values, rest = _roles(frame.drop(link or []), table, where, request, scan, has_titles=not stacked)
         if not stacked and "id" not in values:
@@ -258,7 +328,7 @@ def _with_people(
     scope = [piece] if piece and people[piece].n_unique() > 1 else []
     people = people.with_columns(as_ids(people[id]).alias(ACCOUNT)).unique([ACCOUNT, *scope], keep="none")
     people = people.with_columns(pl.col(pl.String).replace("", None))
-    names = [name for each in _NAMES if (name := find(each, people.columns)) and people[name].count()]
+    names = [name for each in _NAMES.split() if (name := find(each, people.columns)) and people[name].count()]
     name = next(
         (name for name in names if people.select(name, *scope).is_unique().all()), next(iter(names), id)
     )

@@ -10,6 +10,7 @@ from ringtrue.core.schema import ROLE_COLUMNS, THREAD
 from ringtrue.posts.fields import (
     LINK,
     PERSON,
+    WEAK,
     is_listed,
     kind_of,
     likely_texts,
@@ -29,6 +30,7 @@ from ringtrue.posts.rows.cells import COUNTER, NO_PARENT, as_ids, paths_in
 from ringtrue.posts.times import are_steps, certain_times
 
 _MAX_SOURCES, _JUDGED = 100, 20_000
+_ID = r"^[0-9A-Za-z_:.-]*[0-9][0-9A-Za-z_:.-]*$"
 _CLIENT_APP = r"^(?:<a href|https?://|Twitter (?:for|Web)|TweetDeck|X for )"
 # Beside one of these, a column named `text` may as well be the message that it answers.
 _REPLY_NAME = re.compile(r"(?:reply|response)(?:text)?|generated(?:text|reply)|completion")
@@ -75,7 +77,7 @@ def find_roles(
     def free() -> pl.DataFrame:
         return pl.DataFrame([column for column in head if column.name not in (*wide, *roles.values())])
 
-    is_known = is_posts_table or bool(scan.declared)
+    is_known = is_posts_table or bool(scan.declared and scan.declared.is_fixed)
     for role in sorted(ROLE_COLUMNS, key=lambda role: role != "text"):
         if role == "id" and scan.inherited and threads is None and roles.get("text", "") in head:
             head = head.unique(roles["text"], maintain_order=True)  # each round may list all posts so far
@@ -92,12 +94,18 @@ def find_roles(
     if not is_known and "parent_id" not in off:
         is_fixed = "id" in off or bool(request.named["id"]) or "id" in settled
         scope = head[roles[THREAD]] if roles.get(THREAD, "") in head else threads
-        ids = (
-            []
-            if is_fixed
-            else [each for each in named_for("id", free().columns) if _is_distinct(head[each], scope)]
-        )
-        roles |= _links(free(), head, roles, ids, name)
+        rest = free()
+        ids = [] if is_fixed else named_for("id", rest.columns)
+        if not (is_fixed or ids or "id" in roles):
+            # `parent_node` names a `node`, and any parent may name the row's index that pandas wrote.
+            parents = [each for each in head.columns if says(each, "parent reply")]
+            ids = [
+                each
+                for each in rest.columns
+                if any(words(each) == words(parent)[1:] != () for parent in parents)
+                or (parents and key(each) in ("column1", "unnamed0"))
+            ]
+        roles |= _links(rest, head, roles, [each for each in ids if _is_distinct(head[each], scope)], name)
     return {role: roles[role] for role in ROLE_COLUMNS if role in roles}
 
 
@@ -118,6 +126,8 @@ def text_columns(table: pl.DataFrame) -> list[str]:
         for column in named
         if _share(_values(table[column].head(_JUDGED)), r"^(?i:[\d.-]+$|true$|false$|\{\")") < 0.9
     ]
+    if len(worded) > 1:  # `post` may hold the id of the post that a comment is on
+        worded = [each for each in worded if _share(_values(table[each].head(_JUDGED)), _ID) < 0.9] or worded
     filled = [column for column in worded if _values(table[column].head(_JUDGED)).len()] or worded[:1]
     usual = [column for column in filled if key(column) in USUAL["text"]]
     listed = usual or [column for column in filled if is_listed("text", column)] or filled
@@ -245,10 +255,20 @@ def _named_column(
             notes.append(f"The column {column!r} was not taken as the {role.replace('_', ' ')}: {doubt}.")
     if role != "author" or not fit:
         return next(iter(fit), None)
-    first, *others = sorted(fit, key=lambda column: key(column) in ("name", "role", "source"))
+    first, *others = sorted(fit, key=lambda column: key(column) in WEAK)
     count = free[first].n_unique()
+    # Several people may play one persona, or all be a `user`.
+    finer = [
+        each for each in others if count < free[each].n_unique() == free.n_unique([first, each]) < free.height
+    ]
+    if (
+        finer
+        and not free[first].has_nulls()
+        and (says(first, "persona character") or _share(_values(free[first]), _PARTS) == 1)
+    ):
+        return finer[0]
     same = [each for each in others if free[each].n_unique() == free.n_unique([first, each]) == count]
-    rivals = [each for each in others if each not in same and key(each) not in ("name", "role", "source")]
+    rivals = [each for each in others if each not in same and key(each) not in WEAK]
     if (
         rivals
         and not is_listed(role, first, home)
@@ -281,7 +301,8 @@ def _is_borne_out(role: str, column: str, values: pl.Series, table: pl.DataFrame
         return bool(find("target", table.columns))
     if key(column) in ("name", "role"):  # also of a product, or of a part that several people play
         is_review = any(says(each, "address price product hotel") for each in table.columns)
-        return count > 2 and not is_review and (count < values.len() or count < 20) and not _is_number(values)
+        is_few = count <= (1 if key(column) == "name" and count < values.len() else 2)
+        return not (is_few or is_review or _is_number(values)) and (count < values.len() or count < 20)
     return not (says(column, "bot persona member") and count <= 2)
 
 
@@ -308,8 +329,10 @@ def _doubt(
     ):
         return "it names who was answered"
     is_worded = role == "parent_text" and _share(values, rf"\S\s+\S|{UNSPACED_SCRIPT}") > 0.3
-    if role == "parent_text" and name.endswith(USUAL["parent_id"]) and not is_worded:
-        return ""
+    if role == "parent_text" and not is_worded:
+        is_id = _share(values, _ID) > 0.9
+        if is_id or name.endswith(USUAL["parent_id"]) or _among(values, "id", table) > 0.5:
+            return ""
     is_person = role.startswith("parent") and name.endswith(("parent", "replyto"))
     if is_person and role == "parent_text" and _are_authors(values, table):
         return "it names people"
@@ -321,7 +344,7 @@ def _doubt(
         return "it only says yes or no"
     if name == "threadid" and {"tweet", "comment_to"} <= set(table.columns):
         return "in Y Social it can disagree with the reply links, which were followed"
-    if role == "event" and are_actions(values):
+    if (role == "event" or name == "op") and are_actions(values):
         return ""
     if role == "source" and _share(values, _CLIENT_APP) > 0.1:
         return "it names apps or web pages"

@@ -1,11 +1,13 @@
 """A simulation's runs and steps. They are found last, as only a whole input shows what a column is."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 
 import polars as pl
 
 from ringtrue.core.schema import RUN, STEP, THREAD
-from ringtrue.posts.fields import unwrapped
+from ringtrue.posts.fields import says, unwrapped
 from ringtrue.posts.formats.scan import Scan
 from ringtrue.posts.names import SIMULATED, find, key
 from ringtrue.posts.request import Request
@@ -13,6 +15,11 @@ from ringtrue.posts.rows.cells import COUNTER, columns_of, known
 
 _FLAG = r"^(?i:true|false|t|f|yes|no|y|n)$"
 _SEED = r"^\S*\d\S*$|^(?i:seed) \d+$"
+_DISCUSSIONS = (
+    "thread threads conv convo conversation conversations discussion discussions dialog dialogs dialogue "
+    "dialogues debate debates chat chats transcript transcripts"
+)
+_PIECES = "run seed replicate rep part batch chunk shard page day week step round train test agent user"
 _MANY_RUNS, _SMALL_RUN = 50, 10  # more runs than this, of fewer posts than that, are single requests
 _RARE = 0.25  # runs are of like size, and a flag marks few posts
 _CROSSING = 0.1  # of the replies
@@ -109,9 +116,10 @@ def _is_crossed(rows: pl.DataFrame) -> bool:
     return crossing > max(_CROSSING * replies.height, 2 * int(rows["id"].is_duplicated().sum()))
 
 
-def role_of_files(posts: pl.DataFrame, scan: Scan, has_ids: bool) -> str | None:
+def role_of_files(posts: pl.DataFrame, scan: Scan, name: str, taken: Mapping[str, str]) -> str | None:
     """Files that number their posts or threads anew are runs, or threads if each has one opening post."""
     piece, is_linked = pl.col(str(scan.piece)), posts["parent_id"].count() > 0
+    has_ids = "id" in taken
     rows = columns_of(posts, "id", THREAD, "parent_id", "text", str(scan.piece))
     files = rows.group_by(piece).agg(
         openings=pl.col("parent_id").null_count(), threads=pl.col(THREAD).n_unique()
@@ -127,6 +135,11 @@ def role_of_files(posts: pl.DataFrame, scan: Scan, has_ids: bool) -> str | None:
         )
     else:
         again = has_ids and rows.select((pl.col("text").n_unique().over("id") > 1).mean() > 0.1).item()
+    labels = files[str(scan.piece)].to_list()
+    is_bare = not (is_linked or rows[THREAD].count()) and rows.height > files.height
+    if is_bare and _are_discussions(labels, Path(name).name, [*taken.values(), *posts.columns]):
+        scan.notes.append(f"Each {scan.piece} was taken as one thread. --thread none turns that off.")
+        return THREAD
     if again:
         is_one_each = (
             (files["threads"] == 1).all()
@@ -137,9 +150,20 @@ def role_of_files(posts: pl.DataFrame, scan: Scan, has_ids: bool) -> str | None:
             f"Its ids start again in each {scan.piece}, so each is a {THREAD if is_one_each else RUN}."
         )
         return THREAD if is_one_each else RUN
-    if not (is_linked or rows[THREAD].count()) and rows.height > files.height:
+    if is_bare:
         scan.notes.append("If each file is one discussion, give --thread file; if it is a run, --run file.")
+    if "author" not in taken and rows.height > files.height:
+        scan.notes.append("If each file is one person's, give --author file.")
     return None
+
+
+def _are_discussions(files: list[str], folder: str, columns: list[str]) -> bool:
+    """By their names, or else by their folder's, or else since their rows are turns."""
+    if all(says(file, _DISCUSSIONS) for file in files):
+        return True
+    if any(says(file, _PIECES) or re.search(r"\d{4}-?\d\d-?\d\d$", file) for file in files):
+        return False
+    return says(folder, _DISCUSSIONS) or any(says(each, "turn speaker utterance") for each in columns)
 
 
 def with_roles(posts: pl.DataFrame, columns: Mapping[str, str | None]) -> pl.DataFrame:

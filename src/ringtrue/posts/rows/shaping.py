@@ -10,7 +10,7 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.schema import MAX_POST_CHARACTERS, POST_COLUMNS, ROLE_COLUMNS, THREAD
-from ringtrue.posts.fields import LINK, PERSON, says
+from ringtrue.posts.fields import LINK, PERSON, WEAK, named_for, says
 from ringtrue.posts.formats.scan import SPREADSHEETS, Scan, too_long
 from ringtrue.posts.names import (
     ACCOUNT,
@@ -234,7 +234,16 @@ class Shaper:
             links = [
                 name for name in cells if says(name, LINK) and says(name, "id") and not says(name, PERSON)
             ]
-            for role, names in (("text", text_columns(table)), ("parent_id", links)):
+            people, times = (
+                [
+                    name
+                    for name in named_for(role, table.columns)
+                    if table[name].count() and key(name) not in WEAK
+                ]
+                for role in ("author", "time")
+            )
+            turns = {"text": text_columns(table), "parent_id": links, "author": people, "time": times}
+            for role, names in turns.items():
                 if self.roles.get(role) in names and not declared and take_turns(table, names):
                     self._more[role] = [name for name in names if name != self.roles[role]]
             self._look_at_the_rest(batch, cells)
@@ -262,7 +271,9 @@ class Shaper:
         empty = [role for role in ROLE_COLUMNS if role not in (*self.roles, *off, *request.stamps)]
         if declared:
             empty = [role for role in empty if role in ("author", "time") and role in declared.fields]
-        notes += hints({path: each for path, each in inner.items() if path not in used} | unused, empty)
+        notes += hints(
+            {path: each for path, each in inner.items() if path not in used} | unused, empty, cells
+        )
         if not declared:
             notes += unread_lists(self._scan.nested or in_cells, request.options.text)
 
@@ -302,6 +313,7 @@ class Shaper:
         if role == "time" and (zone := self.export.zone or self._request.options.time_zone):
             return with_zone(cells, zone)
         if role == "author":
+            cells = cells if self._is_posts_table else as_ids(cells)
             return cells.replace(["[deleted]", "[removed]"], None)
         if role in ("id", "parent_id", "pair", THREAD) and not self._is_posts_table:
             return as_ids(cells).replace(NO_PARENT, None) if role == "parent_id" else as_ids(cells)
