@@ -348,7 +348,7 @@ def a_file_a_day(forum):
             forum.record(post, "id", "author", "parent") for post in forum.posts[day * 10 : day * 10 + 10]
         ]
         forum.save(f"run/2025-04-0{day + 1}{suffix}", rows)
-    forum.save("run/config.json", {"seed": 1, "description": "A trial of the new feed"})
+    forum.save("run/result.json", {"seed": 1, "description": "A trial of the new feed"})
     return forum.folder / "run"
 
 

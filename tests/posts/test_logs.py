@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 import ringtrue
 from ringtrue import InputError
@@ -84,6 +85,8 @@ def test_small_numbers_are_no_parents_by_chance(name):
 
 def test_a_kind_of_post_is_no_action_and_an_action_can_be_asked_for():
     assert read(table(type=["post", "comment", "plan", "update", "report", "post"]))[0].height == 6
+    assert read(table(dialogue_act=["answer", "reflection", "follow-up"] * 2))[0].height == 6
+    assert read(table(action=["post", "comment_and_like"] * 3))[0].height == 6
     log = table(event=["post", "like", "think", "reply", "vent", "repost"])
     posts, dropped, _ = read(log)
     assert (posts.height, posts["event"].count(), dropped) == (3, 0, {"other action": 2, "repost": 1})
@@ -417,3 +420,16 @@ def test_whole_numbers_that_pandas_made_floats(saved):
     assert read(saved("a.csv", "text,user_id\nFrost,7.0\nHail,\n"))[0]["author"].to_list() == ["7", None]
     posts = [{"id": 9.0 + n, "post_number": 1.0 + n, "cooked": TEXTS[n]} for n in range(2)]
     assert read(saved("a.json", {"post_stream": {"posts": posts}}))[0]["parent_text"][1] == TEXTS[0]
+
+
+def test_a_workbook_of_posts_with_their_users_and_links(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        table(id=range(1, 7), user_id=[1, 2, 3] * 2).write_excel(book, "posts")
+        pl.DataFrame({"id": [1, 2, 3], "name": NAMES[:3]}).write_excel(book, "users")
+        pl.DataFrame({"source": [6], "target": [1]}).write_excel(book, "edges")
+    assert read(tmp_path / "a.xlsx")[0].select("author", "parent_text").row(5) == ("cy", TEXTS[0])
+
+
+def test_a_missing_post_in_a_saved_list(saved):
+    posts, dropped, _ = read(saved("a.json", ["Frost again", float("nan"), None, "Hail too"]))
+    assert (posts["text"].to_list(), dropped) == (["Frost again", "Hail too"], {"silence": 2})

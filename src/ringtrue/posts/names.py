@@ -88,6 +88,7 @@ def listing(values: Iterable[object], limit: int = 15) -> str:
 PLACE = "\0place"  # a row's line or number in its file, for messages
 SKIP = "\0skip"  # why a platform's record is no post; null for a post
 ACCOUNT = "\0account"  # the author's id, where people may share a name
+FILE = "file"  # of a folder, which a post is from
 LOST = "[missing]"  # the parent of a comment that names none
 
 Row = dict[str, Any]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from ringtrue.posts.formats.nesting import (
     sentences_in,
 )
 from ringtrue.posts.formats.scan import Scan, Table, cell, in_batches, whole
-from ringtrue.posts.formats.trees import Trees, holds_any, opening_post
+from ringtrue.posts.formats.trees import Trees, opening_post
 from ringtrue.posts.names import (
     ERRORS,
     EVERY_NAME,
@@ -332,8 +332,8 @@ class _Reader:
             raise _unreadable(f"{where} {place or 1:,}", "conversation", error) from error
         before: Row | None = None
         for count, (item, shared) in enumerate(items, 1):
-            if type(item) is str:
-                item = {self._named_text or "text": item}
+            if type(item) is str or item is None or item != item:  # pandas writes NaN for a missing post
+                item = {self._named_text or "text": cell(item)}
             elif type(item) is not dict:
                 raise InputError(
                     f"{where} {place or count:,}: this is neither an object nor a string. Give one a post."
@@ -342,7 +342,7 @@ class _Reader:
             if shared is not before:
                 self.inherited |= shared.keys() - item.keys()
                 before, thread = shared, {_THREAD: shared[_THREAD]} if _THREAD in shared else {}
-            for post in trees.posts(item):
+            for post in (item,) if trees.takes_whole(item) else trees.posts(item):
                 if _PARENT in post:
                     # It answers a post, and not the title. A thread that holds whole trees is still one.
                     post |= {given("parent_text"): None} if given("parent_text") in shared else {}
@@ -400,7 +400,7 @@ class _Reader:
         """Settle which nested fields become columns."""
         declared = self._declared
         plain = {name for post in sample for name, value in post.items() if type(value) is not dict}
-        deep = {path for post in sample[:_SAMPLE] for path, _ in leaves(post) if path not in plain}
+        deep = cache(lambda: {path for post in sample[:_SAMPLE] for path, _ in leaves(post)} - plain)
         for path in declared.paths if declared else ():
             if path.startswith("^") or len(steps_of(path)) > 1:
                 self._paths[path] = (path.startswith("^"), steps_of(path.lstrip("^")))
@@ -411,7 +411,8 @@ class _Reader:
             if (inner := self._inner(path)) and not is_choice(inner[0]):
                 self._paths[path] = (False, inner)
             elif (self._named_text or not find(path, plain)) and path != self._named_text:
-                steps = steps_of(find(path, sorted(deep)) or path)
+                is_exact = any(dig(post, steps_of(path)) is not None for post in sample[:_SAMPLE])
+                steps = steps_of(path if is_exact else find(path, sorted(deep())) or path)
                 if any(dig(holder, steps) is not None for holder in holders) and (
                     self._within or all(dig(post, steps) is None for post in sample)
                 ):
@@ -434,8 +435,8 @@ class _Reader:
         needed = {*" ".join(marks).split(), *ERRORS, *request.asked}
 
         def row_of(post: Row, holder: Row) -> Row:
-            row = post
-            if dict in map(type, post.values()):
+            row, kinds = post, set(map(type, post.values()))
+            if dict in kinds:
                 row = post | ({} if is_declared else flattened(post))
                 if is_declared or is_asked:
                     row |= {
@@ -445,7 +446,7 @@ class _Reader:
                         for name, inner in value.items()
                         if is_wanted(outer, name)
                     }
-            if not self._keeps_objects:
+            if not self._keeps_objects and (dict in kinds or list in kinds):
                 row = {n: value for n, value in row.items() if type(value) not in (dict, list) or n in needed}
             for column, (is_holders, steps) in paths:
                 if (value := dig(holder if is_holders else post, steps)) is not None or (
@@ -457,24 +458,13 @@ class _Reader:
         trees = self._trees()
         is_flat = not (self._within or (self._declared and self._declared.unpack))
         is_plain = self._keeps_objects and not paths
-        # Most records are a post and no more, with the same fields as the one before.
-        names: Any = None
-        text: str | None = None
-        replies: tuple[str, ...] = ()
         for number, record in enumerate(records, 1):
             place, value, size, _ = record
-            if is_flat and type(value) is dict:
-                if (own := tuple(value)) != names:
-                    names, (fields, replies, _) = own, trees.shape(value)
-                    text = None if fields.get("text") == "message" and "data" in own else fields.get("text")
-                if type(value.get(text)) is str and not (replies and holds_any(value, replies)):
-                    trees.rows += 1
-                    row = (
-                        value if is_plain and dict not in map(type, value.values()) else row_of(value, value)
-                    )
-                    row[PLACE] = place or 1
-                    yield row, size
-                    continue
+            if is_flat and type(value) is dict and trees.takes_whole(value):
+                row = value if is_plain and dict not in map(type, value.values()) else row_of(value, value)
+                row[PLACE] = place or 1
+                yield row, size
+                continue
             for place, post, holder, size in self._posts_of(record, number, trees, where):
                 row = row_of(post, holder)
                 row[PLACE] = place

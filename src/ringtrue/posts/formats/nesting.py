@@ -136,7 +136,7 @@ class Survey:
         is_file = is_file and any(len(items) > 1 and kind_of(own[-1]) for own, items in lists.items())
         if any(self._has_text(record, is_deep=not lists) for record in records) and not is_file:
             self.texts[way] = []
-            self.replies[way] = _further_posts(records, lists, [])
+            self.replies[way] = _further_posts(records, lists, list(filter(self._is_named, records[0])))
             return
         own = sentences_in(records)
         more = self.replies[way] = _further_posts(records, lists, own) if own else []
@@ -248,22 +248,26 @@ class Holders:
             return
         groups = value if value and all(type(each) is list for each in value) else [value]
         shared = above | self._inherited(holder, start, end, groups[0], above)
-        lists = ((name, dig(holder, (*self._way[start : end - 1], name))) for name in self._beside)
-        beside = {
-            name.removesuffix("s"): each
-            for name, each in lists
-            if type(each) is list and len(each) == len(value)
-        }
+        beside = (
+            self._lists_beside(holder, start, len(value)) if self._beside and end == len(self._way) else {}
+        )
         for group in groups:
             own = shared | self._thread({}, shared) if groups is value and are_turns(group) else shared
-            for place, item in enumerate(group):
-                if end < len(self._way):
+            if end < len(self._way):
+                for item in group:
                     yield from self._within(item, end, own)
-                elif item is not None:
-                    yield (
-                        item,
-                        (own | {name: each[place] for name, each in beside.items()} if beside else own),
-                    )
+            elif beside:
+                rows = (
+                    own | dict(zip(beside, cells, strict=True))
+                    for cells in zip(*beside.values(), strict=True)
+                )
+                yield from (each for each in zip(group, rows, strict=False) if each[0] is not None)
+            else:
+                yield from [(item, own) for item in group if item is not None]
+
+    def _lists_beside(self, holder: Row, start: int, count: int) -> dict[str, list[Any]]:
+        lists = {name.removesuffix("s"): dig(holder, (*self._way[start:-1], name)) for name in self._beside}
+        return {name: each for name, each in lists.items() if type(each) is list and len(each) == count}
 
     def _inherited(self, holder: Row, start: int, end: int, items: list[Any], above: Row) -> Row:
         if type(holder) is not dict:
@@ -273,7 +277,11 @@ class Holders:
             for field, value in (holder | flattened(holder)).items()
             if value is not None and type(value) not in (dict, list)
         }
-        shape = start, tuple(fields), frozenset(tuple(item) for item in items[:SAMPLE] if type(item) is dict)
+        shape = (
+            start,
+            tuple(fields),
+            frozenset([tuple(item) for item in items[:SAMPLE] if type(item) is dict]),
+        )
         if shape not in self._judged:
             self._judged = {} if len(self._judged) > 4096 else self._judged
             self._judged[shape] = self._judge(tuple(fields), start, end, items)

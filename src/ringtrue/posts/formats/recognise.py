@@ -30,7 +30,12 @@ def locate(path: Path) -> Path:
     """The file, or the folder of an export, to read for a name that the user gave."""
     try:
         if path.is_dir():
-            corpus = (path / name for name in ("utterances.jsonl", "utterances.json", "result.json"))
+            corpus = [path / name for name in ("utterances.jsonl", "utterances.json")]
+            # Telegram's export has this name, and so have the figures of many a simulation.
+            if (chat := path / "result.json").is_file() and re.search(
+                rb'"(?:messages|chats)"', first_bytes(chat)
+            ):
+                corpus.append(chat)
             return next(filter(Path.is_file, corpus), path)
         if path.is_file():
             return path

@@ -117,6 +117,10 @@ def _frame(rows: list[Row], name: str) -> pl.DataFrame:
     for column in columns:
         if column != PLACE:
             values = list(map(dict.get, rows, repeat(column)))
-            is_text = set(map(type, values)) <= {str, type(None)}
-            series.append(pl.Series(column, values if is_text else list(map(cell, values)), pl.String))
+            kinds = set(map(type, values)) - {type(None)}
+            if kinds == {int}:
+                values = [value if value is None else str(value) for value in values]
+            elif kinds - {str}:
+                values = list(map(cell, values))
+            series.append(pl.Series(column, values, pl.String))
     return pl.DataFrame(series)

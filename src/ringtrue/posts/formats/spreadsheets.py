@@ -10,7 +10,7 @@ import polars as pl
 
 from ringtrue.core.errors import InputError
 from ringtrue.core.words import counted
-from ringtrue.posts.fields import PEOPLE, kind_of, posts_and_comments
+from ringtrue.posts.fields import PEOPLE, are_edges, kind_of, posts_and_comments
 from ringtrue.posts.formats.scan import Scan
 from ringtrue.posts.names import EVERY_USUAL, PLACE, UNSPACED_SCRIPT, find, key, listing
 from ringtrue.posts.opening import sheets_of
@@ -155,8 +155,11 @@ def scan_workbook(path: Path, request: Request) -> Scan:
         return cells.with_row_index(PLACE, 1).slice(found.first_row), found.notes
 
     chosen = posts_and_comments([name for name, rows in heads.items() if find_header(rows, request)])
+    if chosen:
+        others = [name for name in heads if name not in chosen]
+        chosen += [name for name in others if kind_of(name) == PEOPLE][:1]
+        chosen += [name for name in others if are_edges(name, heads[name][0])][:1]
     if len(chosen) > 1 and not request.options.sheet:
-        chosen += [name for name in heads if kind_of(name) == PEOPLE][:1]
         notes = [f"Of its {len(sheets)} sheets, {listing(chosen)} were read."]
         return Scan("Excel", iter(()), notes=notes, tables={name: table(name)[0].head for name in chosen})
     cells, notes = table(name := _sheet(path, heads, request))

@@ -116,6 +116,9 @@ class Trees:
         self._texts, self._ids = list(filter(None, map(steps_of, texts))), list(map(steps_of, ids))
         self._has_bare_posts, self._names_threads = False, names_threads
         self._counters: set[str] = set()
+        self._names: tuple[str, ...] = ()  # of the last record, with those of its text and its replies
+        self._text = "\0"
+        self._replies: tuple[str, ...] = ()
         self.rows = 0  # so far; a post without an id goes by its number
 
     def is_post(self, record: Row) -> bool:
@@ -129,6 +132,19 @@ class Trees:
         if more := self._lists and [name for name in self._lists if name in record]:
             return shape._replace(replies=(*shape.replies, *more))
         return shape
+
+    def takes_whole(self, record: Row) -> bool:
+        """Counts it if it is a post and no more. Most are, with the same fields as the one before."""
+        if (names := tuple(record)) != self._names:
+            self._names, (fields, self._replies, _) = names, self.shape(record)
+            self._text = (
+                "\0" if fields.get("text") == "message" and "data" in names else fields.get("text", "\0")
+            )
+        if type(record.get(self._text)) is not str or (self._replies and holds_any(record, self._replies)):
+            return False
+        self._has_bare_posts = True
+        self.rows += 1
+        return True
 
     def posts(self, record: Row) -> Iterator[Row]:
         shape = self.shape(record)

@@ -185,7 +185,7 @@ def _runs_and_steps(
 
 def _stepped_sources(posts: pl.DataFrame, request: Request) -> list[str | None]:
     """Those whose times are steps. One table may hold them beside a source that has dates."""
-    if request.options.time_format or not posts["time"].count():
+    if request.options.time_format or not posts["time"].str.contains(r"^\s*[\d.]+\s*$").any():
         return []
     times = posts.select("source", spelled(posts["time"]))
     stepped = {source: own["time"] for (source,), own in times.group_by("source") if are_steps(own["time"])}

@@ -17,7 +17,7 @@ POST, COMMENT, WRITES, SHARE, REPOST, OTHER = "post", "comment", "writes", "shar
 IS_COMMENT = "\0is comment"  # where posts and comments came from tables of their own
 POST_PREFIX = "post:"  # where posts and comments are numbered apart
 
-_OF_ACTIONS = "action event op operation verb activity act tool function decision interaction"
+_OF_ACTIONS = "action event op operation verb activity tool decision interaction"
 _NEVER_WRITES = (
     "like unlike dislike upvote downvote vote react favourite favorite bookmark follow unfollow mute unmute "
     "block flag report search refresh read view browse scroll nothing idle noop login logout signup "
@@ -28,7 +28,7 @@ _SELDOM_WRITES = (
     "plan memory observe observation update config system"
 )
 # Of these, the ones that are no kind of post, even in a column such as `type`.
-_OF_A_LOG = "like vote upvote follow nothing round thought observation join"
+_OF_A_LOG = "like vote upvote follow nothing round thought join"
 _COMMENTS = "comment reply respond response answer"
 _POSTS = "post tweet toot submission submit thread"
 _WRITES = "quote say speak message write publish utterance speech chat talk"
@@ -47,6 +47,8 @@ def action_of(value: str) -> str | None:
     """None for a word that says nothing of it."""
     if len(value) > 60 or len(words(value)) > 4:
         return None
+    if "followup" in key(value) or (says(value, "and") and _means(value, _COMMENTS)):
+        return WRITES
     for action, verbs in (
         (WRITES, "quote"),
         (OTHER, _NEVER_WRITES),
@@ -78,7 +80,8 @@ def _actions(cells: pl.Series) -> pl.Series:
 def _is_log(kinds: pl.Series) -> bool:
     """Where the rows are all posts, a `type` such as "plan" or "update" is a kind of post."""
     return says(kinds.name, _OF_ACTIONS) or any(
-        _means(kind, _OF_A_LOG) for kind in kinds.drop_nulls().unique().head(_MAX_KINDS)
+        _means(kind, _OF_A_LOG) and action_of(kind) == OTHER
+        for kind in kinds.drop_nulls().unique().head(_MAX_KINDS)
     )
 
 
@@ -106,7 +109,7 @@ class Actions:
         self.is_numbered_apart: bool | None = None
 
     def marked(self, batch: pl.DataFrame) -> pl.DataFrame:
-        named = [name for name in batch.columns if says(name, f"{_OF_ACTIONS} type kind label")]
+        named = [name for name in batch.columns if says(name, f"{_OF_ACTIONS} act function type kind label")]
         named = [
             name
             for name in named

@@ -13,12 +13,10 @@ from ringtrue.core.words import counted
 from ringtrue.posts.fields import COMMENTS, PEOPLE, POSTS, are_edges, kind_of, named_for, posts_and_comments
 from ringtrue.posts.formats.recognise import scan_file
 from ringtrue.posts.formats.scan import Scan, whole
-from ringtrue.posts.names import PLACE, given, listing
+from ringtrue.posts.names import FILE, PLACE, given, listing
 from ringtrue.posts.opening import stem
 from ringtrue.posts.request import Request
 from ringtrue.posts.rows.relations import one_table, with_texts
-
-FILE = "file"
 
 
 def scan_posts(path: Path, request: Request) -> Scan:

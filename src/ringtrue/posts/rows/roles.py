@@ -88,7 +88,9 @@ def find_roles(
         elif role == "text":
             column = _text_column(free(), table, name, request, notes, scan)
         else:
-            column = _named_column(role, free(), head, roles, name, notes, is_known=is_known)
+            column = _named_column(
+                role, free(), head, roles, name, notes, is_known=is_known, are_turns=threads is not None
+            )
         if column:
             roles[role] = column
     if not is_known and "parent_id" not in off:
@@ -200,9 +202,8 @@ def _text_column(
     if scan.whole:
         # The path of an opening post's text also gives the replies in it, and theirs would give only them.
         paths = likely_texts(scan.whole)
-        paths = [
-            path for path in paths if _without_replies(path) == path or _without_replies(path) not in paths
-        ]
+        nested = {step for path in paths for step in path.split(".") if f"{step}.{step}" in path}
+        paths = [path for path in paths if _without_replies(path, nested) not in set(paths) - {path}]
         found = (
             f"These fields hold sentences: {listing(paths, 8)}"
             if paths
@@ -228,8 +229,12 @@ def _text_column(
     )
 
 
-def _without_replies(path: str) -> str:
-    return ".".join(step for step in path.split(".") if not (step.endswith("[]") and is_replies(step)))
+def _without_replies(path: str, nested: set[str]) -> str:
+    """`nested` are lists that hold their like, whatever their names."""
+    steps = path.split(".")
+    return ".".join(
+        step for step in steps if not (step.endswith("[]") and (is_replies(step) or step in nested))
+    )
 
 
 def _named_column(
@@ -241,6 +246,7 @@ def _named_column(
     notes: list[str],
     *,
     is_known: bool,
+    are_turns: bool,
 ) -> str | None:
     """A format that `is_known` has its roles under listed names, if at all."""
     home, fit = roles.get("text", "").rpartition(".")[0], list[str]()
@@ -249,7 +255,7 @@ def _named_column(
         if (is_known and not is_usual) or (fit and role != "author"):
             break
         doubt = _doubt(role, key(column), values, table, roles)
-        if doubt is None and (is_usual or _is_borne_out(role, column, values, table)):
+        if doubt is None and (is_usual or _is_borne_out(role, column, values, table, are_turns)):
             fit.append(column)
         elif doubt and is_usual and not fit:
             notes.append(f"The column {column!r} was not taken as the {role.replace('_', ' ')}: {doubt}.")
@@ -286,7 +292,7 @@ def _is_number(column: pl.Series) -> bool:
     return words(column.name)[-1:] == ("id",) or _share(_values(column), r"^-?[\d.]+$") > 0.9
 
 
-def _is_borne_out(role: str, column: str, values: pl.Series, table: pl.DataFrame) -> bool:
+def _is_borne_out(role: str, column: str, values: pl.Series, table: pl.DataFrame, are_turns: bool) -> bool:
     """Of a column whose name is only built like those of the role."""
     count = values.n_unique()
     if role == "id":
@@ -301,7 +307,7 @@ def _is_borne_out(role: str, column: str, values: pl.Series, table: pl.DataFrame
         return bool(find("target", table.columns))
     if key(column) in ("name", "role"):  # also of a product, or of a part that several people play
         is_review = any(says(each, "address price product hotel") for each in table.columns)
-        is_few = count <= (1 if key(column) == "name" and count < values.len() else 2)
+        is_few = not are_turns and count <= (1 if key(column) == "name" and count < values.len() else 2)
         return not (is_few or is_review or _is_number(values)) and (count < values.len() or count < 20)
     return not (says(column, "bot persona member") and count <= 2)
 

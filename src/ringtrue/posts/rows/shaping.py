@@ -16,6 +16,7 @@ from ringtrue.posts.names import (
     ACCOUNT,
     ERRORS,
     EVERY_USUAL,
+    FILE,
     PLACE,
     SIMULATED,
     SKIP,
@@ -189,7 +190,8 @@ class Shaper:
     def check_lengths(self, posts: pl.DataFrame) -> None:
         long = posts.filter(pl.col("text").str.len_bytes() > MAX_POST_CHARACTERS)
         if (long := long.filter(pl.col("text").str.len_chars() > MAX_POST_CHARACTERS)).height:
-            raise too_long(f"{self._name}, {self._scan.unit} {long[PLACE][0]:,}")
+            file = f" ({long[FILE][0]})" if self._scan.piece == FILE and FILE in long else ""
+            raise too_long(f"{self._name}{file}, {self._scan.unit} {long[PLACE][0]:,}")
 
     def _without_empty_rows(self, batch: pl.DataFrame, cells: list[str]) -> pl.DataFrame:
         """Also without the header, where files were joined end to end."""

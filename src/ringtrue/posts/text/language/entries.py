@@ -14,7 +14,6 @@ from ringtrue.core.errors import InputError
 UNDETERMINED = "und"
 
 _CASED = ("Latin", "Cyrillic", "Greek", "Armenian")
-_RIGHT_TO_LEFT = ("Arabic", "Hebrew")
 UNSPACED = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
 # Letters that people, and the lists of stop words, write in more than one way.
 _SPELLINGS = dict(
@@ -49,10 +48,6 @@ class Language:
     @property
     def is_spaced(self) -> bool:
         return self.script not in UNSPACED
-
-    @property
-    def is_right_to_left(self) -> bool:
-        return self.script in _RIGHT_TO_LEFT
 
     @property
     def listed(self) -> list[str]:
