@@ -1,6 +1,7 @@
 """The test that needs no list: an opening, an ending or a whole text that only one side keeps using."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -36,14 +37,17 @@ def one_sided_phrases(sample: Comparison, texts: pl.Series, among: Mask) -> Iter
     heads = texts.str.head(_READ).str.extract_all(_TOKEN)
     tails = texts.str.tail(_READ).str.reverse().str.extract_all(_BACKWARDS)
     sizes = range(1, _LONGEST + 1)
-    choices = {
+    choices: dict[str, Iterable[pl.Series]] = {
         WHOLE: [texts],
-        OPENING: [heads.list.head(size).list.join("") for size in sizes],
-        ENDING: [tails.list.head(size).list.join("").str.reverse() for size in sizes],
+        OPENING: (heads.list.head(size).list.join("") for size in sizes),
+        ENDING: (tails.list.head(size).list.join("").str.reverse() for size in sizes),
     }
+    fewest = max(_FEWEST, _COMMON * np.bincount(sample.design.synthetic).min())
     for kind, parts in choices.items():
+        # Where no phrase is common, no longer one is.
+        keyed = list(takewhile(lambda each: (each[1].unique_counts() >= fewest).any(), map(_keyed, parts)))
         for side in (1, 0):
-            found = [own for each in parts if (own := _commonest(sample, each, among, side, kind))]
+            found = [own for each in keyed if (own := _commonest(sample, *each, among, side, kind))]
             most = max((each.posts.sum() for each in found), default=0)
             # The longest that says nearly as much.
             for phrase in [each for each in found if each.posts.sum() >= _MOST_OF_IT * most][-1:]:
@@ -51,9 +55,14 @@ def one_sided_phrases(sample: Comparison, texts: pl.Series, among: Mask) -> Iter
                 yield phrase
 
 
-def _commonest(sample: Comparison, parts: pl.Series, among: Mask, side: int, kind: str) -> Phrase | None:
+def _keyed(parts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    return parts, parts.str.to_lowercase().str.replace_all(r"\d+", "0").str.replace_all(r"\s+", " ")
+
+
+def _commonest(
+    sample: Comparison, parts: pl.Series, keys: pl.Series, among: Mask, side: int, kind: str
+) -> Phrase | None:
     is_own = sample.design.synthetic == side
-    keys = parts.str.to_lowercase().str.replace_all(r"\d+", "0").str.replace_all(r"\s+", " ")
     # Hashtags, mentions, links and emoji are measured, and real people share a greeting or a full stop.
     words = (
         pl.col("key")
