@@ -6,15 +6,27 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from ringtrue.core.errors import InputError, ModelUnavailableError
-from ringtrue.core.settings import EMBEDDING_MODEL, MULTILINGUAL_MODEL
+from ringtrue.core.progress import note
+from ringtrue.core.settings import EMBEDDING_MODEL, MULTILINGUAL_MODEL, encoder_for
 from ringtrue.models.files import ModelFiles, locate
 from ringtrue.models.scoring import ModelScores, Scorer, score_texts
+from ringtrue.posts.text.language import detect
 from ringtrue.posts.text.normalising import TextForm, in_form
 
 _SETTINGS, _POOLING, _MODULES = "sentence_bert_config.json", "1_Pooling/config.json", "modules.json"
+_ENGLISH = 0.9  # the share of the real replies above which the English encoder serves
+
+
+def model_for(real: pl.Series) -> str:
+    """The real replies decide, since a model may stray into another language."""
+    languages = detect(real)
+    if (model := encoder_for(bool(languages.each("is_english").mean() > _ENGLISH))) != EMBEDDING_MODEL:
+        note(f"The real replies are in {languages}, so the embeddings come from {model}.")
+    return model
 
 
 def locate_embedding(model: str = EMBEDDING_MODEL) -> ModelFiles:

@@ -12,11 +12,10 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 from ringtrue.core.errors import ModelUnavailableError
 from ringtrue.core.progress import note
-from ringtrue.core.settings import EMBEDDING_MODEL, encoder_for
-from ringtrue.measures.embedding import embed, locate_embedding
+from ringtrue.measures.embedding import embed, locate_embedding, model_for
 from ringtrue.measures.ngrams import views
 from ringtrue.measures.tokens import Words
-from ringtrue.posts.text.language import Languages, detect
+from ringtrue.posts.text.language import Languages
 from ringtrue.posts.text.normalising import in_form
 from ringtrue.selection import pool as pools
 from ringtrue.selection.method import SelectionSettings
@@ -26,7 +25,6 @@ Vectors = NDArray[np.float32]
 
 # MiniLM's last layer was trained to ignore wording. These two tell people from models far better.
 _LAYERS = (2, 4)
-_ENGLISH = 0.9  # the share of the real replies above which the English encoder serves
 
 
 @dataclass(frozen=True)
@@ -34,14 +32,6 @@ class Embedded:
     meaning: Vectors
     style: Vectors
     parent: Vectors  # zero where there is none
-
-
-def model_for(real: pl.Series) -> str:
-    """The real replies decide, since a model may stray into another language."""
-    languages = detect(real)
-    if (model := encoder_for(bool(languages.each("is_english").mean() > _ENGLISH))) != EMBEDDING_MODEL:
-        note(f"The real replies are in {languages}, so the embeddings come from {model}.")
-    return model
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ringtrue.core.seeds import content_key, derive_seed
 from ringtrue.core.words import counted
 from ringtrue.posts.text.answers import after_thinking
 from ringtrue.simulation.cleaning import Cleaned, Ending, Screen, judge_list
-from ringtrue.simulation.engines.engine import Bias, Completion, Decoding, Engine, Usage
+from ringtrue.simulation.engines.engine import Bias, Completion, Decoding, Engine, Heed, Usage
 from ringtrue.simulation.engines.spending import Size, Watch, probe_size, total
 from ringtrue.simulation.settings import Sampling
 from ringtrue.simulation.store import Store
@@ -31,6 +31,12 @@ class Task:
     learned: Container[str] = ()  # holds the posts that repeat an adapter's training text
     shared: Callable[[int], str] = lambda cuts: ""  # the start of the prompt that other tasks have too
     author: str = ""
+    message: Callable[[int], slice] = lambda cuts: slice(0)  # the places of the parent's tokens in the prompt
+    heed: float = 0.0  # how much more the model attends to those
+
+    def key(self, settings: Mapping[str, Any]) -> str:
+        own = self.name, self.wanted, self.prompt(0), self.parent, self.examples
+        return content_key(settings, *own, *([self.heed] if self.heed else []))[:32]
 
 
 class Drawn(TypedDict):
@@ -94,10 +100,7 @@ class Drawing:
             "listed": self.listed,
             "method": METHOD_VERSION,
         }
-        keys = [
-            content_key(settings, task.name, task.wanted, task.prompt(0), task.parent, task.examples)[:32]
-            for task in tasks
-        ]
+        keys = [task.key(settings) for task in tasks]
         with store.lock(content_key(sorted(keys))[:32]):
             shelf, watch = _Shelf(store, kind, settings), Watch(self.sampling.max_new_tokens, bool(choices))
             missing = {}
@@ -176,6 +179,10 @@ class _Order:
     @property
     def shared(self) -> str:
         return self._task.shared(self._left_out)
+
+    @property
+    def heed(self) -> Heed | None:
+        return Heed(self._task.message(self._left_out), self._task.heed) if self._task.heed else None
 
     def seeds(self) -> list[int]:
         if self._unanswered:

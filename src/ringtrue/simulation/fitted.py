@@ -1,13 +1,14 @@
 """The recipe `fitted`: an adapter trained on packed pages, and sampled as its authors write.
 
-Held-out replies decide when training stops, the temperature, and how far to lean to each author's words.
+Held-out replies decide when training stops, the temperature, how far to lean to each author's words, and how
+much to heed the message.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby, product
+from itertools import chain, groupby, product
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from ringtrue.core.seeds import content_key, generator
 from ringtrue.simulation.drawing import METHOD_VERSION, Drawing
 from ringtrue.simulation.engines.engine import Bias
 from ringtrue.simulation.finetune import Summary, new_adapter, stored_adapter, take_step
+from ringtrue.simulation.heeding import choose_heed
 from ringtrue.simulation.packing import Packer, Page
 from ringtrue.simulation.settings import Lora
 from ringtrue.simulation.split import Reply
@@ -94,7 +96,9 @@ class Fitter:
             note(f"Leaning towards each author's own words with strength {strength:g}, by held-out replies.")
         bias = partial(leanings.of, strength=strength) if strength else self.drawing.bias
         drawing = replace(self.drawing, engine=engine.with_adapter(adapter), sampling=sampling, bias=bias)
-        return drawing, summary | {"temperature": sampling.temperature}
+        trials = self.packer.tasks(list(chain(*watched.values())), taught)
+        heed = choose_heed(drawing, trials, list(chain(*training.values())), store, engine.device)
+        return drawing, summary | {"temperature": sampling.temperature} | heed
 
 
 _WARM_UP = 0.05  # of a pass
@@ -257,14 +261,24 @@ class Leanings:
 
 def likeliest_sampling(model: Any, held_out: Sequence[Page], leanings: Leanings) -> Summary:
     """The temperature and the leanings' strength under which the held-out replies are likeliest."""
+    import torch
+
     from ringtrue.simulation.engines.batching import biased
 
     # With no replies to judge by, the first of each wins.
     losses = dict.fromkeys(product(_STRENGTHS, _TEMPERATURES), 0.0)
     for page in held_out:
-        for (logits, targets), strength in product(predictions(model, page), _STRENGTHS):
-            leaning = biased(logits, leanings.of(page.author, strength))
-            for temperature in _TEMPERATURES:
-                losses[strength, temperature] += summed_loss(leaning / temperature, targets).item()
+        for logits, targets in predictions(model, page):
+            # Most tokens neither lean nor are written, so one column stands for them all.
+            kept = torch.tensor([*leanings.of(page.author).tokens, *targets.clamp(min=0).tolist()]).unique()
+            kept, logits = kept.to(logits.device), logits.float()
+            rest, places = logits.index_fill(1, kept, -torch.inf), torch.searchsorted(kept, targets)
+            rests = {each: (rest / each).logsumexp(dim=1, keepdim=True) for each in _TEMPERATURES}
+            for strength in _STRENGTHS:
+                leaning = biased(logits, leanings.of(page.author, strength))[:, kept]
+                for temperature, others in rests.items():
+                    scores = torch.cat([leaning / temperature, others], dim=1)
+                    loss = summed_loss(scores, places.where(targets != _PADDING, _PADDING))
+                    losses[strength, temperature] += loss.item()
     strength, temperature = min(losses, key=losses.__getitem__)
     return {"likeliest_temperature": temperature, "leaning": strength}

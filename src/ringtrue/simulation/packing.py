@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -97,7 +97,7 @@ class Packer:
         return pages
 
     def tasks(
-        self, messages: Sequence[Reply], training: Mapping[str, Sequence[Reply]], learned: TrainingText
+        self, messages: Sequence[Reply], training: Mapping[str, Sequence[Reply]], learned: Container[str] = ()
     ) -> list[Task]:
         """All of an author's prompts begin with the same examples, so that the model reads them once."""
         examples = {
@@ -112,11 +112,17 @@ class Packer:
     def _parent(self, reply: Reply) -> str:
         return clipped(reply.parent_text, _PARENT_CHARACTERS)
 
-    def _task(self, reply: Reply, examples: Sequence[Reply], learned: TrainingText) -> Task:
+    def _task(self, reply: Reply, examples: Sequence[Reply], learned: Container[str]) -> Task:
         shown = [{"parent": self._parent(each), "text": self.prompter.shown(each.text)} for each in examples]
 
         def prompt(cuts: int, message: str = self.prompter.shown(reply.parent_text)) -> str:
             return self.prompter.render(reply, message, examples=shown[: len(shown) - cuts])
+
+        def message(cuts: int) -> slice:
+            whole, parts = prompt(cuts), prompt(cuts, _MARK).split(_MARK)
+            starts, ends = np.array(self.engine.tokenizer.encode_with_places(whole)[1]).T
+            own = np.flatnonzero((ends > len(parts[0])) & (starts < len(whole) - len(parts[-1])))
+            return slice(own[0], own[-1] + 1) if len(own) else slice(0)
 
         return Task(
             name=reply.pair,
@@ -128,6 +134,7 @@ class Packer:
             shared=lambda cuts: prompt(cuts, _MARK).partition(_MARK)[0],
             learned=learned,
             author=reply.author,
+            message=message,
         )
 
     def _fitting(self, replies: Sequence[Reply]) -> Iterator[Page]:

@@ -114,7 +114,7 @@ class UserSimulation:
             for line in describe_training(trained):
                 note(line)
             own = [
-                task
+                replace(task, heed=trained.get("heed", 0.0))
                 for task, reply in zip(tasks, self.split.messages, strict=True)
                 if reply.author in training
             ]

@@ -6,9 +6,8 @@ import polars as pl
 from ringtrue.core.errors import InputError
 from ringtrue.core.progress import warn
 from ringtrue.core.settings import SIMILARITY
-from ringtrue.measures.embedding import embed
+from ringtrue.measures.embedding import embed, model_for
 from ringtrue.selection import pool as pools
-from ringtrue.selection.block import model_for
 from ringtrue.selection.method import Method, SelectionSettings
 
 

@@ -15,6 +15,8 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from ringtrue.simulation.engines.engine import Heed
+
 _NAME = "ringtrue_shared_prompt"
 _PROMPT = -1  # the owner of the tokens that every continuation sees
 # Below this many rows, MKL multiplies by other routines that round differently, and a reply would depend
@@ -30,9 +32,11 @@ _trees: ContextVar[Sequence["PromptTree"]] = ContextVar("trees")
 class PromptTree:
     """The keys and values of one prompt and of its continuations, in the order that they were fed."""
 
-    def __init__(self, prompt: Sequence[int], stem: "PromptTree | None" = None) -> None:
+    def __init__(
+        self, prompt: Sequence[int], stem: "PromptTree | None" = None, heed: Heed | None = None
+    ) -> None:
         """As far as the prompt starts with the tokens that `stem` was fed, it is not read again."""
-        self._prompt_length = len(prompt)
+        self._prompt_length, self._heed = len(prompt), heed
         known = sum(takewhile(bool, map(eq, stem.tokens, prompt[:-1]))) if stem else 0
         known = known if len(prompt) - known <= SHARED_MOST else 0
         # Views with no room to spare, so that the first tokens to be stored make this tree's own copy.
@@ -78,7 +82,10 @@ class PromptTree:
             seen = ((self._owners == _PROMPT) | (self._owners == self._owners[new, None])) & (behind >= 0)
             if window is not None:
                 seen &= behind < window
-            self._masks[key] = torch.where(seen, 0.0, -torch.inf).to(like).repeat(repeats, 1)
+            mask = torch.where(seen, 0.0, -torch.inf)
+            if self._heed and not self.is_reading_prompt:
+                mask[:, self._heed.places] += self._heed.amount
+            self._masks[key] = mask.to(like).repeat(repeats, 1)
         return self._masks[key]
 
     def _store(self, layer: torch.nn.Module, *fresh: torch.Tensor) -> list[torch.Tensor]:

@@ -153,7 +153,7 @@ class Decoder:
                 needed = len(tokens) + len(first.live) * decoding.sampling.max_new_tokens
                 while not _has_room(slots, rows, room - needed, decoding):
                     yield from self._advance(slots, decoding)
-                slots.append(_Slot(order, PromptTree(tokens, self._read(order.shared)), first))
+                slots.append(_Slot(order, PromptTree(tokens, self._read(order.shared), order.heed), first))
             while slots:
                 yield from self._advance(slots, decoding)
 

@@ -48,6 +48,13 @@ class Bias(NamedTuple):
     amounts: Floats
 
 
+class Heed(NamedTuple):
+    """What a continuation adds to its attention scores for some tokens of the prompt."""
+
+    places: slice
+    amount: float
+
+
 class Order(Protocol):
     """One prompt, and the rounds of completions that it needs."""
 
@@ -61,6 +68,10 @@ class Order(Protocol):
     @property
     def bias(self) -> Bias | None:
         """Only a local engine is given an order that has one."""
+
+    @property
+    def heed(self) -> Heed | None:
+        """Likewise. It has no effect on a model that cannot share a prompt."""
 
     def seeds(self) -> list[int]:
         """One for each completion wanted next; none when the order is finished."""
