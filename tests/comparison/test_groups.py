@@ -98,7 +98,7 @@ def test_groups_are_compared_within_events():
     verdict = contrasts(real.vstack(stray), made.vstack(stray))[0]["verdict"]
     assert "want of authors on a side: other" in verdict["sentence"]
     # The mixes differ within each event, though over both they are the same.
-    assert verdict["outcome"] == "distorted" and "80% of the posts of event" in verdict["sentence"]
+    assert verdict["outcome"] == "distorted" and "vote, 50% of real posts and 80% of" in verdict["sentence"]
     # Each event has one group here, and the simulation has them in another mix.
     real, made = (each.with_columns(event=pl.col("event") + pl.col("party")) for each in (real, made))
     assert contrasts(real, made)[1][0]["outcome"] == "not_shown"

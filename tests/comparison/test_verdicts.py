@@ -47,7 +47,7 @@ def test_the_verdict_gives_both_accuracies_and_opens_the_page_and_the_summary(tm
         r"is 100% \(95% interval \d+% to 100%; 50% is chance\), and 100% by style alone", sentence
     )
     assert sentence in page_of(result, tmp_path / "out").partition("</header>")[0]
-    assert sentence in " ".join(str(result).split()[:90])
+    assert "No A detector sorts 100% of unseen posts rightly" in " ".join(str(result).split()[:30])
 
 
 def test_style_does_not_see_the_subject():
@@ -140,12 +140,15 @@ def test_real_replies_to_other_messages_are_flagged_wherever_they_are_ranked(tmp
     assert (
         check(result, "relevance", source="stray") and check(result, "relevance", source="fitting") is False
     )
-    assert result.ranking.select("source", "rank", "flags").rows() == [
-        ("stray", 1, "relevance"),
-        ("fitting", 2, None),
+    # Only the detector that reads the message tells them apart, and that keeps them from winning.
+    assert result.ranking.select("source", "rank", "detector", "flags").rows() == [
+        ("stray", 1, "relation", "relevance; relation"),
+        ("fitting", 1, "quick", None),
     ]
-    assert "stray (flagged: relevance)" in str(result)
-    assert "stray (flagged: relevance)" in page_of(result, tmp_path / "out").partition("</header>")[0]
+    assert "stray (flagged: relevance, relation)" in str(result)
+    assert (
+        "stray (flagged: relevance, relation)" in page_of(result, tmp_path / "out").partition("</header>")[0]
+    )
     assert "flagged: relevance" in (tmp_path / "out/figures/ranking.svg").read_text(encoding="utf-8")
 
 
@@ -222,7 +225,8 @@ def test_chats_selections_are_marked_in_every_table_and_in_the_methods(tmp_path)
             else table
         )
         marks = table.select("source", "optimised", "oracle").unique().sort("source").rows()
-        assert marks == [("ML_best_response", True, True), ("response", False, False)]
+        is_aimed_at = name != "ranking"  # which goes by the relation detector here
+        assert marks == [("ML_best_response", is_aimed_at, True), ("response", False, False)]
     page = page_of(result, tmp_path / "out")
     assert "The selection of ML_best_response optimised" in page
     assert "The forest’s own accuracy is" in page and "did not see toxicity" in page
@@ -234,6 +238,7 @@ def test_the_worst_doubt_is_shown_and_long_names_stay_apart():
     sources = FITTING.with_columns(lower), FITTING.with_columns(pl.col("text").str.to_lowercase())
     summary = " ".join(str(audit(REAL, dict(zip(names, sources, strict=True)))).split())
     assert re.search(
-        r"artefacts, for [^.]*grave[^.]*\. 100% of synthetic posts are all in lower case", summary
+        r"artefacts, for [^.]*grave[^.]*\. 0% of real posts and 100% of simulated posts",
+        summary,
     )
     assert re.search(r"\d\. [^.]* mild", summary)

@@ -1,15 +1,13 @@
 """A real audit's report in headless Chromium."""
 
-from dataclasses import replace
-
 import polars as pl
 import pytest
 from fixtures.layout import CHROMIUM
 from playwright.sync_api import sync_playwright
 
 import ringtrue
+from ringtrue.comparison.questions import QUESTIONS
 from ringtrue.report.html import compose
-from ringtrue.report.scorecard import Answer, Scorecard
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH; on Debian: apt install chromium")
 
@@ -107,58 +105,51 @@ def test_the_notebook_view_styles_nothing_outside_itself(page, result):
     assert page.locator("#planted, img").count() == 0
 
 
-def show_scorecard(page, results, outcomes, width):
-    sentence = (
-        "The accuracy of the quick detector on unseen posts is 97% (96% to 98%), and 95% by style alone. "
-    )
-    answers = {
-        f"Are the differences between groups {number} exaggerated?": [
-            Answer("", outcome, "Give --group.", "")
-            if outcome == "untested"
-            else Answer("", outcome, sentence + sentence[:50], "detection")
-        ]
-        for number, outcome in enumerate(outcomes)
-    }
-    report = compose(results)
-    first = replace(report.overview, scorecard=Scorecard("The posts can be told apart.", answers, ""))
-    page.set_viewport_size({"width": width, "height": 800})
-    page.set_content(replace(report, overview=first).html())
-
-
-@pytest.mark.parametrize("width", [390, 1366])
-def test_five_answers_fit_one_screen_and_only_a_finding_is_coloured(page, make_results, width):
-    outcomes = ["yes", "distorted", "equivalent", "recognisable", "not_shown"]
-    show_scorecard(page, make_results(), outcomes, width)
-    box = page.locator(".scorecard").bounding_box()
-    assert box["y"] + box["height"] < 800
-    fills = page.locator(".outcome").evaluate_all("all => all.map(a => getComputedStyle(a).backgroundColor)")
-    assert fills[0] == fills[1] != fills[2] == fills[3] != fills[4] == "rgba(0, 0, 0, 0)"
-
-
-@pytest.mark.parametrize("width", [390, 1366])
-def test_several_sources_fit_one_screen_and_keep_their_flags_in_sight(page, make_results, width):
-    questions = ["detectable", "equivalent", "conversations", "persons", "groups"]
+def show_scorecard(page, make_results, sources, width, **own):
+    """`own` has the cells in which a source's verdict on a question differs."""
     rows = [
-        {"source": source, "question": question, "outcome": "not_shown", "sentence": f"{source}, so. " * 25}
-        | {"flags": "copying" if (source, question) == ("b", "detectable") else None}
-        for source in "abc"
-        for question in questions
+        {"source": source, "question": question.name, "outcome": "not_shown", "standing": "undecided"}
+        | {"sentence": f"{source}, so. " * 25, "brief": "A detector sorts 97% of unseen posts rightly."}
+        | own.get(f"{source}_{question.name}", {})
+        for source in sources
+        for question in QUESTIONS
     ]
     page.set_viewport_size({"width": width, "height": 800})
-    page.set_content(compose(make_results(list("abc"), rows={"verdicts": rows})).html())
-    assert page.locator(".reasons").first.bounding_box()["y"] < 600
-    lines = page.locator(".answers > div")
-    sources = lines.first.locator("strong").all_inner_texts()
-    cells = lines.nth(1).get_by_role("cell").all_inner_texts()
+    results = make_results(list(sources), rows={"verdicts": rows, "changes": [], "progress": []})
+    page.set_content(compose(results).html())
+    return page.locator("header .scorecard").bounding_box()
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_nine_answers_fit_one_screen_and_each_has_its_word_sign_and_colour(page, make_results, width):
+    good, bad = {"standing": "pass"}, {"standing": "fail"}
+    own = {"a_detectable": bad, "a_equivalent": bad, "a_subjects": good, "a_opinions": good}
+    box = show_scorecard(page, make_results, "a", width, **own)
+    assert box["y"] + box["height"] < 800
+    chips = page.locator(".scorecard .outcome")
+    assert chips.all_inner_texts() == ["✗ No"] * 2 + ["✓ Yes"] * 2 + ["? Undecided"] * 5
+    fills = chips.evaluate_all("all => all.map(a => getComputedStyle(a).backgroundColor)")
+    assert fills[0] == fills[1] != fills[2] == fills[3] != fills[4] != fills[0]
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_several_sources_fit_one_screen_and_keep_their_flags_in_sight(page, make_results, width):
+    box = show_scorecard(page, make_results, "abc", width, b_detectable={"flags": "copying"})
+    assert box["y"] + box["height"] < 800
+    sources = page.locator(".answers .heads strong").all_inner_texts()
+    cells = page.locator(".answers summary").first.locator("> span").all_inner_texts()
     assert [source for source, cell in zip(sources, cells, strict=True) if "copying" in cell] == ["b"]
-    assert page.locator(".answers .outcome").count() == 15 and "c, so." not in page.inner_text("header")
-    page.locator(".reasons summary").first.click()
-    assert page.inner_text("header").count("c, so.") == 5 * 25
+    assert page.locator("header .answers .outcome").count() == 27 and "c, so." not in page.inner_text(
+        "header"
+    )
+    page.locator(".answers summary").first.click()
+    assert page.inner_text("header").count("c, so.") == 25
 
 
 def test_untested_questions_share_one_line_and_link_nowhere(page, make_results):
-    show_scorecard(page, make_results(), ["yes", "untested", "untested"], 1366)
+    lacking = {"outcome": "untested", "standing": "untested", "sentence": "Give --group."}
+    show_scorecard(page, make_results, "a", 1280, a_groups=lacking, a_persons=lacking)
     assert page.locator(".lacking").bounding_box()["height"] < 32
     page.click(".lacking summary")
     assert page.inner_text(".lacking").count("Give --group.") == 2
-    assert page.locator(".scorecard a").all_inner_texts() == ["Yes"]
+    assert page.locator(".scorecard .outcome").count() == 7 and page.locator(".lacking a").count() == 0

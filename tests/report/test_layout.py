@@ -96,5 +96,5 @@ def test_a_gap_where_real_posts_hardly_vary_is_drawn_in_its_own_units(folders):
 
     own = words("equivalence-own-units.svg")
     assert "Hashtags" in own and "Hashtags" not in words("equivalence.svg")
-    assert re.search("in their own units instead: [^.]*Hashtags", " ".join(words("equivalence.svg")))
+    assert re.search("in the figure equivalence-own-units: [^.]*Hashtags", " ".join(words("equivalence.svg")))
     assert own.index("Observed") < own.index("Synthetic")

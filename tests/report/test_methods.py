@@ -7,7 +7,7 @@ MINILM = {"role": "similarity", "name": "all-MiniLM-L6-v2", "revision": "abc", "
 
 def test_each_citation_has_one_reference(make_results):
     found = methods(make_results(models=[MINILM]))
-    cited = set(re.findall(r"\((\w+)[^()]*, (\d{4})\)", found.paragraph))
+    cited = set(re.findall(r"[(;] ?(\w+)[^();]*, (\d{4})\)", found.paragraph))
     assert len(cited) == 10
     assert cited == {re.match(r"(\w+).*?\((\d{4})\)", entry).groups() for entry in found.references}
 

@@ -12,7 +12,7 @@ from ringtrue.report.charts import Axis, Bar, Row, RowChart, font
 from ringtrue.report.charts.figure import Figure
 from ringtrue.report.charts.rendering import to_pdf
 from ringtrue.report.charts.shapes import Canvas, Text
-from ringtrue.report.html import notebook_html, write_figures
+from ringtrue.report.html import compose, write_figures
 from ringtrue.report.latex import write_latex
 from ringtrue.report.page import PageTable
 from ringtrue.report.writing import direction, in_order, reads_from_right
@@ -120,9 +120,9 @@ def test_a_name_from_the_right_leaves_our_figures_in_place():
 
 
 def test_a_quoted_post_is_verbatim_with_its_language_and_direction(make_results):
-    post = {"kind": "copying", "side": "observed", "text": f"@user {ARABIC}: <3", "language": "ar"}
-    first_screen = notebook_html(make_results(rows={"examples": [post]}))
-    assert f'<span lang="ar" dir="rtl">@user {ARABIC}: &lt;3</span>' in first_screen
+    post = {"kind": "most_sure", "side": "observed", "text": f"@user {ARABIC}: <3", "language": "ar"}
+    page = compose(make_results(rows={"examples": [post]})).html()
+    assert f'<span lang="ar" dir="rtl">@user {ARABIC}: &lt;3</span>' in page
 
 
 def table(folder, *names):

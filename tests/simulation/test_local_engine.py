@@ -41,6 +41,7 @@ class Order:
     completions: list = field(default_factory=list)
     shared: str = ""
     bias: None = None
+    heed: None = None
 
     def seeds(self):
         return self.rounds[0] if self.rounds else []

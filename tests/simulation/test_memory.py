@@ -1,7 +1,7 @@
 """What bounds the memory of a fit, on a model that is small, but deep and with many tokens."""
 
 from copy import deepcopy
-from itertools import accumulate
+from itertools import accumulate, product
 
 import numpy as np
 import pytest
@@ -15,6 +15,7 @@ from ringtrue.simulation.users import UserSimulation
 
 TOKENS = np.random.default_rng(0).integers(4000, size=1024)
 LONGEST = Page(TOKENS, np.arange(1, 1024), 1, "ann")
+PAGES = (40, "ann"), (1000, "bo"), (50, "ann")
 
 
 @pytest.fixture(scope="module")
@@ -76,3 +77,20 @@ def test_a_long_message_after_shared_examples_takes_no_square_of_memory(tiny):
     with sharing_prompts(model):
         forward(model, [stem := PromptTree([5] * 50)])
         assert peak(lambda: forward(model, [PromptTree([5] * 50 + [6] * 4000, stem)])) < 4000**2
+
+
+def test_the_likeliest_sampling_is_that_of_the_whole_vocabulary(base):
+    import torch
+
+    from ringtrue.simulation.engines.batching import biased
+
+    ann, bo, held_out = (Page(TOKENS[:n] % 300, np.arange(1, n), 1, who) for n, who in PAGES)
+    leanings, ((logits, targets),) = fitted.Leanings([ann, bo]), fitted.predictions(base, held_out)
+
+    def loss(pair):
+        return fitted.summed_loss(biased(logits, leanings.of("ann", pair[0])) / pair[1], targets)
+
+    with torch.no_grad():
+        strength, temperature = min(product((0, 0.25, 0.5, 0.75, 1), (0.8, 0.9, 1, 1.1, 1.2)), key=loss)
+    expected = {"likeliest_temperature": temperature, "leaning": strength}
+    assert strength and fitted.likeliest_sampling(base, [held_out], leanings) == expected

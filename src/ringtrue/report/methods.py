@@ -175,10 +175,8 @@ def question_sentences(results: Results) -> Iterator[str]:
         yield from question.methods_of(results)
     yield from _rule(results)
     if results.has("changes", "q_value"):
-        yield (
-            f"The change from {label(results.tables['changes']['against'][0])} in the size of each gap was "
-            "tested at a false discovery rate of 5%."
-        )
+        baseline = label(results.tables["changes"]["against"][0] or "the baseline")
+        yield f"The change from {baseline} in each gap’s size was tested at a false discovery rate of 5%."
 
 
 def _rule(results: Results) -> Iterator[str]:

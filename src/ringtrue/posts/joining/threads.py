@@ -58,7 +58,8 @@ def with_threads(posts: pl.DataFrame, has_own_id: pl.Series) -> pl.DataFrame:
     parents = parents.fill_null(anywhere)
     links = links.with_columns(up=pl.when(pl.col("given").is_null()).then(parents))
     edges = links.select("row", "up").drop_nulls().to_numpy().T
-    if not edges.size and not links["given"].count():  # `parent_id` already says all that is known
+    # With no parent at hand, only an opening post's thread could be added to what is known.
+    if not edges.size and not (links["given"].count() and links["parent"].has_nulls()):
         return posts
     graph = sparse.coo_array((np.ones(edges.shape[1], dtype=bool), tuple(edges)), shape=(len(links),) * 2)
     links = links.with_columns(tree=sparse.csgraph.connected_components(graph, directed=False)[1])
