@@ -6,7 +6,7 @@ demo: .venv/installed
 	.venv/bin/ringtrue demo
 
 benchmark: .venv/installed
-	.venv/bin/python benchmarks/benchmark.py
+	.venv/bin/python benchmarks/benchmark.py $(FLAGS)
 
 test: .venv/installed
 	.venv/bin/pytest -n 2

@@ -1,6 +1,7 @@
 """The open benchmark: simulate the people of some real chats, and print how real the replies look.
 
     python benchmarks/benchmark.py                 ringtrue's own recipes; run it again to resume
+    python benchmarks/benchmark.py --quick         the same with a third of the people
     python benchmarks/benchmark.py --messages      only write the reference and the messages to answer
     python benchmarks/benchmark.py REPLIES ...     score your own files, which have `pair` and `text`
 
@@ -29,6 +30,7 @@ from ringtrue.posts.text.prepare import prepare
 
 FOLDER = Path("ringtrue-benchmark")
 MODEL = "HuggingFaceTB/SmolLM2-135M"
+QUICK = 8  # people
 PROMPTING = {"platform": "chat", "max_new_tokens": 64}
 # The slowest first, since two run at once.
 RECIPES = {
@@ -132,6 +134,7 @@ def main(arguments=None):
     parser.add_argument("files", nargs="*", type=Path, metavar="REPLIES")
     parser.add_argument("--part", choices=chats.PARTS, default="test")
     parser.add_argument("--folder", type=Path, default=FOLDER)
+    parser.add_argument("--quick", action="store_true")
     parser.add_argument("--messages", action="store_true")
     parser.add_argument("--bert", action="store_true", help="judge the files by fine-tuned BERT instead")
     parser.add_argument("--jobs", type=int, choices=(1, 2, 3), default=2, help="recipes that run at once")
@@ -139,6 +142,8 @@ def main(arguments=None):
     if given.bert and not given.files:
         parser.error("--bert needs a file of replies, such as ringtrue-benchmark/test/fitted-population.csv")
     replies, part, folder = chats.deal(chats.fetch(given.folder)), given.part, given.folder
+    if given.quick:
+        replies, folder = replies.filter(pl.col("author").rank("dense") <= QUICK), folder / "quick"
     write_messages(replies, folder)
     if given.messages:
         print(f"Answer {folder / part / 'messages.csv'}. Learn from {folder / 'reference.csv'} alone.")

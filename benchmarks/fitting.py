@@ -12,6 +12,7 @@ import argparse
 import resource
 import tempfile
 import time
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
@@ -62,10 +63,11 @@ def training(posts, given):
 def writing(posts, given):
     run = simulation(posts, given)
     store = Store(given.folder / "runs/fitted/work")
-    drawing, _ = fitted.Fitter(run.packer, run.drawing).fit(run.split.training, store)
+    drawing, fit = fitted.Fitter(run.packer, run.drawing).fit(run.split.training, store)
     model = drawing.engine.load_model()
     LocalEngine.load_model = lambda _: model
-    tasks = [task for task in run.tasks({}) if task.author in list(run.split.training)[:3]]
+    authors = list(run.split.training)[:3]
+    tasks = [replace(task, heed=fit["heed"]) for task in run.tasks({}) if task.author in authors]
     with tempfile.TemporaryDirectory() as work:
         ours = timed(drawing.draw, tasks, Store(Path(work)), "messages") / len(tasks)
     print(f"fitted in {model.dtype}: {ours:.2f} s for each of {len(tasks)} messages", flush=True)

@@ -48,7 +48,7 @@ def simulate(data, messages, **engine):
 def generate(prompts, tokenizer):
     import torch
 
-    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32, use_kernels=False)
     ends = [token for token in range(len(tokenizer)) if "\n" in tokenizer.decode([token])]
     torch.manual_seed(0)
     start = time.perf_counter()

@@ -139,9 +139,8 @@ def test_several_sources_fit_one_screen_and_keep_their_flags_in_sight(page, make
     sources = page.locator(".answers .heads strong").all_inner_texts()
     cells = page.locator(".answers summary").first.locator("> span").all_inner_texts()
     assert [source for source, cell in zip(sources, cells, strict=True) if "copying" in cell] == ["b"]
-    assert page.locator("header .answers .outcome").count() == 27 and "c, so." not in page.inner_text(
-        "header"
-    )
+    assert page.locator("header .answers .outcome").count() == 27
+    assert "c, so." not in page.inner_text("header")
     page.locator(".answers summary").first.click()
     assert page.inner_text("header").count("c, so.") == 25
 

@@ -84,6 +84,7 @@ def test_the_loss_covers_each_reply_once_with_its_end_and_no_message(replies, ti
     pages = run.packer.pages({"user0": own})
     taught = "".join(decode(page.tokens[page.taught]) for page in pages)
     assert sorted(taught.split(end)[:-1]) == sorted(f" {reply.text}" for reply in own)
+    assert all(decode(page.bare.tokens).count("Message: ...\n") == page.replies for page in pages)
 
 
 @pytest.mark.parametrize(

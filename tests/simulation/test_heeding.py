@@ -48,7 +48,8 @@ def test_it_is_the_message_that_is_heeded_and_no_example(replies, tiny, cuts):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "most", "expected"), [(0.15, 0.3, 0.5), (0.05, 0.3, 0), (0.4, 0.3, 2), (0.4, 0.1, 0)]
+    ("wanted", "most", "expected"),
+    [(0.15, 0.3, 0.5), (0.05, 0.3, -0.5), (0, 0.2, -1), (0.4, 0.3, 2), (0.4, 0.1, 0)],
 )
 def test_the_strength_meets_real_relevance_within_bounds_and_is_none_if_useless(wanted, most, expected):
     assert heeding.strength(wanted, 0.1, most) == expected

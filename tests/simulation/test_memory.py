@@ -53,6 +53,29 @@ def test_a_long_page_gives_the_usual_gradient_in_under_half_the_memory(base):
     assert found_peak < 0.4 * usual_peak
 
 
+def test_tokens_count_by_how_much_their_message_helps(base):
+    import torch
+
+    bare = Page(TOKENS[20:60], np.arange(10, 40), 1, "ann")
+    page = Page(TOKENS[:60], np.arange(30, 60), 1, "ann", bare)
+
+    def losses(model, each):
+        logits = model(torch.from_numpy(each.tokens)[None]).logits[0, each.taught - 1]
+        return -logits.log_softmax(dim=1)[range(30), each.tokens[each.taught]]
+
+    def by_hand(model, power):
+        weights = (power * (losses(model, bare) - losses(model, page))).exp().detach()
+        (weights / weights.mean() @ losses(model, page)).backward()
+
+    def gradient(work, *arguments):
+        with new_adapter(deepcopy(base), Lora(dropout=0), 0) as model:
+            work(model, *arguments)
+        return torch.cat([each.grad.flatten() for each in model.parameters() if each.requires_grad])
+
+    expected, plain = gradient(by_hand, 0.3), gradient(by_hand, 0)
+    assert (gradient(fitted.learn, page, 1.0) - expected).norm() < 0.01 * (plain - expected).norm()
+
+
 def test_choosing_the_sampling_holds_one_copy_of_a_pages_logits(base):
     leanings = fitted.Leanings([LONGEST])
     assert peak(lambda: fitted.likeliest_sampling(base, [LONGEST], leanings)) < 1.5 * 1024 * 4000 * 4

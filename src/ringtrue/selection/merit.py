@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.linalg import solve
+from scipy import sparse
+from scipy.linalg import inv, solve
 from sklearn.linear_model import LogisticRegression
 
 from ringtrue.comparison.detectors.quick import ridge
@@ -136,3 +137,30 @@ def author_means(block: Block, deviations: np.ndarray, prior: float) -> Floats:
     sums = np.zeros((block.authors.max() + 2, deviations.shape[1]))
     np.add.at(sums, authors[authors >= 0], deviations[authors >= 0])
     return sums / (np.bincount(authors[authors >= 0], minlength=len(sums)) + prior)[:, None]
+
+
+_VOICE_PENALTY = 3
+_OWN_REPLIES = 5  # in the reference, for an author to have a voice
+
+
+def has_voice(block: Block) -> Mask:
+    counts = np.bincount(block.authors[block.n_candidates :] + 1, minlength=block.authors.max() + 2)
+    return (block.authors >= 0) & (counts[block.authors + 1] >= _OWN_REPLIES)
+
+
+def voice(block: Block) -> Floats:
+    """How clearly a reply's n-grams point to its author, by ridge regression on the reference.
+
+    A real reply is scored as if it were left out, or it would seem more like its author than a new one can.
+    """
+    n, wanted = block.n_candidates, np.unique(block.authors[has_voice(block)])
+    ngrams = sparse.hstack(block.ngrams, format="csr")
+    real, targets = ngrams[n:], (block.authors[n:, None] == wanted).astype(np.float32)
+    targets -= targets.mean(axis=0)
+    system = (real @ real.T).toarray() + _VOICE_PENALTY * np.eye(len(targets), dtype=np.float32)
+    inverse, scores = inv(system), np.zeros(len(block.posts))
+    for author, target in zip(wanted, targets.T, strict=True):
+        weights, is_own = inverse @ target, block.authors == author
+        scores[:n][is_own[:n]] = ngrams[np.flatnonzero(is_own[:n])] @ (weights @ real)
+        scores[n:][is_own[n:]] = (target - weights / inverse.diagonal())[is_own[n:]]
+    return scores

@@ -26,8 +26,10 @@ from ringtrue.selection.merit import (
     expected_cosine,
     folds_of,
     has_parent,
+    has_voice,
     humanness,
     rarity,
+    voice,
 )
 from ringtrue.stats.arrays import Codes, Floats, Mask
 
@@ -41,7 +43,8 @@ class Weights:
     style: float = 0.75
     measures: float = 2
     length: float = 0.1
-    closeness: float = 0.3
+    closeness: float = 1
+    voice: float = 1
     author: float = 6
     fidelity: float = 68
     humanness: float = 3.2
@@ -52,6 +55,7 @@ WEIGHTS = Weights()
 _BIN_CENTRES = np.linspace(-2.4, 2.4, 9)
 _BIN_WIDTH = 0.45
 HABIT_PRIOR = 10
+_MIN_VOICED = 50  # real replies by a block's authors, to know how much like its author a reply is
 
 
 def choose(block: Block, size: int | None, seed: int) -> tuple[Codes, Mask]:
@@ -69,9 +73,12 @@ def choose(block: Block, size: int | None, seed: int) -> tuple[Codes, Mask]:
     return (subset(problem, size, rng) if size else one_for_each(problem, block.messages, rng)), copies[:n]
 
 
+def _can_match(block: Block, known: Mask, fewest: int) -> bool:
+    return bool(known[: block.n_candidates].any() and known[block.n_candidates :].sum() >= fewest)
+
+
 def _matches_closeness(block: Block) -> bool:
-    known = has_parent(block)
-    return bool(known[: block.n_candidates].any() and known[block.n_candidates :].sum() >= MIN_PARENTS)
+    return _can_match(block, has_parent(block), MIN_PARENTS)
 
 
 def _merit(block: Block, odds: Floats) -> Floats:
@@ -97,7 +104,9 @@ def _features(block: Block, plain: Floats) -> tuple[Any, Floats]:
     scaled = [(part[:n] * weight**0.5, block.weights @ part[n:] * weight**0.5) for part, weight in parts]
     scaled.append(_author_habits(block))
     if _matches_closeness(block):
-        scaled.append(_closeness_bins(block))
+        scaled.append(_bins_where(block, closeness(block), has_parent(block), WEIGHTS.closeness))
+    if _can_match(block, is_voiced := has_voice(block), _MIN_VOICED):
+        scaled.append(_bins_where(block, voice(block), is_voiced, WEIGHTS.voice))
     features = sparse.hstack([sparse.csr_array(part, dtype=float) for part, _ in scaled], format="csr")
     return features, np.concatenate([target for _, target in scaled])
 
@@ -114,10 +123,9 @@ def bins_of_shares(values: Floats) -> Floats:
     return bins.reshape(len(values), -1)
 
 
-def _closeness_bins(block: Block) -> tuple[Floats, Floats]:
-    n, known = block.n_candidates, has_parent(block)
-    bins = np.zeros((len(known), len(_BIN_CENTRES)))
-    bins[known] = _soft_bins(closeness(block)[known, None]) * WEIGHTS.closeness**0.5
+def _bins_where(block: Block, values: Floats, known: Mask, weight: float) -> tuple[Floats, Floats]:
+    n, bins = block.n_candidates, np.zeros((len(known), len(_BIN_CENTRES)))
+    bins[known] = _soft_bins(values[known, None]) * weight**0.5
     return bins[:n], np.average(bins[n:], axis=0, weights=block.weights * known[n:]) * known[:n].mean()
 
 

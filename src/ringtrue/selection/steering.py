@@ -1,8 +1,8 @@
 """Choosing so that the replies chosen so far stay distributed like the reference.
 
-It has the terms of `population`. Each block of authors keeps a residual: the features of its chosen replies,
-less what as many real replies would have. A candidate costs what it adds to that. As in a batch, no block
-sees another's residual, whose errors it would cancel.
+It has the terms of `population`, but for the voice. Each block of authors keeps a residual: the features of
+its chosen replies, less what as many real replies would have. A candidate costs what it adds to that. As in
+a batch, no block sees another's residual, whose errors it would cancel.
 """
 
 from collections import Counter

@@ -4,7 +4,7 @@ Held-out replies decide when training stops, the temperature, how far to lean to
 much to heed the message.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -109,6 +109,8 @@ _SHAPES = 16  # lengths are padded to a multiple, since oneDNN compiles and keep
 # the backward pass. That is under 1 GB in a model of 135M weights.
 _KEPT = 1024
 _ROWS = 64  # of logits, whose loss is taken at once
+# A small model's replies stray from their messages. At 0.5 they hardly do, but real replies grow less likely.
+_EMPHASIS, _MOST_EMPHASIS = 0.3, 4
 
 
 def _logits(model: Any, page: Page) -> Any:
@@ -136,9 +138,7 @@ def _in_parts(logits: Any, page: Page) -> Iterator[tuple[Any, Any]]:
 
 
 def summed_loss(logits: Any, targets: Any) -> Any:
-    from torch.nn.functional import cross_entropy
-
-    return cross_entropy(logits.float(), targets, ignore_index=_PADDING, reduction="sum")
+    return _losses([(logits, targets)]).sum()
 
 
 @contextmanager
@@ -160,11 +160,27 @@ def predictions(model: Any, page: Page) -> Iterator[tuple[Any, Any]]:
         return _in_parts(_logits(model.eval(), page), page)
 
 
+def _losses(parts: Iterable[tuple[Any, Any]]) -> Any:
+    """Of each token, and 0 for padding."""
+    import torch
+    from torch.nn.functional import cross_entropy
+
+    each = partial(cross_entropy, ignore_index=_PADDING, reduction="none")
+    return torch.cat([each(logits.float(), targets) for logits, targets in parts])
+
+
+def emphases(helps: Any) -> Any:
+    """A token counts more, the more its message `helps` to foresee it. They average 1."""
+    weights = (_EMPHASIS * helps).exp().clamp(1 / _MOST_EMPHASIS, _MOST_EMPHASIS)
+    return weights / weights.mean()
+
+
 def learn(model: Any, page: Page, weight: float) -> None:
     """Add the gradient of the page's loss. The longer it is, the more layers compute twice."""
     import torch
     from transformers import GradientCheckpointingLayer
 
+    bare = _losses(predictions(model, page.bare)) if page.bare else None
     if model.device.type == "cpu" and model.supports_gradient_checkpointing:
         # The other kind leaves small records between the freed tensors, whose memory then goes unused.
         model.activation_checkpointing_enable({"use_reentrant": True})
@@ -174,10 +190,13 @@ def learn(model: Any, page: Page, weight: float) -> None:
     with _in_its_precision(model):
         logits = _logits(model.train(), page)
         origin = torch.autograd.graph.get_gradient_edge(logits)
+        weights, n = torch.full([len(logits)], weight, device=logits.device), len(page.taught)
+        if bare is not None:
+            weights[:n] *= emphases((bare - _losses(_in_parts(logits.detach(), page)))[:n])
         # The logits are the largest tensor of all, so their gradient is written over them.
-        for rows, targets in _in_parts(logits.detach(), page):
+        for (rows, targets), own in zip(_in_parts(logits.detach(), page), weights.split(_ROWS), strict=True):
             part = rows.detach().requires_grad_()
-            rows.copy_(*torch.autograd.grad(summed_loss(part, targets) * weight, part))
+            rows.copy_(*torch.autograd.grad(_losses([(part, targets)]), part, own))
         torch.autograd.backward([origin], [logits.detach()])
 
 

@@ -19,8 +19,8 @@ from ringtrue.simulation.finetune import Summary
 from ringtrue.simulation.split import Reply
 from ringtrue.simulation.store import Store
 
-# Added to the attention scores of the message's tokens. Beyond it, real replies grow clearly less likely.
-MOST = 2.0
+# Added to the attention scores of the message's tokens. Beyond the most, real replies grow unlikely.
+_LEAST, MOST = -1.0, 2.0
 _FEWEST = 30  # held-out messages
 _TRIALS = 256  # replies at each strength, at least
 _REAL = 1000  # replies, at most
@@ -29,7 +29,7 @@ _REAL = 1000  # replies, at most
 def choose_heed(
     drawing: Drawing, held_out: Sequence[Task], real: Sequence[Reply], store: Store, device: str
 ) -> Summary:
-    """The strength, from 0 to `MOST`, and the figures that it was chosen by."""
+    """The strength, and the figures that it was chosen by."""
     if len(held_out) < _FEWEST:
         note(f"The model's heed of a message is not tuned, since under {_FEWEST} replies are held out.")
         return {"heed": 0.0}
@@ -66,5 +66,7 @@ def relevance(pairs: Sequence[tuple[str, str]], model: str, device: str) -> floa
 
 
 def strength(wanted: float, least: float, most: float) -> float:
-    """On the line between the two trials. Rounded, so that another machine's last digits redraw nothing."""
-    return round(float(np.interp(wanted, [least, most], [0, MOST])), 1) if most > least else 0.0
+    """On the line through the two trials. Rounded, so that a machine's last digits redraw nothing."""
+    if most <= least:
+        return 0.0
+    return round(min(max(MOST * (wanted - least) / (most - least), _LEAST), MOST), 1)

@@ -27,9 +27,11 @@ class Page(NamedTuple):
     taught: Codes  # the places of the replies' tokens
     replies: int
     author: str
+    bare: "Page | None" = None  # the same replies without their messages
 
     def digest(self) -> str:
-        return content_key(self.tokens.tolist(), self.taught.tolist(), self.replies, self.author)
+        bare = self.bare and self.bare.digest()
+        return content_key(self.tokens.tolist(), self.taught.tolist(), self.replies, self.author, bare)
 
 
 _SHORTEST = 3  # words; anyone may say "thank you"
@@ -77,6 +79,7 @@ class TrainingText:
 
 _PAGE_TOKENS = 1024  # bounds the memory that training takes
 _PARENT_CHARACTERS = 600
+_NO_MESSAGE = "..."
 # Stands in for a text while the template is rendered, to show where that text goes.
 _MARK = "\ue000{}\ue001"
 
@@ -140,7 +143,9 @@ class Packer:
     def _fitting(self, replies: Sequence[Reply]) -> Iterator[Page]:
         page = self._page(replies)
         if len(page.tokens) <= min(self.engine.context or _PAGE_TOKENS, _PAGE_TOKENS):
-            yield page
+            bare = self._page([reply._replace(parent_text=_NO_MESSAGE) for reply in replies])
+            is_in_step = np.array_equal(bare.tokens[bare.taught], page.tokens[page.taught])
+            yield page._replace(bare=bare if is_in_step else None)
         elif len(replies) > 1:
             yield from self._fitting(replies[::2])
             yield from self._fitting(replies[1::2])
