@@ -30,6 +30,7 @@ from ringtrue.posts.text.prepare import prepare
 
 FOLDER = Path("ringtrue-benchmark")
 MODEL = "HuggingFaceTB/SmolLM2-135M"
+DTYPE = "bfloat16" if multiplies_bfloat16() else "float32"
 QUICK = 8  # people
 PROMPTING = {"platform": "chat", "max_new_tokens": 64}
 # The slowest first, since two run at once.
@@ -72,7 +73,7 @@ def simulate(recipe, replies, part, folder, model):
             split="given",
             n_replies=chats.EACH[part],
             device="cpu",
-            dtype="bfloat16" if multiplies_bfloat16() else "float32",
+            dtype=DTYPE,
             out=folder / "runs" / recipe,  # the parts share it, and so the adapter
             **PROMPTING | options,
         )

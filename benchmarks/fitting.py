@@ -19,7 +19,7 @@ from pathlib import Path
 import chats
 import polars as pl
 import torch
-from benchmark import FOLDER, MODEL, to_simulate
+from benchmark import DTYPE, FOLDER, MODEL, to_simulate
 from transformers import AutoTokenizer
 
 import ringtrue
@@ -113,7 +113,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--folder", type=Path, default=FOLDER)
-    parser.add_argument("--dtype", default="auto")
+    parser.add_argument("--dtype", default=DTYPE)
     parser.add_argument("--peers", type=int, default=2, help="messages that `generate` answers")
     parser.add_argument("--characters", type=int, default=3400)
     parser.add_argument("--authors", type=int, default=1)
