@@ -13,7 +13,8 @@ from ringtrue.comparison.reviews.symptoms import Traced, without_symptoms
 from ringtrue.core.tables import Count, Keys, Row, Table, Text, list_cell
 
 DETECTABLE = "detectable"
-_CLEAR = 0.01
+# Real people fail these questions most often, so alone they give findings only under this q-value.
+_WARY, _CLEAR = (DETECTABLE, "community", "stability"), 0.01
 _OF_AN_EVENT = 0.3  # the gap in shares that a check must find in one event alone, as it is not adjusted
 _SAID = 3  # marks of the pipeline, in one finding
 
@@ -44,9 +45,9 @@ def _of_checks(answered: Answered) -> Iterator[Traced]:
 
 
 def _of_questions(answered: Answered) -> Iterator[Traced]:
-    """Each of nine questions may raise a false alarm, so it takes one clearer failure to list any."""
     failed = {name: each for name, each in answered.verdicts.items() if each.standing == FAIL}
-    if not any(fault.q_value < _CLEAR for each in failed.values() for fault in each.faults):
+    faults = ((name, fault) for name, each in failed.items() for fault in each.faults)
+    if not any(name not in _WARY or fault.q_value < _CLEAR for name, fault in faults):
         return
     for name, verdict in answered.verdicts.items():
         for fault in verdict.faults:
