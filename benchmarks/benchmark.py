@@ -16,6 +16,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import chats
+import numpy as np
 import polars as pl
 import standings
 
@@ -27,6 +28,8 @@ from ringtrue.core.table_files import write_posts
 from ringtrue.core.words import listed
 from ringtrue.models.linear import multiplies_bfloat16
 from ringtrue.posts.text.prepare import prepare
+from ringtrue.simulation.packing import TrainingText
+from ringtrue.simulation.split import Reply
 
 FOLDER = Path("ringtrue-benchmark")
 MODEL = "HuggingFaceTB/SmolLM2-135M"
@@ -37,13 +40,19 @@ PROMPTING = {"platform": "chat", "max_new_tokens": 64}
 RECIPES = {
     "fitted": ({"n_candidates": 10}, ("first", "population")),
     "examples": ({"n_candidates": 10, "n_examples": 5}, ("first", "population")),
-    "baseline": ({"n_candidates": 1}, ("first",)),
+    "baseline": ({"n_candidates": 2}, ("first",)),  # the second, in case the first is only a link
 }
 
 
 def posts_of(replies, part):
+    """The judges' folds follow `block`, which is the same as a selection's."""
     posts = replies.filter(part=part).drop("part")
-    return posts if part == "reference" else posts.with_columns(pair="id")
+    if part == "reference":
+        return posts
+    posts = posts.with_columns(pair="id")
+    return posts.join(
+        ringtrue.select(posts, method="first", quiet=True)["pair", BLOCK], on="pair", maintain_order="left"
+    )
 
 
 def to_simulate(replies, part):
@@ -62,26 +71,23 @@ def write_messages(replies, folder):
 
 
 def simulate(recipe, replies, part, folder, model):
-    """Each selection's file. `simulate` resumes message by message, and a finished selection is kept."""
+    """Each selection's file. `simulate` resumes message by message."""
     options, methods = RECIPES[recipe]
+    run = ringtrue.simulate(
+        to_simulate(replies, part),
+        model=model,
+        recipe=recipe,
+        split="given",
+        n_replies=chats.EACH[part],
+        device="cpu",
+        dtype=DTYPE,
+        out=folder / "runs" / recipe,  # the parts share it, and so the adapter
+        **PROMPTING | options,
+    )
     files = {method: folder / part / f"{recipe}-{method}.csv" for method in methods}
-    if lacking := [method for method in methods if not files[method].exists()]:
-        run = ringtrue.simulate(
-            to_simulate(replies, part),
-            model=model,
-            recipe=recipe,
-            split="given",
-            n_replies=chats.EACH[part],
-            device="cpu",
-            dtype=DTYPE,
-            out=folder / "runs" / recipe,  # the parts share it, and so the adapter
-            **PROMPTING | options,
-        )
-        for method in lacking:
-            reference = None if method == "first" else run.reference
-            ringtrue.select(
-                run.candidates, reference=reference, method=method, device="cpu", out=files[method]
-            )
+    for method, file in files.items():
+        reference = None if method == "first" else run.reference
+        ringtrue.select(run.candidates, reference=reference, method=method, device="cpu", out=file)
     return {f"`{recipe}`, `{method}`": file for method, file in files.items()}
 
 
@@ -118,7 +124,7 @@ def read_entry(file, observed):
     for fault, (rows, fix) in faults.items():
         if pairs := rows["pair"].unique().sort().to_list():
             raise ringtrue.InputError(f"{file} has {fault}: {listed(pairs, 2)}. {fix}")
-    kept = pl.selectors.by_name("pair", "text", BLOCK, SELECTION, OPTIMISED, REFERENCE, require_all=False)
+    kept = pl.selectors.by_name("pair", "text", SELECTION, OPTIMISED, REFERENCE, require_all=False)
     return observed.drop("id", "text").join(entry.select(kept), on="pair", maintain_order="left")
 
 
@@ -127,7 +133,18 @@ def table(replies, part, files, *, with_people):
     entries = {name: read_entry(file, observed) for name, file in files.items()}
     if with_people and part == "test":
         entries["The same people, in other chats"] = posts_of(replies, "development").drop("pair")
-    return {name: standings.audited(observed, entry, reference) for name, entry in entries.items()}
+    known = TrainingText(
+        Reply("", "", *row, None, "", None, None, None) for row in replies["author", "text"].rows()
+    )
+    rows = {
+        name: standings.audited(observed.drop(BLOCK), entry, reference) for name, entry in entries.items()
+    }
+    for name, entry in entries.items():
+        # Copied text is human text, and would get past the detectors.
+        rows[name]["Copied"] = (
+            f"{np.mean([text in known for text in entry['text']]):.0%}" if name in files else ""
+        )
+    return rows
 
 
 def main(arguments=None):
@@ -157,6 +174,10 @@ def main(arguments=None):
     else:
         rows = table(replies, part, files, with_people=not given.files)
     print(standings.markdown(rows))
+    if not given.bert:
+        print(f"\n{standings.AIMED_AT} A selection aimed at this figure, so it is flattered.")
+    if not given.files:
+        print(f"The replies were written in {DTYPE}. Another precision draws others.")
 
 
 if __name__ == "__main__":

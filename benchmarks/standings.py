@@ -10,14 +10,15 @@ from ringtrue.comparison.detectors.detector import Fold
 from ringtrue.comparison.detectors.encoder import EncoderDetector
 from ringtrue.core.progress import note
 from ringtrue.core.schema import BLOCK
-from ringtrue.core.settings import QUICK, RELATION
-from ringtrue.measures.embedding import embed
+from ringtrue.core.settings import EMBEDDING_MODEL, QUICK, RELATION
 from ringtrue.models.linear import multiplies_bfloat16
 from ringtrue.posts.text.prepare import prepare
+from ringtrue.simulation import heeding
 from ringtrue.stats.accuracy import balanced_accuracy, credit, training_inflation
 from ringtrue.stats.design import Design
 
 BERT_SEEDS = 3
+AIMED_AT = "†"
 _DETECTORS = {QUICK: "Reply detector", RELATION: "Message detector"}
 _QUESTIONS = ("detectable", "equivalent", "subjects", "persons")
 
@@ -34,14 +35,15 @@ def _figure(value, low, high):
 
 
 def _cell(table, column, **where):
-    rows = table.filter(event="all", **where).select(column, f"{column}_low", f"{column}_high")
-    return _figure(*rows.row(0)) if len(rows) else "untested"
+    if not len(rows := table.filter(event="all", **where)):
+        return "untested"
+    figure = _figure(*rows[column, f"{column}_low", f"{column}_high"].row(0))
+    return figure + AIMED_AT if rows["optimised"][0] else figure
 
 
 def leads(posts):
     """Each reply's part of an audit's `relevance`."""
-    replies, messages = (embed(_prepared(posts[name])).values for name in ("text", "parent_text"))
-    return np.einsum("ij,ij->i", replies - replies.mean(axis=0), messages - messages.mean(axis=0))
+    return heeding.leads(posts["text", "parent_text"].rows(), EMBEDDING_MODEL, "auto")
 
 
 def relevance(observed, replies):
@@ -78,9 +80,7 @@ def audited(observed, replies, reference):
 
 def fine_tuned(observed, replies, model):
     """Each seed tests on other blocks of authors, so that every post is tested once."""
-    if BLOCK not in replies:
-        replies = ringtrue.select(replies, method="first", quiet=True)
-    pairs = observed.join(replies.select("pair", BLOCK, made="text"), on="pair").sort("pair")
+    pairs = observed.join(replies.select("pair", made="text"), on="pair").sort("pair")
     detector = EncoderDetector([*_prepared(pairs["text"]), *_prepared(pairs["made"])], model, device="cpu")
     authors, blocks = (np.tile(pairs[name].rank("dense").cast(pl.Int64) - 1, 2) for name in ("author", BLOCK))
     design = Design(np.arange(len(authors)) >= len(pairs), np.zeros_like(authors), (authors,))

@@ -70,8 +70,10 @@ def test_a_bad_entry_is_refused_by_name(observed, tmp_path, spoil, said):
         benchmark.read_entry(tmp_path / "mine.csv", observed)
 
 
-def test_an_entry_cannot_change_the_messages_or_their_authors(observed, tmp_path):
-    observed.with_columns(author=pl.lit("me"), parent_text="text").reverse().write_csv(tmp_path / "mine.csv")
+def test_an_entry_cannot_change_the_messages_their_authors_or_the_folds(observed, tmp_path):
+    observed.with_columns(author=pl.lit("me"), parent_text="text", block="id").reverse().write_csv(
+        tmp_path / "mine.csv"
+    )
     entry = benchmark.read_entry(tmp_path / "mine.csv", observed)
     assert entry.equals(observed.select(entry.columns))
 
@@ -85,9 +87,18 @@ def test_relevance_is_the_audits_and_the_true_replies_have_all_of_it(observed):
     assert high < 0.5
 
 
+def test_copied_replies_are_counted(dealt, observed, tmp_path):
+    pasted = dealt.filter(part="reference")["text"].head(len(observed))
+    observed.with_columns(pasted).write_csv(tmp_path / "mine.csv")
+    assert (
+        benchmark.table(dealt, "test", {"mine": tmp_path / "mine.csv"}, with_people=False)["mine"]["Copied"]
+        == "100%"
+    )
+
+
 def test_it_simulates_once_and_scores_the_file(dealt, tiny, tmp_path, monkeypatch):
     files = benchmark.simulate("baseline", dealt, "test", tmp_path, tiny["base"])
-    monkeypatch.setattr(ringtrue, "simulate", None)
+    monkeypatch.setattr("ringtrue.simulation.engines.local.LocalEngine.run", None)
     assert benchmark.simulate("baseline", dealt, "test", tmp_path, tiny["base"]) == files
     head, _, row = standings.markdown(benchmark.table(dealt, "test", files, with_people=False)).splitlines()
     cells = dict(zip(head.split(" | "), row.split(" | "), strict=True))

@@ -49,9 +49,9 @@ def test_it_is_the_message_that_is_heeded_and_no_example(replies, tiny, cuts):
 
 @pytest.mark.parametrize(
     ("wanted", "most", "expected"),
-    [(0.15, 0.3, 0.5), (0.05, 0.3, -0.5), (0, 0.2, -1), (0.4, 0.3, 2), (0.4, 0.1, 0)],
+    [(0.15, 0.3, 0.5), (0.05, 0.3, -0.5), (0, 0.2, -1), (0.4, 0.3, 2)],
 )
-def test_the_strength_meets_real_relevance_within_bounds_and_is_none_if_useless(wanted, most, expected):
+def test_the_strength_meets_real_relevance_within_bounds(wanted, most, expected):
     assert heeding.strength(wanted, 0.1, most) == expected
 
 
@@ -81,10 +81,17 @@ def test_trial_replies_set_the_strength_and_first_candidates_are_then_as_relevan
     (fit,) = result.record["adapters"]
     assert 0.7 <= fit["heed"] <= 1.3
     pairs = result.candidates.select("text", "parent_text").rows()
-    found = heeding.relevance(pairs, "sentence-transformers/all-MiniLM-L6-v2", "cpu")
+    found = heeding.leads(pairs, fit["relevance"]["model"], "cpu").mean()
     assert np.isclose(found, fit["relevance"]["real"], rtol=0.3)
     monkeypatch.setattr(LocalEngine, "run", None)
+    monkeypatch.setattr(heeding, "locate_embedding", None)
     assert simulate().candidates.equals(result.candidates)
+
+
+def test_a_heed_without_effect_is_not_tuned_by_noise(simulate, monkeypatch, capsys):
+    monkeypatch.setattr("ringtrue.simulation.drawing._Order.heed", None)
+    assert simulate().record["adapters"][0]["heed"] == 0
+    assert "did not clearly make trial replies more relevant" in " ".join(capsys.readouterr().err.split())
 
 
 def test_without_the_embedding_model_it_says_so_and_writes(simulate, monkeypatch, capsys):

@@ -111,11 +111,16 @@ def describe_block(candidates: pl.DataFrame, reference: pl.DataFrame, encoder: E
     )
 
 
-def _weights(simulated: Codes, real: Codes) -> Floats:
-    """Part everyone's replies, and part these authors' own, each author as often as they are simulated."""
+def author_weights(simulated: Codes, real: Codes) -> Floats:
+    """Of the real replies, by which each author counts as often as they are simulated."""
     n_authors = simulated.max() + 2
     wanted, written = (np.bincount(codes + 1, minlength=n_authors) for codes in (simulated, real))
-    own = np.where(real >= 0, wanted[real + 1] / written[real + 1], 0) / len(simulated)
+    return np.where(real >= 0, wanted[real + 1] / written[real + 1], 0) / len(simulated)
+
+
+def _weights(simulated: Codes, real: Codes) -> Floats:
+    """Part everyone's replies, and part these authors' own."""
+    own = author_weights(simulated, real)
     # A handful of replies is no one's style.
     own *= OWN_SHARE * min((real >= 0).sum() / 300, 1)
     return own + (1 - own.sum()) / len(real)

@@ -18,7 +18,7 @@ from sklearn.preprocessing import normalize
 
 from ringtrue.core.seeds import generator
 from ringtrue.measures.copies import copies_observed, copies_parent, plain_words
-from ringtrue.selection.block import Block, standardised
+from ringtrue.selection.block import Block, author_weights, standardised
 from ringtrue.selection.merit import (
     MIN_PARENTS,
     author_means,
@@ -104,9 +104,13 @@ def _features(block: Block, plain: Floats) -> tuple[Any, Floats]:
     scaled = [(part[:n] * weight**0.5, block.weights @ part[n:] * weight**0.5) for part, weight in parts]
     scaled.append(_author_habits(block))
     if _matches_closeness(block):
-        scaled.append(_bins_where(block, closeness(block), has_parent(block), WEIGHTS.closeness))
+        scaled.append(
+            _bins_where(block, closeness(block), has_parent(block), WEIGHTS.closeness, block.weights)
+        )
     if _can_match(block, is_voiced := has_voice(block), _MIN_VOICED):
-        scaled.append(_bins_where(block, voice(block), is_voiced, WEIGHTS.voice))
+        # Whoever wrote more is easier to know, so each author weighs as in the candidates.
+        as_simulated = author_weights(block.authors[:n], block.authors[n:])
+        scaled.append(_bins_where(block, voice(block), is_voiced, WEIGHTS.voice, as_simulated))
     features = sparse.hstack([sparse.csr_array(part, dtype=float) for part, _ in scaled], format="csr")
     return features, np.concatenate([target for _, target in scaled])
 
@@ -123,10 +127,13 @@ def bins_of_shares(values: Floats) -> Floats:
     return bins.reshape(len(values), -1)
 
 
-def _bins_where(block: Block, values: Floats, known: Mask, weight: float) -> tuple[Floats, Floats]:
+def _bins_where(
+    block: Block, values: Floats, known: Mask, weight: float, real: Floats
+) -> tuple[Floats, Floats]:
+    """`real` weights the reference."""
     n, bins = block.n_candidates, np.zeros((len(known), len(_BIN_CENTRES)))
     bins[known] = _soft_bins(values[known, None]) * weight**0.5
-    return bins[:n], np.average(bins[n:], axis=0, weights=block.weights * known[n:]) * known[:n].mean()
+    return bins[:n], np.average(bins[n:], axis=0, weights=real * known[n:]) * known[:n].mean()
 
 
 def _author_habits(block: Block) -> tuple[Any, Floats]:

@@ -88,18 +88,21 @@ class Drawing:
         """The most that a server is asked for. Retries share it with the probe and the later rounds."""
         return total([*[self.size(tasks, choices)] * ROUNDS, probe_size(self.sampling.max_new_tokens)])
 
-    def draw(self, tasks: Sequence[Task], store: Store, kind: str) -> list[Drawn]:
-        """The outcome of each task, from the store where it is there. `kind` is a plural noun."""
-        engine = dict(self.engine.describe())
-        choices = engine.pop("observed").get("choices_per_request")
-        settings = {
-            "engine": engine,
+    def settings(self) -> dict[str, Any]:
+        """All that keys the work, besides a task."""
+        return {
+            "engine": {name: each for name, each in self.engine.describe().items() if name != "observed"},
             "sampling": self.sampling.model_dump(),
             "ending": asdict(self.ending),
             "seed": self.seed,
             "listed": self.listed,
             "method": METHOD_VERSION,
         }
+
+    def draw(self, tasks: Sequence[Task], store: Store, kind: str) -> list[Drawn]:
+        """The outcome of each task, from the store where it is there. `kind` is a plural noun."""
+        engine, settings = self.engine.describe(), self.settings()
+        choices = engine["observed"].get("choices_per_request")
         keys = [task.key(settings) for task in tasks]
         with store.lock(content_key(sorted(keys))[:32]):
             shelf, watch = _Shelf(store, kind, settings), Watch(self.sampling.max_new_tokens, bool(choices))

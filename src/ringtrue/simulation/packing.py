@@ -122,9 +122,11 @@ class Packer:
             return self.prompter.render(reply, message, examples=shown[: len(shown) - cuts])
 
         def message(cuts: int) -> slice:
-            whole, parts = prompt(cuts), prompt(cuts, _MARK).split(_MARK)
+            """Where a template shows it twice, the later one."""
+            whole, shown = prompt(cuts), self.prompter.shown(reply.parent_text)
+            end = len(whole) - len(prompt(cuts, _MARK).rpartition(_MARK)[2])
             starts, ends = np.array(self.engine.tokenizer.encode_with_places(whole)[1]).T
-            own = np.flatnonzero((ends > len(parts[0])) & (starts < len(whole) - len(parts[-1])))
+            own = np.flatnonzero((ends > end - len(shown)) & (starts < end))
             return slice(own[0], own[-1] + 1) if len(own) else slice(0)
 
         return Task(
