@@ -195,6 +195,7 @@ def test_a_study_can_use_it_and_takes_its_defaults(replies, tiny, tmp_path):
     )
     result = ringtrue.study(tmp_path / "study.toml", out=tmp_path / "study")
     assert set(result.detection["recipe"]) == {"fitted"}
+    assert "sentence-transformers/all-MiniLM-L6-v2" in ringtrue.download(tmp_path / "study.toml")
     (record,) = (json.loads(path.read_text()) for path in tmp_path.rglob("simulation.json"))
     assert record["settings"]["lora"].items() >= {"r": 2, "dropout": 0}.items()
     assert record["settings"]["sampling"] == {"top_p": 1, "top_k": 0, "max_new_tokens": 24}

@@ -9,11 +9,11 @@ from ringtrue.core.errors import ExternalError, InputError
 from ringtrue.core.files import expanded
 from ringtrue.core.options import with_help
 from ringtrue.core.progress import note, quietly
-from ringtrue.core.settings import AuditSettings
-from ringtrue.simulation.settings import SimulateSettings
+from ringtrue.core.settings import EMBEDDING_MODEL, AuditSettings
+from ringtrue.simulation.settings import FITTED, SimulateSettings
 from ringtrue.studies.design import read_design
 from ringtrue.studies.events import about, read_event
-from ringtrue.studies.identity import audit_models, local_models, locate_any, with_encoder
+from ringtrue.studies.identity import audit_models, heeding_model, local_models, locate_any, with_encoder
 from ringtrue.studies.plan import settings_for
 
 
@@ -40,14 +40,16 @@ def download(
 
 def _study_models(path: Path, protocol: str | None) -> list[str]:
     design = read_design(path, {"protocol": protocol})
-    events = []
-    for event in design.study.event if design.audit_settings.models else ():
+    events, fits = [], any(FITTED in (writer.options.recipes or ()) for writer in design.writers())
+    for event in design.study.event if design.audit_settings.models or fits else ():
         try:
             with quietly(True):
                 events.append(read_event(design, event))
         except InputError:
             note(f"The posts of {event.name!r} could not be read, so they were taken to be in English.")
     names = audit_models(with_encoder(design.audit_settings, events))
+    if fits:
+        names += [heeding_model(design.audit_settings, [event]) for event in events] or [EMBEDDING_MODEL]
     for writer in design.writers():
         with about(design, f"model {writer.label!r}"):
             for recipe in writer.options.recipes or ["baseline"]:

@@ -50,6 +50,11 @@ def with_encoder(settings: AuditSettings, events: Iterable[ReadEvent]) -> AuditS
     )
 
 
+def heeding_model(settings: AuditSettings, events: Iterable[ReadEvent]) -> str:
+    """The encoder that `fitted` needs, whatever the audits use."""
+    return with_encoder(replace(settings, encoder=None, models=True), events).encoder or EMBEDDING_MODEL
+
+
 def locate_any(name: str) -> ModelFiles:
     return locate_embedding(name) if name in (EMBEDDING_MODEL, MULTILINGUAL_MODEL) else locate(name)
 

@@ -21,6 +21,7 @@ from ringtrue.selection.method import SelectionSettings
 from ringtrue.selection.selecting import check_selection
 from ringtrue.simulation.public import PublicSimulation
 from ringtrue.simulation.settings import (
+    FITTED,
     NEEDS_PART,
     GenerateSettings,
     ModelSettings,
@@ -35,7 +36,7 @@ from ringtrue.simulation.users import check_prompting, warn_of_other_hosts
 from ringtrue.studies.cells import Cell, CellPlace, Cells, cell_key, lasting_key
 from ringtrue.studies.design import StudyDesign, Writer, in_keys
 from ringtrue.studies.events import Read, ReadEvent, about, read_event
-from ringtrue.studies.identity import Revisions, audit_models, local_models, with_encoder
+from ringtrue.studies.identity import Revisions, audit_models, heeding_model, local_models, with_encoder
 
 _Settings = TypeVar("_Settings", bound=ModelSettings)
 
@@ -278,7 +279,11 @@ class CellPlan:
         place = CellPlace(f"{writer.label} {recipe}", event.event.name, writer.label, recipe)
         # Only a user's own templates read the authors' attributes, so only then do they make a new cell.
         attributes = event.attributes if settings.prompts else None
-        known = {} if attributes is None else {"attributes": attributes.to_dict(as_series=False)}
+        known: dict[str, Any] = (
+            {} if attributes is None else {"attributes": attributes.to_dict(as_series=False)}
+        )
+        if settings.uses(FITTED):  # it writes otherwise without this model, as it did before release 0.3.0
+            known["heeding"] = self.revisions.of(heeding_model(self.design.audit_settings, [event]))
         simulation = self._writing("simulate", place, settings, writer, posts=event.real.origin, **known)
         simulation = replace(simulation, task=simulation.task | {"posts": event.real.cell.key})
         if not (simulation.obstacle or self.store.is_done(simulation.key)):

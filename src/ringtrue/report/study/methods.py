@@ -44,7 +44,8 @@ def _sentences(record: AuditRecord, grids: list[Grid]) -> Iterator[str]:
         yield (
             f"The recipe {FITTED} is ringtrue’s own: it fine-tunes the model on training replies, and "
             "may raise the odds of each author’s own words. Training replies that were set aside chose how "
-            "far, and the temperature where the study sets none."
+            "far, and the temperature where the study sets none. The model’s attention to a message may be "
+            "tuned to give the training replies’ relevance, so a like relevance is no independent evidence."
         )
     used = [method for method in METHODS if any(cell["selection"] == method.name for cell in cells)]
     yield f"Of each message’s candidates we kept {'; or '.join(method.rule for method in used)}."
