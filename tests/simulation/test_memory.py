@@ -72,7 +72,7 @@ def test_tokens_count_by_how_much_their_message_helps(base):
             work(model, *arguments)
         return torch.cat([each.grad.flatten() for each in model.parameters() if each.requires_grad])
 
-    expected, plain = gradient(by_hand, 0.3), gradient(by_hand, 0)
+    expected, plain = gradient(by_hand, 0.2), gradient(by_hand, 0)
     assert (gradient(fitted.learn, page, 1.0) - expected).norm() < 0.01 * (plain - expected).norm()
 
 

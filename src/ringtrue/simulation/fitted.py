@@ -109,8 +109,8 @@ _SHAPES = 16  # lengths are padded to a multiple, since oneDNN compiles and keep
 # the backward pass. That is under 1 GB in a model of 135M weights.
 _KEPT = 1024
 _ROWS = 64  # of logits, whose loss is taken at once
-# A small model's replies stray from their messages. At 0.5 they hardly do, but real replies grow less likely.
-_EMPHASIS, _MOST_EMPHASIS = 0.3, 4
+# A small model's replies stray from their messages. At 0.3 they keep closer to them than people do.
+_EMPHASIS, _MOST_EMPHASIS = 0.2, 4
 
 
 def _logits(model: Any, page: Page) -> Any:
