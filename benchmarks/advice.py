@@ -38,7 +38,7 @@ def without_repeats(posts, real):
     while True:  # as some phrases go, others take a larger share
         used = Counter(end for text in posts["text"] for end in _ends(text))
         shares = {end: count / len(posts) for end, count in used.items()}
-        if not (stock := {end for end in used if shares[end] > max(_STOCK, 8 * usual[end] / len(real))}):
+        if not (stock := {end for end in used if shares[end] > max(_STOCK, 4 * usual[end] / len(real))}):
             return posts
         posts = posts.filter(pl.Series([stock.isdisjoint(_ends(text)) for text in posts["text"]]))
 

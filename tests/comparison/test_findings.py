@@ -106,6 +106,15 @@ def test_halves_raise_no_artefact():
     assert not any(artefacts.named(*halves(seed)) for seed in range(3))
 
 
+def test_neither_one_persons_habit_nor_escaped_emoji_are_artefacts():
+    real, made = halves()
+    is_busiest = pl.col("author") == made["author"].mode().min()
+    made = pl.concat([made, *[made.filter(is_busiest)] * 2])
+    broken = pl.when(is_busiest).then(TEXT.str.replace(" ", "\n")).otherwise(TEXT)
+    emoji = pl.when(pl.int_range(pl.len()) % 8 == 0).then(pl.lit(" <U+0001F44D>")).otherwise(pl.lit(""))
+    assert not artefacts.named(real, made.with_columns(text=broken + emoji))
+
+
 def test_an_artefact_is_counted_on_both_sides_with_what_it_distorts():
     real, made = (side[:400] for side in halves())
     glued = pl.when(pl.int_range(pl.len()) < 120).then(TEXT + " and so on.Then more").otherwise(TEXT)

@@ -118,7 +118,8 @@ def _is_one_sided(sample: Comparison, mark: Mark, posts: Mask, side: int) -> boo
     shares, is_own = side_shares(sample, posts), sample.design.synthetic == side
     own, other = shares[side], shares[1 - side]
     if mark.causes[side] == TYPING:  # a few people's habit, unless it is very clear
-        return stands_out(sample, posts, side, by=0.05, times=4, level=0.001)
+        is_clear = stands_out(sample, posts, side, by=0.05, times=4, level=0.001)
+        return is_clear and is_widespread(sample, posts & is_own, is_own)
     if posts[is_own].sum() >= _FEWEST and own >= 4 * other:
         # What people never write is a fault however few agents, threads or runs it comes from.
         if side and TYPING not in mark.causes and own >= _RARE:

@@ -10,6 +10,7 @@ from scipy import stats
 
 from ringtrue.comparison.corpus.sides import Comparison
 from ringtrue.posts.text.language import UNSPACED_LETTER
+from ringtrue.posts.text.prepare import with_code_points
 from ringtrue.stats.arrays import Mask
 
 WHOLE, OPENING, ENDING = "whole text", "opening", "ending"
@@ -33,7 +34,7 @@ class Phrase(NamedTuple):
 
 def one_sided_phrases(sample: Comparison, texts: pl.Series, among: Mask) -> Iterator[Phrase]:
     """For each side, the commonest of each kind `among` these posts of a balanced sample."""
-    texts = texts.str.strip_chars()
+    texts = with_code_points(texts).str.strip_chars()
     heads = texts.str.head(_READ).str.extract_all(_TOKEN)
     tails = texts.str.tail(_READ).str.reverse().str.extract_all(_BACKWARDS)
     sizes = range(1, _LONGEST + 1)

@@ -73,7 +73,7 @@ def prepare(text: pl.Series) -> pl.DataFrame:
 
 def _prepare_chunk(text: pl.Series) -> pl.DataFrame:
     text = text.fill_null("")
-    text = _mend(text, _CODE_POINT, _undo_code_points)
+    text = with_code_points(text)
     text = _mend(text, _ENTITY, _undo_entities)
     text = _mend(text, _MOJIBAKE, _undo_mojibake)
     text = _mend(text, r"\\n", _undo_escaped_breaks)
@@ -102,6 +102,11 @@ def _reason() -> pl.Expr:
         .when(text == "[removed]")
         .then(pl.lit(REMOVED))
     )
+
+
+def with_code_points(text: pl.Series) -> pl.Series:
+    """With the characters that R wrote as numbers."""
+    return _mend(text, _CODE_POINT, _undo_code_points)
 
 
 def _mend(text: pl.Series, sign: str, repair: Callable[[str], str]) -> pl.Series:
