@@ -89,4 +89,4 @@ def leads(pairs: Pairs, model: str, device: str) -> Floats:
 
 def strength(wanted: float, least: float, most: float) -> float:
     """On the line through the two trials."""
-    return round(float(np.clip(MOST * (wanted - least) / (most - least), _LEAST, MOST)), 1)
+    return round(float(np.clip(MOST * (wanted - least) / (most - least), _LEAST, MOST)), 1) or 0.0  # not -0
