@@ -34,6 +34,7 @@ from ringtrue.simulation.split import Reply
 FOLDER = Path("ringtrue-benchmark")
 MODEL = "HuggingFaceTB/SmolLM2-135M"
 DTYPE = "bfloat16" if multiplies_bfloat16() else "float32"
+PEOPLE = "The same people, in other chats"
 QUICK = 8  # people
 PROMPTING = {"platform": "chat", "max_new_tokens": 64}
 # The slowest first, since two run at once.
@@ -132,18 +133,18 @@ def table(replies, part, files, *, with_people):
     observed, reference = posts_of(replies, part), posts_of(replies, "reference")
     entries = {name: read_entry(file, observed) for name, file in files.items()}
     if with_people and part == "test":
-        entries["The same people, in other chats"] = posts_of(replies, "development").drop("pair")
+        entries[PEOPLE] = posts_of(replies, "development").drop("pair")
     known = TrainingText(
         Reply("", "", *row, None, "", None, None, None) for row in replies["author", "text"].rows()
     )
     rows = {
         name: standings.audited(observed.drop(BLOCK), entry, reference) for name, entry in entries.items()
     }
-    for name, entry in entries.items():
+    for name in files:
         # Copied text is human text, and would get past the detectors.
-        rows[name]["Copied"] = (
-            f"{np.mean([text in known for text in entry['text']]):.0%}" if name in files else ""
-        )
+        rows[name]["Copied"] = f"{np.mean([text in known for text in entries[name]['text']]):.0%}"
+    if PEOPLE in rows:  # they answer other messages
+        rows[PEOPLE] |= {"Cosine": "", "Copied": ""}
     return rows
 
 
