@@ -51,6 +51,7 @@ class _Question:
     answer: str | None = None
     shared = ""
     bias = None
+    heed = None
 
     def seeds(self) -> list[int]:
         return [] if self.answer else [0]

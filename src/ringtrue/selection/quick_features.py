@@ -22,6 +22,7 @@ from ringtrue.stats.arrays import Codes, Floats
 
 Embed = Callable[[Sequence[str], Sequence[str | None]], Embedded]
 
+_CLOSENESS = 0.3  # its weight. A batch gives it more, which has not been tried one reply at a time
 _BITS = 18
 _PIECE = re.compile(r"[\w']+|\n| {2,}|\S")
 _MARK = re.compile(r"[.!?,;:。！？，、]")
@@ -76,7 +77,7 @@ class Features:
             bins = bins_of_shares(_shares(raw.closeness[:, None], self._closeness))
             # With no parent, a reply counts as the average one, and so neither gains nor loses.
             bins[np.isnan(raw.closeness)] = bins_of_shares((np.arange(50)[:, None] + 0.5) / 50).mean(axis=0)
-            dense.append(bins * WEIGHTS.closeness**0.5)
+            dense.append(bins * _CLOSENESS**0.5)
         if raw.embedded:
             style = (raw.embedded.style - self._style[0]) / self._style[1]
             dense.append(style / np.linalg.norm(style, axis=1, keepdims=True) * WEIGHTS.style**0.5)

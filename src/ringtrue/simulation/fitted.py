@@ -273,7 +273,7 @@ class Leanings:
 
     def of(self, author: str, strength: float = 1.0) -> Bias:
         """The log of how often the author wrote a token over how often anyone would have, with one added."""
-        written = self._written.get(author, [])
+        written = self._written.get(author, self._tokens[:0])
         own = np.bincount(np.searchsorted(self._tokens, written), minlength=len(self._tokens))
         return Bias(self._tokens, strength * np.log((own + 1) / (len(written) * self._shares + 1)))
 
